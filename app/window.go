@@ -46,10 +46,12 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 	if runtime.GOOS == "linux" && os.Getenv("DISPLAY") == "" { // Fyne would panic
 		return errors.New("there is no display for the designer; `stevedore --help` lists the commands that need none")
 	}
+
 	p, err := openProject(toolbox, projectPath)
 	if err != nil {
 		return err
 	}
+
 	// FyneApp.toml says the same, but only to a packaged build.
 	metadata := fyne.AppMetadata{
 		Name: "Stevedore", Icon: fyne.NewStaticResource("logo.svg", assets.Icon("logo")), Migrations: map[string]bool{"fyneDo": true},
@@ -69,6 +71,7 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 	for _, observe := range observers {
 		observe(window, checking)
 	}
+
 	window.ShowAndRun()
 	return nil
 }

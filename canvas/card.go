@@ -41,10 +41,12 @@ func (p painter) paintCard(pen *draw.Pen, card *Card) {
 	case card.State == Running || card.State == Paused || card.State == Failed:
 		outline = stateMarks[card.State].color
 	}
+
 	if !p.view.detailed() {
 		pen.Box(r, draw.Mix(card.accent(), draw.Surface, 0.55), 10*zoom)
 		return
 	}
+
 	title := draw.Strong.Scaled(zoom)
 	if card.Disabled {
 		pen.Frame(r, draw.Backdrop, outline, 1, 10*zoom)
@@ -52,6 +54,7 @@ func (p painter) paintCard(pen *draw.Pen, card *Card) {
 	} else {
 		pen.Card(r, outline, 10*zoom)
 	}
+
 	pen.Tile(card.Icon, draw.Square(r.X+28*zoom, r.Y+28*zoom, 32*zoom), card.accent())
 	p.paintNames(pen, card, r, title)
 	p.paintStatus(pen, card, draw.Rect{X: r.X, Y: r.Y + headHeight*zoom, W: r.W, H: r.H - headHeight*zoom})
@@ -79,6 +82,7 @@ func (p painter) paintNames(pen *draw.Pen, card *Card, r draw.Rect, title draw.F
 			captionY = r.Y + 44*zoom
 		}
 	}
+
 	pen.Text(title.Fit(rest, width), left, titleY, title)
 	pen.Text(caption.Fit(card.Caption, width), left, captionY, caption)
 }
@@ -93,10 +97,12 @@ func (p painter) paintStatus(pen *draw.Pen, card *Card, foot draw.Rect) {
 		pen.Icon(mark.icon, draw.Square(x+6*zoom, y, 14*zoom), mark.color)
 		x += 17 * zoom
 	}
+
 	right := foot.Right() - 10*zoom
 	if x+font.Width(card.Status+" "+card.Detail) < right {
 		pen.TextBefore(card.Detail, right, y, font.In(draw.Faint))
 	}
+
 	pen.Text(font.Fit(card.Status, right-x), x, y, font)
 }
 
@@ -118,16 +124,19 @@ func (p painter) paintPort(pen *draw.Pen, s placedPort) {
 	if s.exit && !pointed && !p.wired[s.end()] {
 		return
 	}
+
 	at := p.view.point(s.at)
 	side := 2 * draw.Round(6*p.view.zoom())
 	rim := s.Style.color()
 	if s.card.Disabled {
 		rim = draw.BorderStrong
 	}
+
 	radius := side / 2
 	if s.Style == Dashed || s.Secondary {
 		radius = 3
 	}
+
 	pen.Frame(draw.Square(at.X, at.Y, side), draw.Surface, rim, max(1.5, 2*p.view.zoom()), radius)
 
 	// A lone input or output needs no name.

@@ -83,6 +83,7 @@ func (m *minimap) paint(pen *draw.Pen) {
 		pen.Points(m.frame, centers, draw.Wire)
 		return
 	}
+
 	for i := range cards {
 		pen.Box(m.shrink(cards[i].bounds()), draw.Mix(cards[i].accent(), draw.Surface, 0.65), 2)
 	}

@@ -52,6 +52,7 @@ func (c *Card) placedPorts() []placedPort {
 		x := CardWidth * (float32(i) + 0.5) / float32(len(c.Exits))
 		all = append(all, placedPort{Port: port, card: c, at: c.Position.AddXY(x, CardHeight), exit: true})
 	}
+
 	return all
 }
 

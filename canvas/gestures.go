@@ -69,14 +69,17 @@ func (g *wireGesture) drag(to fyne.Position) {
 		g.linkErr = nil
 		return
 	}
+
 	link := Link{From: g.from.end(), To: End{Card: card.ID}}
 	if g.from.Style != Dashed {
 		input, _ := g.board.nearestPort(card, to, true)
 		link.To.Port = input.Name
 	}
+
 	if g.board.CheckLink != nil && (g.link == nil || *g.link != link) {
 		g.linkErr = g.board.CheckLink(link)
 	}
+
 	g.link = &link
 }
 
@@ -105,6 +108,7 @@ func (g *wireGesture) paint(pen *draw.Pen) {
 			curve = snapped
 		}
 	}
+
 	pen.Curve(curve, stroke)
 	if g.linkErr != nil {
 		paintLinkError(pen, g.linkErr.Error(), g.pointer)

@@ -170,16 +170,19 @@ func (m *mouse) pressControl(at fyne.Position) bool {
 	if b.Static {
 		return false
 	}
+
 	for _, button := range b.zoomButtons() {
 		if button.area.Contains(at) {
 			button.press()
 			return true
 		}
 	}
+
 	overview, shown := b.minimap()
 	if !shown || !overview.frame.Contains(at) {
 		return false
 	}
+
 	m.gesture = overview
 	m.Dragged(&fyne.DragEvent{PointEvent: fyne.PointEvent{Position: at}})
 	return true

@@ -52,23 +52,27 @@ func (g *moveGesture) align(at fyne.Position) fyne.Position {
 		if _, moves := g.from[card.ID]; moves || !b.view.rect(card.bounds()).Overlaps(draw.Fill(b.Size())) {
 			continue
 		}
+
 		if d := max(card.Position.X-at.X, at.X-card.Position.X); d < reachX {
 			column = card
 			reachX = d
 			lined.X = card.Position.X
 		}
+
 		if d := max(card.Position.Y-at.Y, at.Y-card.Position.Y); d < reachY {
 			row = card
 			reachY = d
 			lined.Y = card.Position.Y
 		}
 	}
+
 	if column != nil {
 		g.guides = append(g.guides, draw.Span(lined, column.Position, lined.AddXY(0, CardHeight), column.Position.AddXY(0, CardHeight)))
 	}
 	if row != nil {
 		g.guides = append(g.guides, draw.Span(lined, row.Position, lined.AddXY(CardWidth, 0), row.Position.AddXY(CardWidth, 0)))
 	}
+
 	return lined
 }
 
@@ -127,6 +131,7 @@ func (b *Board) Neighbour(id string, direction fyne.Delta) (nearest string) {
 	if from == nil {
 		return ""
 	}
+
 	for _, card := range b.graph.Cards {
 		d := card.Position.Subtract(from.Position)
 		along := d.X*direction.DX + d.Y*direction.DY
@@ -140,5 +145,6 @@ func (b *Board) Neighbour(id string, direction fyne.Delta) (nearest string) {
 			least = cost
 		}
 	}
+
 	return nearest
 }

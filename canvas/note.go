@@ -31,14 +31,17 @@ func (p painter) paintNote(pen *draw.Pen, note *Card) {
 		pen.Box(r.Inset(-4), draw.Fade(draw.Blue, 0.18), 6*zoom+4)
 		outline = draw.Blue
 	}
+
 	pen.Frame(r, draw.Tint(draw.Amber), outline, 1, 6*zoom)
 	if !p.view.detailed() {
 		return
 	}
+
 	font := noteFont.Scaled(zoom)
 	if note.Title == "" {
 		font.Color = draw.Faint
 	}
+
 	for i, line := range note.lines {
 		pen.Text(line, r.X+notePadding*zoom, r.Y+(notePadding+noteLine*(float32(i)+0.5))*zoom, font)
 	}

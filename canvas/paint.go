@@ -20,6 +20,7 @@ func (b *Board) paint(pen *draw.Pen) {
 			m.paint(pen)
 		}
 	}
+
 	if visible, ok := b.gesture.(interface{ paint(*draw.Pen) }); ok {
 		visible.paint(pen)
 	}
@@ -59,6 +60,7 @@ func (p painter) paintGraph(pen *draw.Pen) {
 			p.paintCard(pen, card)
 		}
 	}
+
 	for _, paintLabel := range labels {
 		paintLabel()
 	}
@@ -82,6 +84,7 @@ func (p painter) paintBackdrop(pen *draw.Pen, hint string) {
 	if len(p.graph.Cards) > 0 || hint == "" {
 		return
 	}
+
 	middle := area.Center()
 	font := draw.Body.In(draw.Muted)
 	pen.Tile("script", draw.Square(middle.X, middle.Y-48, 48), draw.Blue)
@@ -114,6 +117,7 @@ func (p painter) paintWire(pen *draw.Pen, wire Wire, curve draw.Curve) {
 	case wire.Disabled:
 		stroke.Color = draw.BorderStrong
 	}
+
 	if p.view.detailed() {
 		pen.Curve(curve, stroke)
 	} else {

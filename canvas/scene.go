@@ -31,6 +31,7 @@ func (s *scene) setGraph(g Graph) {
 			card.wrapNote()
 		}
 	}
+
 	for _, wire := range g.Wires {
 		s.wired[wire.From] = true
 	}
@@ -52,6 +53,7 @@ func (s *scene) path(w Wire) (curve draw.Curve, ok bool) {
 	if from == nil || to == nil {
 		return curve, false
 	}
+
 	start := from.placedPort(w.From.Port, false)
 	end := to.placedPort(w.To.Port, true).at
 	drop := to.Position.Y - start.at.Y
@@ -69,6 +71,7 @@ func (s *scene) path(w Wire) (curve draw.Curve, ok bool) {
 	case w.Style == Alert:
 		end.X -= 7 // the arrowhead stops at the port'port rim
 	}
+
 	return s.view.curve(curveFrom(start, end)), true
 }
 

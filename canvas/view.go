@@ -71,14 +71,17 @@ func (b *Board) Fit() {
 		room.Y += 36
 		room.H -= 72
 	}
+
 	b.view.level = actualSize
 	for b.view.level > 0 && (all.W*b.view.zoom() > room.W || all.H*b.view.zoom() > room.H) {
 		b.view.level--
 	}
+
 	b.view.pin(all.Center(), room.Center())
 	if len(b.graph.Cards) == 0 {
 		b.view = view{level: actualSize}
 	}
+
 	b.fitted = true
 	b.Refresh()
 }

@@ -35,13 +35,16 @@ func NewRegistry(specs ...Spec) (*Registry, error) {
 		if spec.HasErrors() {
 			spec.Variables = append(slices.Clip(spec.Variables), rejectedCount)
 		}
+
 		spec.Variables = slices.Concat(spec.Variables, errorVariables)
 		if _, hasOwnRule := spec.New().(OwnErrorRule); spec.Role == Target && !hasOwnRule {
 			spec.Properties = slices.Concat(spec.Properties, errorPolicy)
 		}
+
 		registry.specs = append(registry.specs, &spec)
 		registry.byType[spec.Type] = &spec
 	}
+
 	return registry, nil
 }
 

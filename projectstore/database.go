@@ -97,6 +97,7 @@ func eachIn[T any](db *database, from queryer, columns func(*T) []any, use func(
 		return db.failed(err)
 	}
 	defer rows.Close()
+
 	for rows.Next() {
 		var item T
 		if err := rows.Scan(columns(&item)...); err != nil {
@@ -106,6 +107,7 @@ func eachIn[T any](db *database, from queryer, columns func(*T) []any, use func(
 			return err
 		}
 	}
+
 	return db.failed(rows.Err())
 }
 

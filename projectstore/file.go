@@ -67,11 +67,13 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 	if err := checkReplaceable(path); err != nil {
 		return err
 	}
+
 	file, err := atomicfile.CreatePrivate(path)
 	if err != nil {
 		return err
 	}
 	defer file.Discard()
+
 	_, err = s.db.ExecContext(ctx, "VACUUM INTO ?", fileid.Resolve(file.TemporaryPath()))
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -79,10 +81,12 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 	if err != nil {
 		return errcode.FileUnwritable.Errorf("cannot write %s: %w", path, err)
 	}
+
 	// SQLite would apply a log that an earlier file of this name has left.
 	for _, ending := range []string{"-wal", "-shm", "-journal"} {
 		_ = os.Remove(fileid.Resolve(path) + ending)
 	}
+
 	return file.CommitDurably()
 }
 
@@ -91,21 +95,25 @@ func checkReplaceable(path string) error {
 	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
 		return nil
 	}
+
 	// In a project that is open, each connection holds a shared lock, which keeps this one from its exclusive lock.
 	db, err := sql.Open("sqlite3", dataSourceName(fileid.Resolve(path), 0, "mode=rw&_locking_mode=exclusive"))
 	if err != nil {
 		return err
 	}
 	defer db.Close()
+
 	var id int
 	err = db.QueryRow("PRAGMA application_id").Scan(&id)
 	if e, ok := errors.AsType[sqlite3.Error](err); ok && e.Code == sqlite3.ErrBusy {
 		return errcode.FileUnwritable.Errorf("cannot replace %s: another program has it open", path)
 	}
+
 	if err != nil || id != applicationID {
 		return errcode.OutputConflict.Errorf("%s is not a Stevedore project, so it was left as it is; "+
 			"choose another path, or delete it first", path)
 	}
+
 	return nil
 }
 

@@ -66,6 +66,7 @@ func TestEverySaveIsInTheFileItselfWhileARunAndAListingGoOn(t *testing.T) {
 			require.NoError(t, save())
 			require.Equal(t, contentsOf(t, s), contentsOf(t, plainCopy(t, s)))
 		}
+
 		return nil
 	}))
 	require.NoError(t, run.Finish(succeeded, []byte("{}")))
@@ -100,6 +101,7 @@ func TestANewProjectAndItsFilesAreTheOwnersAlone(t *testing.T) {
 	for _, name := range []string{"empty.stv", "old-backup.stv"} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o644))
 	}
+
 	for _, name := range []string{"new.stv", "empty.stv"} {
 		s, err := OpenOrCreate(filepath.Join(dir, name))
 		require.NoError(t, err)
@@ -109,6 +111,7 @@ func TestANewProjectAndItsFilesAreTheOwnersAlone(t *testing.T) {
 		require.NoError(t, s.Backup(t.Context(), filepath.Join(dir, "old-backup.stv")))
 		require.NoError(t, s.Backup(t.Context(), filepath.Join(dir, "copy.stv")))
 	}
+
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	require.Len(t, entries, 2*4+2, "each project has a log, its index and a lock")

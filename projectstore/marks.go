@@ -45,6 +45,7 @@ func (t Marks) Add(m runrecord.Mark, fingerprints spool.Chunks) (id int64, err e
 		if !isFree {
 			return errcode.Busy.Errorf("another run is moving the watermark, or has just moved it; try again")
 		}
+
 		err = tx.QueryRow(`INSERT INTO marks (run, script, environment, target, document, open_commit, replaces)
 			VALUES (?, ?, ?, ?, ?, nullif(?, ''), ?) RETURNING id`,
 			m.Run, m.Script, m.Environment, m.Target, string(m.Document), string(m.Commit), m.Replaces).Scan(&id)
@@ -57,6 +58,7 @@ func (t Marks) Add(m runrecord.Mark, fingerprints spool.Chunks) (id int64, err e
 		if m.Commit != nil { // the old mark stays until this one is settled
 			return nil
 		}
+
 		return execAll(tx, []any{m.Replaces}, "DELETE FROM marks WHERE id = ?")
 	})
 	return id, err

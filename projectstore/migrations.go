@@ -179,6 +179,7 @@ func (db *database) migrate(steps []string) error {
 	if err := db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
 		return db.failed(err)
 	}
+
 	if version < len(steps) {
 		err := db.transact(func(tx *sql.Tx) error {
 			// Another program may have got there first.
@@ -197,6 +198,7 @@ func (db *database) migrate(steps []string) error {
 			return err
 		}
 	}
+
 	// With a write-ahead log, browsing never blocks a run. A file that is read-only or busy works without one.
 	_, _ = db.Exec("PRAGMA journal_mode = WAL")
 	return nil

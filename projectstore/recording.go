@@ -95,6 +95,7 @@ func (t Runs) record(run Run, begin func(*sql.Tx) (id int64, err error)) (*Recor
 		}
 		return nil, err
 	}
+
 	return newRecording(t.db, run, lock), nil
 }
 

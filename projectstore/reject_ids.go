@@ -11,11 +11,13 @@ func (t Rejects) IDs(ctx context.Context, q RejectQuery) ([]int64, error) {
 		return nil, t.db.failed(err)
 	}
 	defer rows.Close()
+
 	var ids []int64
 	if rows.Next() { // one row, because the driver starts a goroutine for each that can be cancelled
 		if err := rows.Scan(asJSON(&ids)); err != nil {
 			return nil, t.db.failed(err)
 		}
 	}
+
 	return ids, t.db.failed(rows.Err())
 }

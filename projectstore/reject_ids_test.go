@@ -22,6 +22,7 @@ func TestRejectIDsComeInTheOrderOfTheRows(t *testing.T) {
 	for i, value := range []string{"b", "d", "a", "c", "a"} {
 		require.NoError(t, run.SaveReject(record.Reject{Line: int64(9 - i), Value: value}, scene))
 	}
+
 	require.NoError(t, run.Finish("succeeded", nil))
 
 	for q, count := range map[*projectstore.RejectQuery]int{

@@ -60,6 +60,7 @@ func insertRejects(tx *sql.Tx, run int64, rejects []Reject) (err error) {
 			args = appendStored(args, &some[i])
 			args = append(args, run)
 		}
+
 		if insert == nil || len(some) < perStatement {
 			// With OR FAIL, SQLite keeps no journal to undo one statement. Any failure rolls back the transaction.
 			row := ",(?" + strings.Repeat(",?", len(args)/len(some)-1) + ")"
@@ -69,10 +70,12 @@ func insertRejects(tx *sql.Tx, run int64, rejects []Reject) (err error) {
 				return err
 			}
 		}
+
 		if _, err := insert.Exec(args...); err != nil {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -94,6 +97,7 @@ func plainRow(text string) []*string {
 	if !isArray || strings.Contains(text, `\`) || !utf8.ValidString(text) {
 		return nil
 	}
+
 	values := make([]string, 0, strings.Count(text, `"`)/2)
 	row := make([]*string, 0, cap(values))
 	for more := true; more; rest, more = strings.CutPrefix(rest, ",") { // one value each time, until no comma follows
@@ -102,17 +106,21 @@ func plainRow(text string) []*string {
 			rest = after
 			continue
 		}
+
 		inside, opened := strings.CutPrefix(rest, `"`)
 		value, after, closed := strings.Cut(inside, `"`)
 		if !opened || !closed {
 			return nil
 		}
+
 		values = append(values, value)
 		row = append(row, &values[len(values)-1])
 		rest = after
 	}
+
 	if rest != "]" {
 		return nil
 	}
+
 	return row
 }

@@ -81,6 +81,7 @@ func (q RejectQuery) where() (string, []any) {
 	if q.IDs != nil { // the + keeps SQLite from scanning the run's index instead of looking up the ids
 		conditions[0] = "+run = ?"
 	}
+
 	return "WHERE " + strings.Join(conditions, " AND "), args
 }
 

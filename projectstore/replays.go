@@ -67,6 +67,7 @@ func (t Replays) Settle(replay Run) error {
 		if !committed {
 			return execAll(tx, []any{replay.Parent, replay.ID}, "UPDATE rejects SET replay = 0 WHERE run = ?1 AND replay = ?2")
 		}
+
 		return execAll(tx, []any{replay.Parent, replay.ID},
 			"CREATE TEMP TABLE pairs (again INTEGER PRIMARY KEY, taken INTEGER)", pair,
 			"INSERT INTO rejects (run, "+rejectNames+") SELECT ?1, "+rejectNames+

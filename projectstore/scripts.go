@@ -49,11 +49,13 @@ func (t Scripts) Save(name string, document []byte) (revision int, err error) {
 		if _, err := tx.Exec("INSERT OR IGNORE INTO scripts (name) VALUES (?)", name); err != nil {
 			return err
 		}
+
 		err := tx.QueryRow(`SELECT id, coalesce(number, 0), document IS ? FROM scripts LEFT JOIN revisions ON script = id
 			WHERE name = ? ORDER BY number DESC LIMIT 1`, string(document), name).Scan(&id, &revision, &same)
 		if err != nil || same {
 			return err
 		}
+
 		revision++
 		_, err = tx.Exec("INSERT INTO revisions VALUES (?, ?, ?, ?)", id, revision, time.Now().UTC(), string(document))
 		return err
@@ -61,6 +63,7 @@ func (t Scripts) Save(name string, document []byte) (revision int, err error) {
 	if err != nil {
 		return 0, err
 	}
+
 	return revision, t.db.checkpoint()
 }
 

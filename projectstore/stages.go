@@ -85,16 +85,19 @@ func (l *stageLog) BeginCommit(intent []byte, records map[string][]byte, writes 
 				return err
 			}
 		}
+
 		for key, record := range records {
 			if _, err := tx.Exec("REPLACE INTO stages VALUES (?, ?, nullif(?, 0), ?)", l.run, key, id, string(record)); err != nil {
 				return err
 			}
 		}
+
 		for _, write := range writes {
 			if err := insertWrite(tx, l.run, write, id); err != nil {
 				return err
 			}
 		}
+
 		return nil
 	})
 	return id, err
@@ -148,6 +151,7 @@ func (t Runs) SettleCommits(run int64, committed func(intent []byte) (bool, erro
 	if err != nil {
 		return err
 	}
+
 	for _, pending := range open {
 		outcome, err := committed(pending.document)
 		if err != nil {
@@ -165,5 +169,6 @@ func (t Runs) SettleCommits(run int64, committed func(intent []byte) (bool, erro
 			_ = os.Remove(folder + entry.Name())
 		}
 	}
+
 	return nil
 }

@@ -45,10 +45,12 @@ func open(path string, create bool) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	db := &database{path: path}
 	if err := db.checkFile(create); err != nil {
 		return nil, err
 	}
+
 	if create {
 		if err := db.createPrivate(); err != nil {
 			return nil, db.failed(err)
@@ -59,6 +61,7 @@ func open(path string, create bool) (*Store, error) {
 	if err != nil {
 		return nil, db.failed(err)
 	}
+
 	if err := db.migrate(migrations); err != nil {
 		_ = db.Close()
 		return nil, err
@@ -95,6 +98,7 @@ func (db *database) checkFile(create bool) error {
 	if e, ok := errors.AsType[sqlite3.Error](err); ok && e.ExtendedCode == sqlite3.ErrReadonlyRollback {
 		return db.inspect("mode=rw", create)
 	}
+
 	return err
 }
 
@@ -108,10 +112,12 @@ func (db *database) createPrivate() error {
 	case err == nil:
 		return nil
 	}
+
 	file, err := os.OpenFile(db.path, os.O_WRONLY|os.O_CREATE, ownerOnly)
 	if err != nil {
 		return err
 	}
+
 	return file.Close()
 }
 
@@ -130,12 +136,14 @@ func (db *database) inspect(mode string, mayBeEmpty bool) error {
 		return db.failed(err)
 	}
 	defer file.Close()
+
 	var id, version, objects int
 	err = file.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
 		FROM pragma_application_id, pragma_user_version`).Scan(&id, &version, &objects)
 	if e, ok := errors.AsType[sqlite3.Error](err); ok && e.Code == sqlite3.ErrNotADB {
 		return db.errNotAProject()
 	}
+
 	switch {
 	case err != nil:
 		return db.failed(err)
@@ -147,6 +155,7 @@ func (db *database) inspect(mode string, mayBeEmpty bool) error {
 		return errcode.NewerFormat.Errorf("%s has format %d and this program reads up to %d; upgrade Stevedore",
 			db.path, version, len(migrations))
 	}
+
 	return nil
 }
 

@@ -86,6 +86,7 @@ func TestACopyHoldsRunsWithTheirErrorData(t *testing.T) {
 	for _, reject := range rejects {
 		require.NoError(t, recording.SaveReject(reject, 1))
 	}
+
 	require.NoError(t, recording.Finish("succeeded", []byte("{}")))
 
 	path := filepath.Join(t.TempDir(), "copy.stv")

@@ -20,6 +20,7 @@ func (l *workLocks) LockWork(key string, again bool) error {
 	if err := runs.markInterrupted(); err != nil {
 		return err
 	}
+
 	return l.db.transact(func(tx *sql.Tx) error {
 		var holder, task int64
 		var status string
@@ -37,6 +38,7 @@ func (l *workLocks) LockWork(key string, again bool) error {
 		case again:
 			return errcode.NotResumable.Errorf("run %d has done this work since, so this run cannot go on", holder)
 		}
+
 		l.previousHolder = holder
 		_, err = tx.Exec("REPLACE INTO claims VALUES (?, ?)", key, l.run)
 		return err

@@ -16,6 +16,7 @@ func insertWrite(tx *sql.Tx, run int64, w runrecord.Write, intent int64) error {
 	if err != nil || w.Keys == nil {
 		return err
 	}
+
 	// Keys serve only a replay, so they are kept while one is possible, and for a table's last runs.
 	var keptRuns int
 	err = tx.QueryRow(`SELECT 30 * EXISTS (SELECT 1 FROM (SELECT DISTINCT run FROM writes WHERE target = ?) w
@@ -23,6 +24,7 @@ func insertWrite(tx *sql.Tx, run int64, w runrecord.Write, intent int64) error {
 	if err != nil {
 		return err
 	}
+
 	const outdated = "target = ?1 AND has_keys AND run NOT IN " +
 		"(SELECT DISTINCT run FROM writes WHERE target = ?1 ORDER BY run DESC LIMIT ?2)"
 	err = execAll(tx, []any{w.Target, keptRuns},
@@ -34,6 +36,7 @@ func insertWrite(tx *sql.Tx, run int64, w runrecord.Write, intent int64) error {
 	if err := insertChunks(tx, "written_keys", id, w.Keys); err != nil {
 		return err
 	}
+
 	return execAll(tx, []any{id}, "UPDATE writes SET has_keys = true WHERE id = ?")
 }
 
@@ -55,6 +58,7 @@ func (l writeLog) Writes(target string) ([]runrecord.Write, error) {
 			writes[i].Keys = l.db.chunks("SELECT chunk FROM written_keys WHERE write = ? ORDER BY rowid", w.ID)
 		}
 	}
+
 	return writes, err
 }
 

@@ -197,5 +197,6 @@ func TestRenderNeedsNoDisplay(t *testing.T) {
 			}
 		}
 	}
+
 	require.Greater(t, red, 100, "the error link is drawn in red")
 }

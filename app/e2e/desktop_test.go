@@ -83,6 +83,7 @@ func newScreen(t testing.TB, size string) *desktop {
 			skipOutsideCI(t, tool+" is not installed: run `make test`")
 		}
 	}
+
 	server := exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", size+"x24", "-nolisten", "tcp", "-noreset")
 	out, err := server.StdoutPipe()
 	require.NoError(t, err)

@@ -97,6 +97,7 @@ func TestASuppliersFileIsLoadedAndItsRejectsFixedAndReplayed(t *testing.T) {
 		d.clickAt(fyne.NewPos(1330, d.inInspector(correction[0]).Y))
 		d.act("type", correction[1])
 	}
+
 	d.expect("2 qty integer", "4 delivered date")
 	d.click("Run")
 	d.expect("Succeeded 2 loaded 2 rejected")
@@ -107,6 +108,7 @@ func TestASuppliersFileIsLoadedAndItsRejectsFixedAndReplayed(t *testing.T) {
 		d.enter(good)
 		d.find(good)
 	}
+
 	d.click("Replay 2 rows")
 	d.expect("Replayed 2 loaded")
 
@@ -124,6 +126,7 @@ func TestFortyTablesAreCopiedToAnotherDatabase(t *testing.T) {
 		tables = append(tables, fmt.Sprintf(create, i, i, i))
 		contents = append(contents, fmt.Sprintf("select 't%02d' || t::text as row from t%02d t", i, i))
 	}
+
 	from := d.newDatabase(strings.Join(tables, ";"))
 	to := d.newDatabase("")
 	d.start()

@@ -42,11 +42,13 @@ func BenchmarkRunWithTheWindowOpen(b *testing.B) {
 			}))
 			d.expect("Succeeded 1,000,000 loaded")
 		}
+
 		ours := slices.Sorted(slices.Values(shown))[rounds/2]
 		peer := slices.Sorted(slices.Values(unseen))[rounds/2]
 		for unit, value := range map[string]float64{"ns/op": 0, "s": ours, "command-s": peer, "x-command": ours / peer} {
 			b.ReportMetric(value, unit)
 		}
+
 		require.Less(b, ours/peer, float64(maxRatio))
 	})
 }

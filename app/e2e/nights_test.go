@@ -36,6 +36,7 @@ func openShop(t *testing.T, kind string) *shop {
 		require.NoError(t, store.Close())
 		s.totals = func() string { return db.text(shopTotals) }
 	}
+
 	s.start(s.project)
 	s.click("Stage the shop")
 	s.expect("Shop files", "Script is valid")

@@ -52,6 +52,7 @@ func TestScreenshots(t *testing.T) {
 	if *screenshots == "" {
 		t.Skip("`make screenshots` takes them")
 	}
+
 	require.NoError(t, os.MkdirAll(*screenshots, 0o750))
 	for theme, suffix := range map[string]string{"light": "", "dark": "-dark"} {
 		t.Run(theme, func(t *testing.T) {
@@ -66,6 +67,7 @@ func TestScreenshots(t *testing.T) {
 			}
 		})
 	}
+
 	if *everyScreen {
 		t.Run("small", func(t *testing.T) { tour{newScreen(t, "2560x1440"), ""}.smallAndScaled() })
 	}
@@ -121,6 +123,7 @@ func (t tour) runTheSample() {
 	for _, table := range []string{"order_facts", "ports"} {
 		t.clickAt(fyne.NewPos(53, t.inSidebar(table).Y))
 	}
+
 	t.pick("check quantity")
 	t.pick("show preview")
 	t.expect("Nothing was written")

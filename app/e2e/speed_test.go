@@ -106,6 +106,7 @@ func measureGrid(b *testing.B, d *desktop) {
 	for i := range 1_000_000 {
 		fmt.Fprintf(&rows, "%d,bad%d\n", i, i)
 	}
+
 	d.write("bad.csv", rows.String())
 	d.commandEnding(3, "load", "bad.csv", "--column", "qty:integer",
 		"--to", "sqlite:dw.db", "--table", "t", "--max-errors", "-1", "--project", "speed.stv")

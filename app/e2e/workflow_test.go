@@ -17,6 +17,7 @@ func TestAScriptIsBuiltAndRunWithoutTheMouse(t *testing.T) {
 		d.act("type", step[1])
 		d.keys("Escape")
 	}
+
 	d.keys("ctrl+d", "Return", "End")
 	d.act("type", ".gz")
 	d.keys("Escape", "Left", "ctrl+l", "Return")

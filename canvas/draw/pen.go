@@ -81,6 +81,7 @@ func (p *Pen) Text(s string, x, y float32, font Font) float32 {
 	if s == "" {
 		return x
 	}
+
 	text := p.texts.next()
 	text.Text = s
 	text.TextSize = font.Size
@@ -90,6 +91,7 @@ func (p *Pen) Text(s string, x, y float32, font Font) float32 {
 	if font.Style.Monospace { // its line has more room above the letters than below
 		y--
 	}
+
 	text.Move(fyne.NewPos(Round(x), Round(y-size.Height/2)))
 	text.Resize(size)
 	p.objects = append(p.objects, text)
@@ -162,6 +164,7 @@ func (r *renderer) Refresh() {
 	if pen.area.W > 0 && pen.area.H > 0 {
 		r.paint(pen)
 	}
+
 	unused := pen.pictures.endFrame()
 	if window := fyne.CurrentApp().Driver().CanvasForObject(r.owner); window != nil {
 		for _, picture := range unused {

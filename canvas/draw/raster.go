@@ -42,9 +42,11 @@ func (g *rasterCache) raster(key pictureKey) *canvas.Raster {
 			return img
 		})
 	}
+
 	if g.current == nil {
 		g.current = map[pictureKey][]*canvas.Raster{}
 	}
+
 	g.current[key] = append(g.current[key], raster)
 	return raster
 }
@@ -151,6 +153,7 @@ func (s strokedCurve) draw(img *image.RGBA, scale float64) {
 	default:
 		line(s.stroke.Color, width, nil, curve)
 	}
+
 	if s.stroke.Arrow {
 		tip := s.curve[3]
 		tail := s.curve.At(0.94)

@@ -91,5 +91,6 @@ func (f Font) Wrap(s string, width float32) []string {
 			rest = strings.TrimLeft(rest[len(line):], " ")
 		}
 	}
+
 	return lines
 }

@@ -67,9 +67,11 @@ func (k *Kit) Run(c Case) Result {
 	for port, target := range wiring.targets {
 		result.Outputs[port] = outputOf(target.rows)
 	}
+
 	for _, source := range wiring.sources {
 		result.Requested = append(result.Requested, source.requested...)
 	}
+
 	return result
 }
 
@@ -94,6 +96,7 @@ func (k *Kit) wire(c Case, cancel func()) *wiring {
 	if c.NoSpill {
 		massData = "off"
 	}
+
 	w.nodes = append(w.nodes, fmt.Sprintf(`{"id": %q, "type": %q, "mass_data": %q, "properties": %s}`, NodeID, c.Type, massData, written))
 
 	for i, port := range spec.OutputsFor(properties) {
@@ -106,9 +109,11 @@ func (k *Kit) wire(c Case, cancel func()) *wiring {
 		}
 		w.addTarget(fmt.Sprint("to_", i), port.Name, step)
 	}
+
 	for i, input := range c.Inputs {
 		w.addSource(fmt.Sprint("from_", i), input.port(), &source{rows: input.Batch(k.t), batchRows: cmp.Or(c.BatchRows, 2)})
 	}
+
 	return w
 }
 

@@ -43,5 +43,6 @@ func (in Input) Batch(t testing.TB) *record.Batch {
 		}
 		batch.EndRow(record.Origin{File: in.port() + ".csv", Line: int64(i + 1)}, []byte(row))
 	}
+
 	return batch
 }

@@ -49,6 +49,7 @@ func newTestReader(t *testing.T, widths string) *reader {
 			require.NoError(t, json.Unmarshal(fmt.Appendf(nil, `{%q: %s}`, property.Name, value), r))
 		}
 	}
+
 	r.Widths = widths
 	var err error
 	r.settings, err = r.check()
@@ -126,6 +127,7 @@ func TestACancelEndsAWorkbookOfEmptySharedTexts(t *testing.T) {
 		_, err = io.WriteString(part, contents)
 		require.NoError(t, err)
 	}
+
 	require.NoError(t, archive.Close())
 
 	ctx, cancel := context.WithCancel(t.Context())

@@ -63,6 +63,7 @@ func (b *nullRules) addTo(profile *locale.Profile, cell *formats.Cell, line int6
 	if b.stripNUL {
 		text = withoutNUL(text)
 	}
+
 	trimmed := bytes.TrimSpace(text)
 	switch {
 	case len(trimmed) == 0 || b.isMarker(trimmed): // it is NULL in any type but text
@@ -100,10 +101,12 @@ func (cs *columnSet) newConverter(i int, as record.Type, counts *changes) (c con
 	if c.Round {
 		c.parser.Rounded = &counts.rounded
 	}
+
 	c.normalize, err = normalizerOf(own.Format, as)
 	if err != nil {
 		return c, components.ErrorInItem("columns", cs.listed[i], errcode.InvalidProperty.Errorf("%w", err))
 	}
+
 	onlyParses := !c.Cut && !c.StripNUL && c.normalize == nil && as.Kind != record.JSON
 	mayBeThousands := as.Kind == record.Decimal && (options.DecimalMark == ',' || as.Scale == 3)
 	markerIsValue := slices.ContainsFunc([]string{c.marker, c.ownMarker}, func(marker string) bool {
@@ -144,21 +147,25 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 		values.AppendUnset()
 		return nil
 	}
+
 	if kind == record.JSON && c.jsonAsIs && cell.End > cell.Start && !c.isMarker(raw[cell.Start:cell.End]) {
 		return values.AppendText(raw[cell.Start:cell.End])
 	}
+
 	if cell.Form == formats.Hex && kind != record.Binary {
 		text, _ = hex.AppendDecode(nil, text[len(`\x`):])
 		if !utf8.Valid(text) {
 			return errcode.InvalidEncoding.Errorf("is stored as bytes that are not UTF-8; read it as binary")
 		}
 	}
+
 	if c.StripNUL {
 		text = counted(text, withoutNUL(text), &c.changes.stripped)
 	}
 	if c.Trim && kind == record.Text && !cell.Quoted {
 		text = counted(text, bytes.TrimSpace(text), &c.changes.trimmed)
 	}
+
 	switch {
 	case c.isNull(text, cell.Quoted || cell.Form == formats.Hex, kind == record.Text):
 		values.AppendNull()
@@ -170,6 +177,7 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 	case cell.Form == formats.Number && isNumeric(kind):
 		return c.parser.AppendExact(values, text)
 	}
+
 	text = bytes.TrimSpace(text)
 	if c.normalize != nil && cell.Form != formats.DateTime {
 		var err error
@@ -178,6 +186,7 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 			return err
 		}
 	}
+
 	return c.parser.Append(values, text)
 }
 
@@ -205,10 +214,12 @@ func (c *converter) appendColumn(values *record.Column, block *formats.Block, ce
 				break
 			}
 		}
+
 		if unusual := block.Cell(row, cell); c.appendQuickly(values, &unusual, nil) != nil {
 			return row
 		}
 	}
+
 	return end
 }
 
@@ -253,5 +264,6 @@ func (c *converter) longestFit(values *record.Column, text []byte) []byte {
 	if !tooLong(len(text)) {
 		return text
 	}
+
 	return upTo(max(0, sort.Search(len(text), tooLong)-1))
 }

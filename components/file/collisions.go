@@ -23,10 +23,12 @@ func (t *typeInference) keepTextsApart(ctx context.Context, node components.Node
 		if len(columns) == 0 {
 			break
 		}
+
 		collisions, complete, err := t.findCollisions(ctx, columns, rows)
 		if err != nil {
 			return err
 		}
+
 		for _, i := range columns {
 			if pair, found := collisions[i]; found {
 				field := &t.columns.schema[i]
@@ -35,11 +37,13 @@ func (t *typeInference) keepTextsApart(ctx context.Context, node components.Node
 				field.Type = record.Type{}
 			}
 		}
+
 		columns = slices.DeleteFunc(columns, func(i int) bool { return t.columns.schema[i].Type.Kind == record.Text })
 		if complete {
 			break
 		}
 	}
+
 	return nil
 }
 
@@ -58,6 +62,7 @@ func (t *typeInference) findCollisions(
 			return nil, false, err
 		}
 	}
+
 	collisions = map[int][2]string{}
 	var lastKey, lastText []byte
 	err = sorter.Drain(ctx, func(key, text []byte) error {
@@ -87,6 +92,7 @@ func (t *typeInference) addTexts(
 		}
 		converters[at].useLocaleOf(f, i, func() locale.Conventions { return f.sample[i] })
 	}
+
 	var key []byte
 	return eachRow(ctx, f.sources, limit, func(s *source, row *formats.Row) error {
 		for at := 0; at < len(columns) && row.Fault == nil; at++ {
@@ -96,6 +102,7 @@ func (t *typeInference) addTexts(
 			if cell.Form != formats.Written || converters[at].append(value, cell, nil) != nil || value.Nulls[0] {
 				continue
 			}
+
 			key = binary.BigEndian.AppendUint16(key[:0], uint16(i))
 			key = append(key, f.sample[i].Mark)
 			key = append(key, f.sample[i].Order...)
@@ -104,6 +111,7 @@ func (t *typeInference) addTexts(
 				return err
 			}
 		}
+
 		return nil
 	})
 }

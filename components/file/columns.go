@@ -27,24 +27,29 @@ func (cs *columnSet) resolveColumns(node components.Node, requested record.Schem
 	if err := cs.shareKeys(node, requested); err != nil {
 		return err
 	}
+
 	first := cs.sources[0]
 	inFile, err := cs.fileColumns(requested)
 	if err != nil {
 		return err
 	}
+
 	all := slices.Clone(inFile)
 	for _, partition := range first.partitions {
 		if all.Index(partition.Key) < 0 { // many writers keep the column in the file too
 			all = append(all, record.Field{Name: partition.Key})
 		}
 	}
+
 	kept, err := cs.keptColumns(all)
 	if err != nil {
 		return err
 	}
+
 	for _, i := range kept {
 		cs.ownColumns = append(cs.ownColumns, all[i])
 	}
+
 	fromFile, _ := slices.BinarySearch(kept, len(inFile))
 	for _, s := range cs.sources {
 		s.rowLayout.Cells, err = cs.findCells(s, inFile, kept[:fromFile])
@@ -56,6 +61,7 @@ func (cs *columnSet) resolveColumns(node components.Node, requested record.Schem
 			return err
 		}
 	}
+
 	cs.schema, err = cs.finalNames(cs.ownColumns, requested)
 	return err
 }
@@ -67,6 +73,7 @@ func (cs *columnSet) fileColumns(requested record.Schema) (record.Schema, error)
 	if first.hasNames {
 		return schema, nil
 	}
+
 	isInFolder := func(name string) bool {
 		return slices.ContainsFunc(first.partitions, func(p wildcard.Partition) bool { return strings.EqualFold(p.Key, name) })
 	}
@@ -77,6 +84,7 @@ func (cs *columnSet) fileColumns(requested record.Schema) (record.Schema, error)
 	for _, c := range cs.Columns {
 		listed = append(listed, c.Name)
 	}
+
 	listed = slices.DeleteFunc(listed, isInFolder)
 	names := schema.Names()
 	inTable := slices.DeleteFunc(requested.Names(), isInFolder)
@@ -99,6 +107,7 @@ func (cs *columnSet) fileColumns(requested record.Schema) (record.Schema, error)
 			}
 		}
 	}
+
 	return named(names), nil
 }
 
@@ -108,6 +117,7 @@ func (cs *columnSet) findCells(s *source, columns record.Schema, kept []int) ([]
 	if len(s.Names) == len(first.Names) && (!s.hasNames || slices.Equal(s.Names, first.Names)) {
 		return kept, nil
 	}
+
 	own, taken := named(s.Names), map[int]bool{}
 	all := make([]int, len(columns))
 	for i, field := range columns {
@@ -118,10 +128,12 @@ func (cs *columnSet) findCells(s *source, columns record.Schema, kept []int) ([]
 		}
 		taken[all[i]] = true
 	}
+
 	cells := make([]int, len(kept))
 	for i, column := range kept {
 		cells[i] = all[column]
 	}
+
 	return cells, nil
 }
 
@@ -139,6 +151,7 @@ func (cs *columnSet) folderValues(s *source, all, columns record.Schema) (values
 			return nil, errOther(partition.Key)
 		}
 	}
+
 	for _, field := range columns {
 		at := keys.Index(field.Name)
 		if at < 0 {
@@ -146,6 +159,7 @@ func (cs *columnSet) folderValues(s *source, all, columns record.Schema) (values
 		}
 		values = append(values, s.partitions[at].Value)
 	}
+
 	return values, nil
 }
 
@@ -158,6 +172,7 @@ func (cs *columnSet) listColumns(input string) error {
 		if renamed >= 0 && cs.schema.Index(name) < 0 {
 			name = cs.Rename[renamed].To
 		}
+
 		at := slices.IndexFunc(cs.schema, func(f record.Field) bool { return f.Name == name })
 		if at < 0 {
 			at = slices.IndexFunc(cs.ownColumns, func(f record.Field) bool { return f.Name == name })
@@ -165,12 +180,14 @@ func (cs *columnSet) listColumns(input string) error {
 		if at < 0 {
 			at = cs.findColumn(cs.schema, name)
 		}
+
 		if at >= 0 {
 			cs.listed[at] = i + 1
 		} else if !slices.ContainsFunc(cs.LeaveOut, func(other string) bool { return nameKey(other) == nameKey(name) }) {
 			return errNoColumn("columns", i+1, input, c.Name, cs.schema)
 		}
 	}
+
 	return nil
 }
 

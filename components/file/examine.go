@@ -22,10 +22,12 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 	if err != nil {
 		return nil, err
 	}
+
 	found, err := r.find(ctx, node, r.Path)
 	if err != nil {
 		return nil, err
 	}
+
 	add := func(line []byte) { lines = append(lines, formats.Excerpt(line, longest)) }
 	s := found[0]
 	if format := r.formatOf(s.name); format == formats.Excel || format == formats.Parquet {
@@ -36,6 +38,7 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 		if err := layouts.findLayout(ctx, s, true); err != nil {
 			return nil, s.explain(err)
 		}
+
 		_, err = eachRow(ctx, found[:1], max(1, count), func(_ *source, row *formats.Row) error {
 			for len(lines) < min(count, int(row.Line-1)) { // the blank rows of a sheet
 				add(nil)
@@ -45,6 +48,7 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 		})
 		return lines[:min(len(lines), count)], err
 	}
+
 	err = s.withText(&pass{stopped: ctx.Err}, func(text io.Reader) error {
 		for all := formats.NewLines(io.LimitReader(text, sampleBytes)); len(lines) < count; {
 			line, err := all.Next()
@@ -69,6 +73,7 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 		studies[i] = profile.NewProfiler(field)
 		spellings[i] = &studies[i].Values
 	}
+
 	complete, err := eachRow(ctx, r.columns.sources, limit, func(s *source, row *formats.Row) error {
 		found.Rows++
 		if row.Fault != nil {
@@ -86,6 +91,7 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 	if err != nil {
 		return found, err
 	}
+
 	seen := &fileGroup{commaLikely: r.inference.groups[0].commaLikely}
 	seen.sample = seen.learnHabits(spellings)
 	var current *source
@@ -97,6 +103,7 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 				c.normalize = nil
 				c.parser.IsNumber = true // as it would be once the fix is applied
 			}
+
 			f := seen
 			whole := func() locale.Conventions { return f.sample[i] }
 			return func(values *record.Column, cell *formats.Cell, raw []byte) error {
@@ -109,6 +116,7 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 			}
 		})
 	}
+
 	_, err = eachRow(ctx, r.columns.sources, limit, func(s *source, row *formats.Row) error {
 		current = s
 		for i := 0; i < len(studies) && row.Fault == nil; i++ {
@@ -119,5 +127,6 @@ func (r *reader) Profile(ctx context.Context, limit int) (found profile.Profile,
 	for i, study := range studies {
 		found.Columns = append(found.Columns, study.Column(r.parser.converters[i].Trim, r.parser.converters[i].StripNUL))
 	}
+
 	return found, err
 }

@@ -33,6 +33,7 @@ func TestTheProfileSuggestsFixes(t *testing.T) {
 		}
 		text += fmt.Sprintf("%s,01/%02d/2026,%s\n", qty, 1+i%12, strings.Repeat("é ", i%3))
 	}
+
 	f.Write("in.csv", text)
 	profileOf := func(members string, limit int) profile.Profile {
 		found, err := f.Engine().Profile(t.Context(), f.Parse(reading("in.csv", members)), "read", limit)

@@ -30,6 +30,7 @@ func TestWriteThenRead(t *testing.T) {
 				for _, field := range schema {
 					columns = append(columns, field.Name+":"+field.Type.String())
 				}
+
 				batch := testvalues.Batch(schema, 0, 6).Draw(t, "rows")
 				var file strings.Builder
 				writer, err := writers.NewWriter(&file, name, format, schema, delimited.WriteOptions{Header: true, BOM: len(schema)%2 == 0})
@@ -95,6 +96,7 @@ func TestSeveralFilesGoByColumnName(t *testing.T) {
 	for _, name := range []string{"README.md", "~$1.xlsx", "_SUCCESS", ".hidden.csv"} {
 		f.Write("in [1]/"+name, "?")
 	}
+
 	f.check("in [1]", example{want: "Order ID:integer day:date / 1|2026-02-01 / 2|2026-01-31", says: "README.md is left out"})
 	f.Write("in [1]/3.csv", "Order ID,other\n1,2\n")
 	f.check("in [1]/*.csv", example{says: "3.csv has the columns Order ID, other"})

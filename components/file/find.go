@@ -41,6 +41,7 @@ func findFiles(ctx context.Context, node components.Node, pattern string, option
 		found, err := newSource(pattern, node.Path(pattern))
 		return []*source{found}, err
 	}
+
 	parsed := wildcard.Parse(filepath.ToSlash(pattern))
 	files, err := parsed.Find(ctx, node.Path(parsed.Root))
 	if err != nil {
@@ -49,6 +50,7 @@ func findFiles(ctx context.Context, node components.Node, pattern string, option
 	if len(files) == 0 {
 		return nil, errcode.FileNotFound.Errorf("no file matches %s; check the path", node.Path(pattern))
 	}
+
 	return newSources(ctx, node, parsed.Root, files)
 }
 
@@ -65,6 +67,7 @@ func newSources(ctx context.Context, node components.Node, root string, files []
 		}
 		sources[i].partitions = file.Partitions
 	}
+
 	return sources, nil
 }
 
@@ -74,6 +77,7 @@ func findInFolder(ctx context.Context, node components.Node, folder string, opti
 	if err != nil {
 		return nil, errcode.FileUnreadable.Errorf("cannot list the files of %s: %w", folder, err)
 	}
+
 	var files []wildcard.File
 	for _, file := range all {
 		name := filepath.Join(folder, file.Path)
@@ -91,9 +95,11 @@ func findInFolder(ctx context.Context, node components.Node, folder string, opti
 			files = append(files, file)
 		}
 	}
+
 	if len(files) == 0 {
 		return nil, errcode.FileNotFound.Errorf("the folder %s has no file to read; check the path, or set format", node.Path(folder))
 	}
+
 	return newSources(ctx, node, folder, files)
 }
 
@@ -118,6 +124,7 @@ func newSource(name, path string) (*source, error) {
 		return nil, errcode.FileUnreadable.Errorf(
 			"%s is a pipe or a device, and the input may be read more than once; pipe it to standard input, and read -", name)
 	}
+
 	s.local = &localFile{path: path, found: versionOf(info)}
 	s.size = info.Size()
 	s.open = s.local.open

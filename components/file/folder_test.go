@@ -78,12 +78,14 @@ func (f folder) check(path string, e example) {
 		require.ErrorContains(f.t, err, e.says)
 		return
 	}
+
 	require.NoError(f.t, err)
 	require.Equal(f.t, e.want, show(preview.Rows, preview.Rejects))
 	said := slices.Concat(preview.Warnings, preview.Notes)
 	for _, reject := range preview.Rejects {
 		said = append(said, reject.Reason)
 	}
+
 	require.Contains(f.t, strings.Join(said, "\n"), e.says)
 	if e.says == "" {
 		require.Empty(f.t, preview.Warnings)

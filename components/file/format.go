@@ -36,6 +36,7 @@ func normalizerOf(format string, as record.Type) (normalizer, error) {
 	case kind == record.Text, kind == record.Binary, kind == record.JSON:
 		return nil, fmt.Errorf("%s has no format; give the column a type such as date", kind)
 	}
+
 	switch strings.ToLower(format) {
 	case "excel":
 		return excelSerial, nil
@@ -44,6 +45,7 @@ func normalizerOf(format string, as record.Type) (normalizer, error) {
 	case "unix_ms":
 		return sinceEpoch(3, as.Kind == record.TimestampTZ), nil
 	}
+
 	return byPattern(format, as.Kind == record.Time || as.Kind == record.TimeTZ)
 }
 
@@ -79,16 +81,19 @@ func sinceEpoch(places int, asInstant bool) normalizer {
 		if err != nil {
 			return nil, errcode.InvalidDate.Errorf("is not a count of time since 1970")
 		}
+
 		floor := decimal.AppendRounded(nil, []byte(seconds.Text), 0, decimal.Floor)
 		whole, err := strconv.ParseInt(string(floor), 10, 64)
 		if err != nil || whole > pastYear9999 || whole < -pastYear9999 {
 			return nil, errcode.OutOfRange.Errorf("is outside the years 1 to 9999; check the format's unit")
 		}
+
 		nanos, _ := decimal.Parse([]byte(seconds.Text)).Add(decimal.FromInt(-whole)).Coefficient(nanoPlaces) // less than a second
 		iso := time.Unix(whole, nanos).UTC().AppendFormat(nil, isoWallClock)
 		if asInstant {
 			iso = append(iso, 'Z')
 		}
+
 		return iso, nil
 	}
 }
@@ -102,10 +107,12 @@ func byPattern(format string, timeOnly bool) (normalizer, error) {
 		lead = []byte("2000 ")
 		layout = layout[len("2006-01-02 "):]
 	}
+
 	parsed, err := expr.ParseDateTimeFormat(codes)
 	if parsed.HasOffset() {
 		layout += "-07:00"
 	}
+
 	return func(text []byte) ([]byte, error) {
 		wallClock, offset, err := parsed.Read(append(lead[:len(lead):len(lead)], text...))
 		if err != nil {

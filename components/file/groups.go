@@ -56,6 +56,7 @@ func (t *typeInference) profileGroups(ctx context.Context, limit int, sampleIsEn
 			f.whole = f.sample
 		}
 	}
+
 	return all, nil
 }
 
@@ -86,9 +87,11 @@ func (t *typeInference) profileGroup(ctx context.Context, f *fileGroup, limit in
 		profiles[i] = &locale.Profile{}
 		nulls[i] = t.columns.nullRulesOf(i)
 	}
+
 	if len(t.profiled) == 0 {
 		return profiles, true, nil
 	}
+
 	complete, err = eachRow(ctx, f.sources, limit, func(s *source, row *formats.Row) error {
 		for _, i := range t.profiled {
 			if row.Fault == nil {
@@ -124,5 +127,6 @@ func eachRow(ctx context.Context, sources []*source, limit int, use func(*source
 			return false, cmp.Or(ctx.Err(), err)
 		}
 	}
+
 	return true, nil
 }

@@ -21,6 +21,7 @@ func (cs *columnSet) shareKeys(node components.Node, requested record.Schema) er
 	if len(files) == 0 {
 		return nil
 	}
+
 	keys, aliases := mergeKeys(files, requested)
 	for _, s := range files {
 		for i, key := range s.Names {
@@ -29,23 +30,28 @@ func (cs *columnSet) shareKeys(node components.Node, requested record.Schema) er
 			}
 		}
 	}
+
 	if err := cs.checkKeysOverlap(node, files, keys); err != nil {
 		return err
 	}
+
 	found := len(keys)
 	keys = cs.withListedKeys(keys, requested)
 	if found > 0 && len(keys) > found {
 		builtinapi.Of(node).LogAndReport(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s",
 			files[0].name, strings.Join(keys[found:], ", ")))
 	}
+
 	if len(keys) == 0 {
 		return errcode.FileLayout.Errorf("%s has no record with a key, so its columns are not known; list them in columns", files[0].name)
 	}
+
 	for _, s := range files {
 		s.Names = keys
 		s.rowLayout.JSON.Keys = keys
 		s.rowLayout.JSON.Aliases = aliases
 	}
+
 	return nil
 }
 
@@ -57,6 +63,7 @@ func mergeKeys(files []*source, requested record.Schema) (keys []string, aliases
 			apart[key] = true
 		}
 	}
+
 	for _, field := range requested {
 		lower := strings.ToLower(field.Name)
 		if inTable[lower] {
@@ -64,6 +71,7 @@ func mergeKeys(files []*source, requested record.Schema) (keys []string, aliases
 		}
 		inTable[lower] = true
 	}
+
 	aliases = map[string]string{}
 	known, firstForm := map[string]bool{}, map[string]string{}
 	for _, s := range files {
@@ -80,6 +88,7 @@ func mergeKeys(files []*source, requested record.Schema) (keys []string, aliases
 			known[key] = true
 		}
 	}
+
 	return keys, aliases
 }
 
@@ -94,6 +103,7 @@ func (cs *columnSet) checkKeysOverlap(node components.Node, files []*source, key
 				shared++
 			}
 		}
+
 		options := cs.headerOptions()
 		sharesFew := shared*2 < min(len(own), len(earlier))
 		if sharesFew && !options.AreColumns(s.Names) {
@@ -101,12 +111,14 @@ func (cs *columnSet) checkKeysOverlap(node components.Node, files []*source, key
 				"read it with another node, or list its keys in columns",
 				s.name, strings.Join(s.Names, ", "))
 		}
+
 		maps.Copy(earlier, own)
 		if len(own) > 0 && len(own) < len(keys) {
 			lacking := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return own[key] })
 			node.Log(slog.LevelInfo, fmt.Sprintf("%s: no record has %s, which other files have", s.name, strings.Join(lacking, ", ")))
 		}
 	}
+
 	return nil
 }
 
@@ -116,10 +128,12 @@ func (cs *columnSet) withListedKeys(keys []string, requested record.Schema) []st
 	if len(keys) == 0 && len(requested) > 0 {
 		return requested.Names()
 	}
+
 	found, listed := named(keys), make(record.Schema, len(cs.Columns))
 	for i, c := range cs.Columns {
 		listed[i].Name = c.Name
 	}
+
 	listsAll := !slices.ContainsFunc(keys, func(key string) bool { return listed.Index(key) < 0 })
 	for _, c := range cs.Columns {
 		isJSON := c.Type != nil && c.Type.Kind == record.JSON && len(cs.Rename) == 0 && !cs.TidyNames
@@ -127,5 +141,6 @@ func (cs *columnSet) withListedKeys(keys []string, requested record.Schema) []st
 			keys = append(keys, c.Name)
 		}
 	}
+
 	return keys
 }

@@ -29,6 +29,7 @@ func (f *layoutFinder) findLayout(ctx context.Context, s *source, designing bool
 	if err != nil {
 		return err
 	}
+
 	s.hasNames = f.Header
 	s.footer = f.SkipFooter
 	switch format {
@@ -41,15 +42,18 @@ func (f *layoutFinder) findLayout(ctx context.Context, s *source, designing bool
 		}
 		return s.findJSON(ctx, jsonl.Shape{Flatten: f.Flatten, Decoded: decoded}, options)
 	}
+
 	if !f.showsAll {
 		s.extraRows = f.ExtraRows
 	}
+
 	switch format {
 	case formats.Excel:
 		return f.findSheet(ctx, s)
 	case formats.FixedWidth:
 		return f.findFixed(ctx, s, decoded)
 	}
+
 	return f.findDelimited(ctx, s, decoded)
 }
 
@@ -101,6 +105,7 @@ func (f *layoutFinder) findDelimited(ctx context.Context, s *source, decoded boo
 		if _, err := sample.ReadFrom(io.LimitReader(text, delimited.SampleBytes)); err != nil {
 			return err
 		}
+
 		given := delimited.Shape{Dialect: f.dialect, Decoded: decoded}
 		layout, err := delimited.FindLayout(sample.Bytes(), given, formats.NamingOf(s.name).Delimiter, f.headerOptions())
 		if err != nil {
@@ -112,12 +117,14 @@ func (f *layoutFinder) findDelimited(ctx context.Context, s *source, decoded boo
 			layout.Names = f.first.Names
 			layout.HeaderRows = f.first.HeaderRows
 		}
+
 		s.Head = layout.Head
 		s.rowLayout.Delimited = &layout.Shape
 		if layout.QuotesAll && !f.EmptyIsNull {
 			const note = `every field has quotes, and "" is read as the empty text; turn on empty_is_null if it means a missing value`
 			s.Notes = append(s.Notes, note)
 		}
+
 		s.readAsText(layout.NewReader)
 		return nil
 	})

@@ -79,6 +79,7 @@ func eachFormat(t *testing.T, table string, test func(f folder, name, members st
 	for line := range strings.SplitSeq(table, "\n") {
 		columns = max(columns, strings.Count(line, "|")+1)
 	}
+
 	for line := range strings.SplitSeq(table, "\n") {
 		var row []any
 		var padded string
@@ -93,9 +94,11 @@ func eachFormat(t *testing.T, table string, test func(f folder, name, members st
 				row = append(row, cell)
 			}
 		}
+
 		rows = append(rows, row)
 		fmt.Fprintf(&fixed, "%-*s\n", 12*columns, padded)
 	}
+
 	for _, delimiter := range []string{",", ";", "\t"} {
 		t.Run("delimited by "+delimiter, func(t *testing.T) {
 			f := newFolder(t)
@@ -103,6 +106,7 @@ func eachFormat(t *testing.T, table string, test func(f folder, name, members st
 			test(f, "in.csv", "")
 		})
 	}
+
 	t.Run("fixed", func(t *testing.T) {
 		f := newFolder(t)
 		f.Write("in.txt", fixed.String())
@@ -134,6 +138,7 @@ func TestEveryAnswerToAStopIsAPropertyThatCanBeSet(t *testing.T) {
 		if e.want != "" || e.members != "" {
 			continue
 		}
+
 		t.Run(e.name, func(t *testing.T) {
 			eachFormat(t, e.text, func(f folder, name, members string) {
 				_, stop := f.preview(name, members)

@@ -26,6 +26,7 @@ func named(header []string) record.Schema {
 	for _, name := range header {
 		own[name] = true
 	}
+
 	for i, name := range header {
 		if name == "" {
 			name = "column_" + strconv.Itoa(i+1)
@@ -38,6 +39,7 @@ func named(header []string) record.Schema {
 		schema[i].Name = name
 		taken[name] = true
 	}
+
 	return schema
 }
 
@@ -50,16 +52,20 @@ func tidy(name string) string {
 			breaks = breaks || r != '\'' && r != '’'
 			continue
 		}
+
 		if unicode.IsUpper(r) && i > 0 {
 			startsWord := i+2 < len(letters) && unicode.IsLower(letters[i+1]) && unicode.IsLower(letters[i+2]) // HTTPCode, but not IDs
 			breaks = breaks || unicode.IsLower(letters[i-1]) || unicode.IsUpper(letters[i-1]) && startsWord
 		}
+
 		if breaks && len(out) > 0 {
 			out = append(out, '_')
 		}
+
 		out = append(out, unicode.ToLower(r))
 		breaks = false
 	}
+
 	return cmp.Or(string(out), "column")
 }
 
@@ -100,14 +106,17 @@ func (cs *columnSet) keptColumns(all record.Schema) (kept []int, err error) {
 		}
 		leftOut[at] = true
 	}
+
 	for i := range all {
 		if !leftOut[i] {
 			kept = append(kept, i)
 		}
 	}
+
 	if len(kept) == 0 {
 		return nil, components.InvalidPropertyf("leave_out", "names every column")
 	}
+
 	return kept, nil
 }
 
@@ -122,17 +131,20 @@ func (cs *columnSet) finalNames(own, requested record.Schema) (record.Schema, er
 		names[at] = pair.To
 		renamed[at] = true
 	}
+
 	for i := range names {
 		if cs.TidyNames && !renamed[i] {
 			names[i] = shorten(tidy(names[i]), cs.naming.MaxBytes)
 		}
 	}
+
 	for at := range renamed {
 		if other := slices.Index(names, names[at]); other != at || slices.Contains(names[at+1:], names[at]) {
 			return nil, components.InvalidPropertyf("rename", "two columns would be named %q; rename the other too, or leave it out",
 				names[at])
 		}
 	}
+
 	return distinct(names, own, requested, cs.naming, cs.TidyNames), nil
 }
 
@@ -150,9 +162,11 @@ func distinct(names []string, own, requested record.Schema, rules builtinapi.Nam
 	for i, name := range names {
 		order[i], reserved[fold(name)] = i, true
 	}
+
 	for _, field := range requested {
 		inTable[field.Name] = true
 	}
+
 	slices.SortFunc(order, func(a, b int) int { return strings.Compare(own[b].Name, own[a].Name) }) // lower case comes first
 	schema := make(record.Schema, len(names))
 	taken := map[string]bool{}
@@ -169,6 +183,7 @@ func distinct(names []string, own, requested record.Schema, rules builtinapi.Nam
 		}
 		schema[i].Name, taken[fold(name)] = name, true
 	}
+
 	return schema
 }
 

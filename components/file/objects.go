@@ -37,10 +37,12 @@ func findObjects(ctx context.Context, cache *download.Cache, path string) (sourc
 	if isFolder {
 		pattern += "**"
 	}
+
 	if !wildcard.Has(pattern) {
 		object, err := cache.Stat(ctx, path)
 		return []*source{storedSource(ctx, cache, download.Match{Object: object})}, err
 	}
+
 	for match, err := range download.Matches(ctx, cache, "", pattern) {
 		if err != nil {
 			return nil, err
@@ -50,9 +52,11 @@ func findObjects(ctx context.Context, cache *download.Cache, path string) (sourc
 		}
 		sources = append(sources, storedSource(ctx, cache, match))
 	}
+
 	if len(sources) == 0 {
 		return nil, errcode.FileNotFound.Errorf("no object matches %s; check the bucket and the key", path)
 	}
+
 	return sources, nil
 }
 

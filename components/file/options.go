@@ -104,22 +104,27 @@ func (o *readOptions) check() (s settings, err error) {
 	if err != nil {
 		return s, err
 	}
+
 	s.dialect.Quote, err = o.character("quote", o.Quote)
 	if err != nil {
 		return s, err
 	}
+
 	s.dialect.Escape, err = o.character("escape", o.Escape)
 	if err != nil {
 		return s, err
 	}
+
 	s.encoding, err = o.findEncoding()
 	if err != nil {
 		return s, err
 	}
+
 	s.widths, err = o.parseWidths()
 	if err != nil {
 		return s, err
 	}
+
 	s.localeOptions, err = o.parseLocale()
 	return s, err
 }
@@ -145,10 +150,12 @@ func (o *readOptions) parseWidths() (widths []int, err error) {
 				typed)
 		}
 	}
+
 	if (o.Format == formats.FixedWidth || o.Widths != "") && widths == nil {
 		return nil, components.InvalidPropertyf("widths",
 			"is needed for fixed-width text; give the characters in each column, such as 6,20,10")
 	}
+
 	return widths, nil
 }
 
@@ -182,6 +189,7 @@ func (o *readOptions) parseLocale() (options locale.Options, err error) {
 	if o.DecimalMark != auto {
 		options.DecimalMark = o.DecimalMark[0]
 	}
+
 	if o.TimeZone != "" {
 		options.Zone, err = time.LoadLocation(o.TimeZone)
 		if err != nil || options.Zone == time.Local {
@@ -189,6 +197,7 @@ func (o *readOptions) parseLocale() (options locale.Options, err error) {
 				o.TimeZone)
 		}
 	}
+
 	return options, nil
 }
 

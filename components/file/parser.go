@@ -38,6 +38,7 @@ func (p *rowParser) makeConverters(node components.Node) (err error) {
 			c.check = node.RequestedColumns()[at].Check
 		}
 	}
+
 	return nil
 }
 
@@ -65,6 +66,7 @@ func (p *rowParser) appendRow(batch *record.Batch, c *rowLayout, row *formats.Ro
 	if row.Fault != nil {
 		return slices.Index(c.Cells, row.FaultCell), row.Fault
 	}
+
 	before := p.changes
 	for i := range p.converters {
 		fault = p.converters[i].appendQuickly(&batch.Columns[i], c.cell(row, i), row.Raw)
@@ -74,5 +76,6 @@ func (p *rowParser) appendRow(batch *record.Batch, c *rowLayout, row *formats.Ro
 			return i, fault
 		}
 	}
+
 	return -1, nil
 }

@@ -46,6 +46,7 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 	if err != nil {
 		return nil, err
 	}
+
 	for _, pattern := range append([]string{r.Path}, r.MorePaths...) {
 		found, err := r.find(ctx, node, pattern)
 		if err != nil {
@@ -53,6 +54,7 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		}
 		r.columns.sources = append(r.columns.sources, found...)
 	}
+
 	requested := connectors.SchemaOf(node.RequestedColumns())
 	r.known = r.knownNames(requested)
 	layouts := layoutFinder{config: &r.config, first: r.columns.sources[0]}
@@ -68,12 +70,14 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 			node.Log(slog.LevelInfo, s.name+": "+note)
 		}
 	}
+
 	if err := r.columns.resolveColumns(node, requested); err != nil {
 		return nil, err
 	}
 	if err := r.inference.resolveTypes(ctx, node, requested); err != nil {
 		return nil, err
 	}
+
 	return r.columns.schema, r.parser.makeConverters(node)
 }
 
@@ -82,6 +86,7 @@ func (r *reader) find(ctx context.Context, node components.Node, pattern string)
 	if err != nil {
 		return nil, components.ErrorIn("path", err)
 	}
+
 	for _, s := range found {
 		if r.listing != nil {
 			s.partitions = r.listing.Partitions
@@ -92,6 +97,7 @@ func (r *reader) find(ctx context.Context, node components.Node, pattern string)
 			s.compression = formats.NamingOf(s.name).Compression
 		}
 	}
+
 	return found, nil
 }
 
@@ -118,6 +124,7 @@ func (r *reader) readFile(ctx context.Context, node components.Node, s *source, 
 	if s.stored != nil {
 		s.stored.cache.StopKeeping(s.stored.object)
 	}
+
 	r.parser.startFile(ctx, &s.rowLayout, s.group)
 	b.source = s
 	b.pass = p
@@ -129,10 +136,12 @@ func (r *reader) readFile(ctx context.Context, node components.Node, s *source, 
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
+
 	if p.hash != nil {
 		s.read = components.InputFile{Name: s.name, Size: p.size, SHA256: p.hash.String()}
 		node.RecordFile(withOmissions(s.read, omitted))
 	}
+
 	return nil
 }
 
@@ -155,6 +164,7 @@ func logOmissions(node components.Node, file string, omitted formats.Omissions) 
 			logged++
 		}
 	}
+
 	if logged == maxLogged {
 		node.Log(slog.LevelInfo, fmt.Sprintf("%s: lines left out in all: %d", file, omitted.Count))
 	}

@@ -96,6 +96,7 @@ func (p *rowParser) layoutOf(c *rowLayout, row *formats.Row) string {
 		}
 		p.shared = &sharedLayout{c, layout, layout.String()}
 	}
+
 	layout := p.shared.rejectLayout
 	for i, cell := range row.Cells {
 		if cell.Form == formats.Broken {
@@ -105,10 +106,12 @@ func (p *rowParser) layoutOf(c *rowLayout, row *formats.Row) string {
 			layout.Broken[i] = string(cell.Text)
 		}
 	}
+
 	layout.Escaped = invalidBytes(row.Raw)
 	if layout.Escaped == nil && layout.Broken == nil {
 		return p.shared.text
 	}
+
 	layout.Checksum = crc32.ChecksumIEEE(row.Raw)
 	return layout.String()
 }
@@ -154,10 +157,12 @@ func (p *rowParser) valuesOf(batch *record.Batch, c *rowLayout, row *formats.Row
 			column.AppendNull() // in case nothing was added
 		}
 	}
+
 	values = batch.Row(last)
 	for _, i := range asWritten {
 		values[i] = new(string(c.cell(row, i).Text))
 	}
+
 	batch.Truncate(last)
 	return values, asWritten
 }

@@ -35,6 +35,7 @@ func (r *reader) ReplaySchema(node components.Node, then record.Schema) (_ recor
 	if err != nil {
 		return nil, err
 	}
+
 	r.columns.schema = slices.Clone(then)
 	r.replay = &replay{columns: &r.columns, parser: &r.parser, node: node, then: then}
 	if r.TidyNames {
@@ -43,6 +44,7 @@ func (r *reader) ReplaySchema(node components.Node, then record.Schema) (_ recor
 	if _, err := r.columns.typeColumns(connectors.SchemaOf(node.RequestedColumns()), "the error data"); err != nil {
 		return nil, err
 	}
+
 	return r.columns.schema, r.parser.makeConverters(node)
 }
 
@@ -53,6 +55,7 @@ func (r *reader) ParseReject(node components.Node, batch *record.Batch, reject r
 			return err
 		}
 	}
+
 	layout, err := r.replay.useLayout(reject.Layout)
 	if err != nil || reject.Row != nil && len(reject.Row) != len(r.columns.schema) {
 		return errcode.InvalidRecord.Errorf(
@@ -60,15 +63,18 @@ func (r *reader) ParseReject(node components.Node, batch *record.Batch, reject r
 			reject.File, reject.Line)
 	}
 	defer r.setVariables(node)
+
 	row := layout.splitAgain(reject.Raw, r.settings)
 	origin := record.Origin{File: reject.File, Line: reject.Line}
 	if reject.Row != nil {
 		return r.replay.parseValues(node, batch, reject, row)
 	}
+
 	column, fault := r.parser.appendRow(batch, &layout.rowLayout, row)
 	if fault != nil {
 		return node.Reject(r.parser.rejectOf(batch, &layout.rowLayout, origin, row, column), fault)
 	}
+
 	batch.EndRow(origin, row.Raw)
 	return nil
 }
@@ -78,12 +84,14 @@ func (r *replay) useLayout(text string) (*rejectLayout, error) {
 	if r.layout != nil && text == r.layoutText {
 		return r.layout, nil
 	}
+
 	l := &rejectLayout{}
 	if err := json.Unmarshal([]byte(text), l); err != nil {
 		return nil, err
 	} else if l.cutter() == nil || len(l.Cells)+len(l.Folders) != len(r.columns.schema) {
 		return nil, fmt.Errorf("the layout has %d columns", len(l.Cells))
 	}
+
 	if shape := l.Delimited; shape != nil {
 		shape.Delimiter = cmp.Or(r.columns.dialect.Delimiter, shape.Delimiter)
 		shape.Quote = r.columns.dialect.Quote
@@ -93,10 +101,12 @@ func (r *replay) useLayout(text string) (*rejectLayout, error) {
 		l.Fixed.Widths = r.columns.widths
 		l.Fixed.Ragged = l.Fixed.Ragged || r.columns.PadShortRows
 	}
+
 	habits := make([]locale.Conventions, len(r.columns.schema))
 	for i := range habits {
 		habits[i] = l.Habits[i]
 	}
+
 	r.parser.startFile(context.Background(), &l.rowLayout, &fileGroup{commaLikely: l.CommaLikely, sample: habits, whole: habits})
 	r.layout = l
 	r.layoutText = text
@@ -110,6 +120,7 @@ func (l *rejectLayout) splitAgain(shown string, present settings) *formats.Row {
 	for _, b := range l.Escaped {
 		shown = strings.ReplaceAll(shown, fmt.Sprintf(`\x%02x`, b), string([]byte{b}))
 	}
+
 	raw, garbled := []byte(shown), false
 	// Corrected text is partly UTF-8 by now, so only the file's own bytes may be decoded.
 	if present.encoding != nil && !utf8.Valid(raw) && crc32.ChecksumIEEE(raw) == l.Checksum {
@@ -119,16 +130,19 @@ func (l *rejectLayout) splitAgain(shown string, present settings) *formats.Row {
 			raw = decoded
 		}
 	}
+
 	row := l.cutter().SplitRow(raw)
 	if garbled {
 		row.Fail(-1, formats.ErrEncoding)
 	}
+
 	for i := range row.Cells {
 		if text, broken := l.Broken[i]; broken && text == string(row.Cells[i].Text) {
 			row.Cells[i].Form = formats.Broken
 			row.Fail(i, errStillBroken)
 		}
 	}
+
 	return row
 }
 
@@ -146,14 +160,17 @@ func (r *replay) parseValues(node components.Node, batch *record.Batch, reject r
 		if isSplit {
 			cell = *layout.cell(original, i)
 		}
+
 		hasNewType := r.columns.schema[i].Type != r.then[i].Type
 		if isSplit && hasNewType && reject.Row[i] != nil && !slices.Contains(reject.AsWritten, i) {
 			reject.Row[i] = new(string(cell.Text)) // 007 is no longer 7
 			reject.AsWritten = append(reject.AsWritten, i)
 		}
+
 		if fault != nil {
 			continue
 		}
+
 		fault = r.parseValue(&batch.Columns[i], i, reject, cell, original.Raw)
 		if fault != nil {
 			reject.Field = r.columns.schema[i].Name
@@ -161,10 +178,12 @@ func (r *replay) parseValues(node components.Node, batch *record.Batch, reject r
 			reject.Mark = [2]int{cell.Start, cell.End}
 		}
 	}
+
 	if fault == nil {
 		batch.EndRow(record.Origin{File: reject.File, Line: reject.Line}, original.Raw)
 		return nil
 	}
+
 	r.parser.changes = before
 	batch.Truncate(batch.Len())
 	return node.Reject(reject, fault)
@@ -177,15 +196,18 @@ func (r *replay) parseValue(values *record.Column, i int, reject record.Reject, 
 		values.AppendUnset()
 		return nil
 	}
+
 	if value == nil {
 		values.AppendNull()
 		return nil
 	}
+
 	if layout := r.layout; i < len(layout.Cells) {
 		if text, broken := layout.Broken[layout.Cells[i]]; broken && text == *value {
 			return errStillBroken
 		}
 	}
+
 	unchanged := original.End > original.Start && string(original.Text) == *value
 	switch {
 	case unchanged && (asWritten || values.Type.Kind == record.Text):
@@ -196,6 +218,7 @@ func (r *replay) parseValue(values *record.Column, i int, reject record.Reject, 
 		}
 		return checkTypedNumber(*value, values.Value(values.Len()-1))
 	}
+
 	return values.AppendText([]byte(*value))
 }
 

@@ -83,9 +83,11 @@ func drawColumn(t *rapid.T, name, kind string, rows int, style amountStyle) repo
 			value = amountStyles[0].spell(amount)
 			c.total = style.spell(sum)
 		}
+
 		c.texts = append(c.texts, text)
 		c.values = append(c.values, cmp.Or(value, text))
 	}
+
 	return c
 }
 
@@ -104,6 +106,7 @@ func drawCleanReport(t *rapid.T) report {
 	for i, kind := range kinds {
 		r.columns = append(r.columns, drawColumn(t, []string{"item", "Unit Price", "ref", "Größe", "note", "qty"}[i], kind, rows, style))
 	}
+
 	return r
 }
 
@@ -119,6 +122,7 @@ func drawUntidyReport(t *rapid.T) report {
 	for _, title := range rapid.SliceOfN(titles, 0, 3).Draw(t, "titles") {
 		r.above = append(r.above, line(title...))
 	}
+
 	if label := rapid.SampledFrom([]string{"no totals", "Total", "GESAMT", "Итого:", "Katoa", ""}).Draw(t, "label"); label != "no totals" {
 		totals := []string{label}
 		for _, c := range r.columns[1:] {
@@ -126,16 +130,19 @@ func drawUntidyReport(t *rapid.T) report {
 		}
 		r.below = append(r.below, totals)
 	}
+
 	notes := rapid.SampledFrom([][]string{{""}, {"Source: the stock office"}, {"12 rows selected"}, {"* estimated"}})
 	for _, note := range rapid.SliceOfN(notes, 0, 2).Draw(t, "notes") {
 		r.below = append(r.below, line(note...))
 	}
+
 	switch rapid.IntRange(0, 5).Draw(t, "header") {
 	case 4:
 		r.hasHeader = false
 	case 5:
 		r.repeatsHeaderAt = rapid.IntRange(1, len(r.columns[0].texts)-1).Draw(t, "repeated at")
 	}
+
 	return r
 }
 
@@ -156,6 +163,7 @@ func (r report) text() string {
 		}
 		lines = append(lines, r.across(func(c reportColumn) string { return c.texts[row] }))
 	}
+
 	var text strings.Builder
 	for _, cells := range append(lines, r.below...) {
 		cells = slices.Clone(cells)
@@ -166,6 +174,7 @@ func (r report) text() string {
 		}
 		text.WriteString(strings.Join(cells, r.delimiter) + r.lineEnd)
 	}
+
 	return text.String()
 }
 
@@ -179,9 +188,11 @@ func (r report) readsBack(t *rapid.T, f folder) bool {
 		t.Log(err, got.Rejects)
 		return false
 	}
+
 	if r.hasHeader { // with none, a padded title is the same as a header whose last names are blank
 		require.Equal(t, r.names(), got.Rows.Schema.Names())
 	}
+
 	rows := scripttest.Texts(got.Rows)
 	require.Len(t, rows, len(r.columns[0].texts))
 	for i, c := range r.columns {
@@ -193,6 +204,7 @@ func (r report) readsBack(t *rapid.T, f folder) bool {
 			require.Equal(t, want[row], rows[row][i])
 		}
 	}
+
 	return true
 }
 

@@ -48,6 +48,7 @@ func (r *rereader) Append(ctx context.Context, batch *record.Batch, origin recor
 			return err
 		}
 	}
+
 	r.line = origin.Line
 	row, err, _ := r.next()
 	if err != nil {
@@ -62,6 +63,7 @@ func (r *rereader) Append(ctx context.Context, batch *record.Batch, origin recor
 	if _, fault := r.parser.appendRow(batch, &r.source.rowLayout, row); fault != nil {
 		return errOverwritten(r.source)
 	}
+
 	batch.EndRow(origin, row.Raw)
 	return nil
 }

@@ -71,21 +71,26 @@ func (b *batcher) addBlock(ctx context.Context, block *formats.Block) error {
 		if b.parser.inference.profileErr != nil {
 			return b.parser.inference.profileErr
 		}
+
 		block.EndRows(b.batch, b.source.name, next, next+taken)
 		if err := b.count(ctx, taken, taken*rowBytes); err != nil {
 			return err
 		}
+
 		next += taken
 		if taken == tried {
 			b.stride = min(b.stride+tried, batchRows)
 			continue
 		}
+
 		if err := b.keepOrReject(ctx, block.Row(next)); err != nil {
 			return err
 		}
+
 		next++
 		b.stride = taken
 	}
+
 	return nil
 }
 
@@ -96,16 +101,19 @@ func (b *batcher) appendColumns(block *formats.Block, first, end int) int {
 	for i, cell := range file.Cells {
 		good = b.parser.converters[i].appendColumn(&b.batch.Columns[i], block, cell, first, good)
 	}
+
 	for i := len(file.Cells); i < len(b.parser.converters); i++ {
 		if !b.parser.converters[i].appendRepeated(&b.batch.Columns[i], file.cell(nil, i), good-first) {
 			good = first
 		}
 	}
+
 	if good < end && b.parser.changes != before { // some may be of rows that are not taken
 		b.parser.changes = before
 		b.batch.Truncate(b.batch.Len())
 		return b.appendColumns(block, first, good)
 	}
+
 	b.batch.Truncate(b.batch.Len() + good - first)
 	return good
 }

@@ -41,6 +41,7 @@ func TestAFileReadsAlikeByColumnsAndByRows(t *testing.T) {
 			names = append(names, fmt.Sprint("c", i))
 			typings = append(typings, fmt.Sprint("c", i, ":", as))
 		}
+
 		text := strings.Join(names, ",") + "\n"
 		usualShare := rapid.SampledFrom([]int{1, 10, 100}).Draw(t, "usual share")
 		for range 80 {
@@ -51,6 +52,7 @@ func TestAFileReadsAlikeByColumnsAndByRows(t *testing.T) {
 			}
 			text += strings.Join(row, ",") + rapid.SampledFrom(append(slices.Repeat([]string{"\n"}, 15), "\n\n", ",\n")).Draw(t, "ending")
 		}
+
 		chosen := rapid.SliceOfNDistinct(rules, 0, 3, func(rule string) string { return rule[:5] }).Draw(t, "rules")
 		members := strings.Join(append(chosen, `"delimiter": ","`, `"skip_lines": 0`, `"extra_rows": "skip"`, typed(typings...)), ", ")
 		read := func(text, members string) (rows string, rejects []record.Reject, counts []string) {
@@ -60,12 +62,15 @@ func TestAFileReadsAlikeByColumnsAndByRows(t *testing.T) {
 				require.Contains(t, result.Error.Message, "header of a second table")
 				return result.Error.Message, nil, nil
 			}
+
 			for _, name := range []string{"trimmed", "rounded", "cut", "stripped", "blank", "left_out"} {
 				counts = append(counts, result.Variable("read."+name+"_count"))
 			}
+
 			for i := range result.Rejects {
 				result.Rejects[i].Layout = "" // it notes what was known of the file at the time
 			}
+
 			return f.Read("out.jsonl"), result.Rejects, counts
 		}
 		wantRows, wantRejects, wantCounts := read(text, members+`, "escape": "~"`)

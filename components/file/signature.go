@@ -74,6 +74,7 @@ func (s *source) checkKind(ctx context.Context, format string, byEnding bool) (d
 		err = errcode.FileLayout.Errorf(
 			"%s files cannot be read; unpack it or save it as CSV or .xlsx, or set format if it is one of those already", ending)
 	}
+
 	return decoded, err
 }
 
@@ -93,6 +94,7 @@ func checkStart(start []byte, format string, byEnding bool) error {
 	if format == formats.JSONLines {
 		format = formats.JSON
 	}
+
 	text, _ := charmap.ISO8859_1.NewDecoder().Bytes(start) // a character for each byte, which cannot fail
 	i := slices.IndexFunc(signatures, func(k signature) bool { return k.start.Match(text) })
 	if i < 0 || signatures[i].format == format {
@@ -101,9 +103,11 @@ func checkStart(start []byte, format string, byEnding bool) error {
 	if signatures[i].format == formats.JSON && !byEnding { // JSON is text, and may be read as such on purpose
 		return nil
 	}
+
 	err := errcode.FileLayout.Errorf("it is %s", signatures[i].what)
 	if signatures[i].format == "" {
 		return err
 	}
+
 	return errcode.WithAnswers(err, errcode.PropertyAnswer("Read it as "+signatures[i].format, "format", signatures[i].format))
 }

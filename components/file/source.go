@@ -113,15 +113,18 @@ func (s *source) withFile(p *pass, use func(io.Reader) error) error {
 		return err
 	}
 	defer file.Close()
+
 	err = use(file)
 	local, isLocal := file.(statter)
 	if !isLocal || p.limit > 0 { // such a pass has compared the checksum already
 		return err
 	}
+
 	read := p.hash
 	if err != nil { // it is of only a part
 		read = nil
 	}
+
 	return cmp.Or(s.local.checkUnchanged(local, read, p), err)
 }
 
@@ -154,13 +157,16 @@ func (s *source) unpack(file io.Reader, p *pass, use func(*bufio.Reader) error) 
 		defer unpacked.Close()
 		contents = bufio.NewReaderSize(stoppable{unpacked, p}, bufferSize)
 	}
+
 	if _, err := contents.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
+
 	err := use(contents)
 	if err == nil && p.hash != nil {
 		_, err = stored.WriteTo(io.Discard)
 	}
+
 	return err
 }
 
@@ -198,6 +204,7 @@ func (s *source) access(file io.Reader, p *pass, use func(io.ReaderAt, int64) er
 			return err
 		}
 	}
+
 	p.position = 0
 	return use(progressReader{contents, p, float64(s.size) / float64(max(1, size))}, size)
 }
@@ -228,6 +235,7 @@ func copyToTemp(contents io.Reader) (tempCopy, error) {
 	if err != nil {
 		return tempCopy{}, errTempCopy(err)
 	}
+
 	copied := tempCopy{File: file}
 	copied.size, err = io.Copy(file, contents)
 	if err != nil {
@@ -236,6 +244,7 @@ func copyToTemp(contents io.Reader) (tempCopy, error) {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == file.Name() {
 		err = errTempCopy(failure.Err)
 	}
+
 	return copied, err
 }
 
@@ -263,6 +272,7 @@ func (s *source) copyRows(p *pass, to formats.Sink) (omitted formats.Omissions, 
 	if last.err != nil && !errors.Is(err, errChanged) {
 		return omitted, last.err
 	}
+
 	return omitted, s.explain(err)
 }
 

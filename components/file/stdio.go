@@ -33,6 +33,7 @@ func standardInput(ctx context.Context, node components.Node) (*source, error) {
 	} else if term.IsTerminal(int(in.Fd())) {
 		return nil, errcode.FileUnreadable.Errorf("standard input is a terminal; pipe the data in, or name a file")
 	}
+
 	entry, begun := inputCopies.LoadOrStore(in, &inputCopy{done: make(chan struct{})})
 	copied := entry.(*inputCopy)
 	if !begun {
@@ -41,11 +42,13 @@ func standardInput(ctx context.Context, node components.Node) (*source, error) {
 			copied.tempCopy, copied.err = copyToTemp(in)
 		}()
 	}
+
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-copied.done:
 	}
+
 	s.size = copied.size
 	s.open = func() (io.ReadCloser, error) { return section{io.NewSectionReader(copied, 0, copied.size)}, nil }
 	return s, s.explain(copied.err)

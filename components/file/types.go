@@ -26,6 +26,7 @@ func (cs *columnSet) typeColumns(requested record.Schema, input string) (open []
 	if err := cs.listColumns(input); err != nil {
 		return nil, err
 	}
+
 	for i, field := range cs.schema {
 		if own := cs.columnOptions(i).Type; own != nil {
 			cs.schema[i].Type = *own
@@ -37,6 +38,7 @@ func (cs *columnSet) typeColumns(requested record.Schema, input string) (open []
 			open = append(open, i)
 		}
 	}
+
 	return open, nil
 }
 
@@ -57,6 +59,7 @@ func (t *typeInference) resolveTypes(ctx context.Context, node components.Node, 
 	if err != nil {
 		return err
 	}
+
 	var open []int
 	for i, field := range t.columns.schema {
 		_, isUntyped := slices.BinarySearch(untyped, i)
@@ -70,20 +73,24 @@ func (t *typeInference) resolveTypes(ctx context.Context, node components.Node, 
 			t.profiled = append(t.profiled, i)
 		}
 	}
+
 	limit := sampleRows
 	if len(open) > 0 && !node.Designing() {
 		limit = 0
 	}
+
 	profiles, err := t.profileGroups(ctx, limit, node.Designing())
 	if err != nil {
 		return err
 	}
+
 	var mayCollide []int
 	for _, i := range open {
 		if t.propose(node, i, profiles) {
 			mayCollide = append(mayCollide, i)
 		}
 	}
+
 	return t.keepTextsApart(ctx, node, mayCollide, limit)
 }
 
@@ -101,6 +108,7 @@ func (t *typeInference) propose(node components.Node, i int, profiles map[*fileG
 			couldBeDates = couldBeDates && columns[i].MayBeExcelDates()
 		}
 	}
+
 	proposal := locale.Propose(parts)
 	field.Type = proposal.Type
 	switch {
@@ -113,6 +121,7 @@ func (t *typeInference) propose(node components.Node, i int, profiles map[*fileG
 			"the column %s is read as numbers, which could all be Excel's dates; "+
 				"if they are, give it the type date or timestamp and the format excel", field.Name))
 	}
+
 	return proposal.MayMerge && field.Type.Kind != record.Text
 }
 

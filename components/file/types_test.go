@@ -55,6 +55,7 @@ func TestAProposedTypeNeverMakesTwoTextsEqual(t *testing.T) {
 		for _, row := range scripttest.Texts(got.Rows) {
 			values[row[0]] = true
 		}
+
 		require.Len(t, values, len(texts), got.Rows.Schema[0].Type)
 		if got.Rows.Schema[0].Type.String() != "text" {
 			typedColumns++

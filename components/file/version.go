@@ -85,6 +85,7 @@ func (f *localFile) checkUnchanged(file statter, read *checksum, p *pass) error 
 	if err != nil {
 		return err
 	}
+
 	now := versionOf(info)
 	switch {
 	case now.size != f.found.size || now.modified != f.found.modified || now.inode != f.found.inode:
@@ -92,11 +93,13 @@ func (f *localFile) checkUnchanged(file statter, read *checksum, p *pass) error 
 	case now.touched == f.found.touched || read == nil:
 		return nil
 	}
+
 	again := newChecksum()
 	if _, err := io.Copy(again, stoppable{io.NewSectionReader(file, 0, now.size), p}); err != nil {
 		return err
 	} else if again.String() != read.String() {
 		return errChanged
 	}
+
 	return nil
 }

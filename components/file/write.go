@@ -81,11 +81,13 @@ func (w *writer) Run(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
+
 	options := delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, BOM: w.BOM, GuardFormulas: in.ErrorData()}
 	out, err := writers.NewWriter(formats.Cancellable(ctx, file), w.Path, w.Format, in.Schema(), options)
 	if err != nil {
 		return err
 	}
+
 	err = in.Each(ctx, func(batch *record.Batch) error {
 		written := batch.Len()
 		err := out.Write(batch, func(row, column int, reason error) error {

@@ -35,6 +35,7 @@ func (t *items) read(ctx context.Context, node components.Node) error {
 	if t.inlet == nil {
 		return nil
 	}
+
 	const maxItems = 1_000_000
 	count := 0
 	return t.inlet.Each(ctx, func(batch *record.Batch) error {
@@ -42,6 +43,7 @@ func (t *items) read(ctx context.Context, node components.Node) error {
 		if count > maxItems {
 			return errcode.MemoryLimit.Errorf("the items inlet takes at most %d rows; it is for lists such as field mappings", maxItems)
 		}
+
 		for row := range batch.Len() {
 			fields, key := item{}, keyOf(batch, t.itemKey, row)
 			for i, field := range batch.Schema {
@@ -49,6 +51,7 @@ func (t *items) read(ctx context.Context, node components.Node) error {
 			}
 			t.byKey[key] = append(t.byKey[key], fields)
 		}
+
 		node.Count(components.Consumed, batch.Len())
 		return nil
 	})

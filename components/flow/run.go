@@ -89,6 +89,7 @@ func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema
 	if in := node.Input(script.In); in != nil {
 		c.schema = in.Schema()
 	}
+
 	for i, variable := range c.Variables {
 		program, err := expr.Compile(variable.Value, c.schema, node.Variable)
 		if err != nil {
@@ -96,6 +97,7 @@ func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema
 		}
 		c.variables = append(c.variables, program)
 	}
+
 	c.inject = make([]*expr.Program, len(c.Inject))
 	for i, injection := range c.Inject {
 		var err error
@@ -108,12 +110,14 @@ func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema
 			return nil, components.ErrorInItem("inject", i+1, err)
 		}
 	}
+
 	if c.MaxDepth > deepestNesting {
 		return nil, components.InvalidPropertyf("max_depth", "can be at most %d", deepestNesting)
 	}
 	if err := c.items.prepare(c.ItemsKey, c.schema, node.Input(itemsPort)); err != nil {
 		return nil, components.ErrorIn("items_key", err)
 	}
+
 	return nil, nil
 }
 
@@ -123,22 +127,26 @@ func (c *caller) Run(ctx context.Context, node components.Node) error {
 	if err := c.items.read(ctx, node); err != nil {
 		return err
 	}
+
 	row, in := record.NewBatch(c.schema), node.Input(script.In)
 	if in == nil {
 		row.EndRow(record.Origin{}, nil)
 		return c.call(ctx, node, row)
 	}
+
 	budget, spill := node.Memory()
 	held := spool.New(c.schema, budget, spill)
 	defer held.Close()
 	if err := in.Each(ctx, held.Push); err != nil {
 		return err
 	}
+
 	batch := record.NewBatch(c.schema)
 	for {
 		if more, err := held.Pop(batch); !more || err != nil {
 			return err
 		}
+
 		for i, origin := range batch.Origins {
 			row.Truncate(0)
 			row.AppendRow(batch, i)
@@ -159,6 +167,7 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 	if err := ctx.Err(); err != nil { // a script whose stages are all skipped never looks
 		return err
 	}
+
 	call := script.Call{Script: c.Script, MaxDepth: c.MaxDepth, Variables: map[string]record.Value{}}
 	for i, variable := range c.Variables {
 		call.Variables[variable.Name], err = valueFor(ctx, c.variables[i], row)
@@ -166,6 +175,7 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 			return components.ErrorInItem("variables", i+1, err)
 		}
 	}
+
 	for i, given := range c.Inject {
 		injection := script.Injection{Node: given.Node, Property: given.Property}
 		if c.inject[i] == nil {
@@ -178,10 +188,12 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 		}
 		call.Inject = append(call.Inject, injection)
 	}
+
 	err = builtinapi.Of(node).RunScript(ctx, call)
 	if err == nil {
 		c.calls++
 	}
+
 	return err
 }
 

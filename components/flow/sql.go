@@ -52,9 +52,11 @@ func (s *statements) Run(ctx context.Context, node components.Node) (err error) 
 			return err
 		})
 	}
+
 	if err != nil {
 		return err
 	}
+
 	node.SetVariable("row_count", record.IntValue(result.Rows))
 	node.SetVariable("result", record.Value{Null: result.First.Null, Text: result.First.Text})
 	return nil
@@ -66,14 +68,17 @@ func (s *statements) runOutsideTransaction(ctx context.Context, node components.
 		return noResult, components.InvalidPropertyf("autocommit",
 			"cannot be on in a script that is one transaction; commit each stage instead")
 	}
+
 	session, err := node.OpenSession(ctx, s.Connection, node.Rehearsing())
 	if err != nil {
 		return noResult, err
 	}
 	defer session.Close()
+
 	if node.Rehearsing() {
 		return noResult, s.skip(node, session.Dialect())
 	}
+
 	node.MarkUnrepeatable()
 	return sqltext.Run(ctx, session, s.SQL, node.Variable)
 }

@@ -62,6 +62,7 @@ func (l *load) RequestColumns(ctx context.Context, node components.Node) ([]conn
 	case l.BatchSize > maxRows:
 		return nil, components.InvalidPropertyf("batch_size", "can be at most %d", maxRows)
 	}
+
 	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
 		if _, able := session.(connectors.BatchWriter); !able {
 			return components.InvalidPropertyf("connection", "this kind of connection cannot be loaded in parallel; use Write table")
@@ -71,10 +72,12 @@ func (l *load) RequestColumns(ctx context.Context, node components.Node) ([]conn
 	if err != nil {
 		return nil, err
 	}
+
 	columns, err := l.Destination.RequestColumns(ctx, node)
 	if err != nil && ctx.Err() == nil {
 		err = columnsUnknown(err)
 	}
+
 	return columns, err
 }
 
@@ -131,6 +134,7 @@ func (l *load) Lock(ctx context.Context, node components.Node) error {
 	if !l.Truncate && l.Found != nil {
 		return nil
 	}
+
 	return node.UseSession(ctx, l.Connection, func(session connectors.Session) error {
 		host := builtinapi.Of(node)
 		if session.Dialect().LocksByName {
@@ -150,6 +154,7 @@ func (l *load) Start(ctx context.Context, node components.Node) error {
 	if err := l.connect(ctx, node); err != nil {
 		return err
 	}
+
 	first := l.sessions[0]
 	in := tablewriter.InputOf(node)
 	if l.Found == nil {
@@ -157,10 +162,12 @@ func (l *load) Start(ctx context.Context, node components.Node) error {
 			return err
 		}
 	}
+
 	converter, err := l.NewConverter(in.Rows.Schema(), in.Reject)
 	if err != nil {
 		return err
 	}
+
 	l.ReportUnfilledColumns(node, converter)
 	if !l.Truncate {
 		return nil
@@ -168,6 +175,7 @@ func (l *load) Start(ctx context.Context, node components.Node) error {
 	if err := first.(connectors.BatchWriter).Truncate(ctx, l.Found.Name); err != nil {
 		return cmp.Or(ctx.Err(), truncateFailed(err))
 	}
+
 	node.Log(slog.LevelInfo, "truncated "+l.Found.Name.String())
 	return nil
 }
@@ -181,10 +189,12 @@ func (l *load) connect(ctx context.Context, node components.Node) error {
 			return err
 		})
 	}
+
 	if err := group.Wait(); err != nil {
 		return fmt.Errorf("cannot open %d connections, one for each thread; lower threads if the server allows fewer: %w",
 			len(l.sessions), err)
 	}
+
 	return nil
 }
 
@@ -201,6 +211,7 @@ func (l *load) Run(ctx context.Context, node components.Node) error {
 			"because the failed records (%s) exceed the maximum error count of %d. Rows that were committed, and stay in the table: %s",
 			humanize.Comma(node.Rejected()), l.MaxErrors, committed))
 	}
+
 	return err
 }
 

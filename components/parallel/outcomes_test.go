@@ -216,6 +216,7 @@ func TestEveryRowIsAccountedFor(t *testing.T) {
 				distinct[id] = true
 			}
 		}
+
 		result := s.load(csv, fmt.Sprintf(`"threads": %d, "batch_size": %d, "max_errors": %d`,
 			rapid.IntRange(1, 8).Draw(r, "threads"), rapid.IntRange(1, 40).Draw(r, "batch_size"), maximum))
 		require.Nil(r, result.Error)

@@ -57,6 +57,7 @@ func TestMessagesGiveACauseAndARemedy(t *testing.T) {
 		if c.exists {
 			s.create()
 		}
+
 		server.Intercept = func(call string) int {
 			if c.refusing != "" && strings.Contains(call, c.refusing) {
 				return 1031
@@ -68,6 +69,7 @@ func TestMessagesGiveACauseAndARemedy(t *testing.T) {
 		for _, part := range c.parts {
 			require.Contains(t, result.Error.Message, part)
 		}
+
 		require.Equal(t, []string{"insert_count", "0"}, strings.Fields(s.Read("count.csv")))
 		require.Equal(t, "false", result.Variable("load.stopped_early"))
 	}

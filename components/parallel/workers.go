@@ -42,6 +42,7 @@ func (p *workerPool) run(ctx context.Context, destination *tablewriter.Destinati
 	for range cap(p.free) {
 		p.free <- record.NewBatch(in.Schema())
 	}
+
 	group, working := errgroup.WithContext(ctx)
 	failures := make([]error, len(sessions))
 	for i, session := range sessions {
@@ -50,6 +51,7 @@ func (p *workerPool) run(ctx context.Context, destination *tablewriter.Destinati
 			return failures[i]
 		})
 	}
+
 	// The producer waits on the inlet, which only the stage can wake. It looks for a failed worker whenever it has rows.
 	err := p.makeBatches(ctx, working, in)
 	close(p.full)
@@ -59,6 +61,7 @@ func (p *workerPool) run(ctx context.Context, destination *tablewriter.Destinati
 	if i := slices.IndexFunc(failures, errcode.CommitUnknown.Is); i >= 0 { // it matters more than whichever failure came first
 		return failures[i]
 	}
+
 	return err
 }
 
@@ -90,11 +93,13 @@ func (p *workerPool) makeBatches(ctx, working context.Context, in components.Inl
 				}
 			}
 		}
+
 		return working.Err()
 	})
 	if err != nil || filling.Len() == 0 {
 		return err
 	}
+
 	return handOver()
 }
 
@@ -112,11 +117,13 @@ func (p *workerPool) work(ctx context.Context, destination *tablewriter.Destinat
 	if err != nil {
 		return err
 	}
+
 	load := connectors.Load{Table: destination.Found, Columns: w.converter.Columns, KeepSequences: destination.KeepSequences}
 	w.loader, err = session.(connectors.BatchWriter).NewBatchLoader(ctx, load)
 	if err != nil {
 		return err
 	}
+
 	for batch := range p.full {
 		err = w.load(ctx, batch)
 		batch.Truncate(0)
@@ -125,6 +132,7 @@ func (p *workerPool) work(ctx context.Context, destination *tablewriter.Destinat
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -134,6 +142,7 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 		w.node.Count(components.Unattempted, batch.Len()-allowed)
 		batch.Truncate(allowed)
 	}
+
 	converted, err := w.converter.Apply(batch)
 	if err != nil || converted.Len() == 0 || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
@@ -141,6 +150,7 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 	if err := builtinapi.Of(w.node).SaveRejects(); err != nil {
 		return err
 	}
+
 	count, refused, err := w.commit(ctx, converted)
 	switch {
 	case err == nil:
@@ -158,11 +168,13 @@ func (w *worker) load(ctx context.Context, batch *record.Batch) error {
 		w.node.Count(components.RolledBack, converted.Len())
 		return fmt.Errorf("the batch %s: %w", describeBatch(batch), err)
 	}
+
 	// The batch's other rows are in the table, so every refusal is reported, even after one that stops the run.
 	for _, refusal := range refused {
 		rejectErr := w.converter.Reject(batch, refusal)
 		err = cmp.Or(err, rejectErr)
 	}
+
 	return err
 }
 
@@ -188,6 +200,7 @@ func (w *worker) commit(ctx context.Context, batch *record.Batch) (count int64, 
 	if !errcode.Deadlock.Is(err) {
 		return count, refused, err
 	}
+
 	w.node.Log(slog.LevelInfo, fmt.Sprintf("the batch %s met a deadlock, and is sent again while the other threads wait",
 		describeBatch(batch)))
 	w.deadlockMu.Lock()
@@ -195,6 +208,7 @@ func (w *worker) commit(ctx context.Context, batch *record.Batch) (count int64, 
 	for retry := 0; retry < maxRetries && errcode.Deadlock.Is(err); retry++ {
 		count, refused, err = w.loader.CommitBatch(ctx, batch)
 	}
+
 	return count, refused, err
 }
 

@@ -71,10 +71,12 @@ func buildCommand(answers map[string]string) (string, error) {
 	case !strings.HasPrefix(from, "s3://") && !strings.HasPrefix(from, "${"):
 		return "", components.InvalidPropertyf("from", "must look like s3://bucket/prefix")
 	}
+
 	head := "COPY " + lexing.Quote(table)
 	if schema := strings.TrimSpace(answers["schema"]); schema != "" {
 		head = "COPY " + lexing.Quote(schema) + "." + lexing.Quote(table)
 	}
+
 	var columns []string
 	for name := range strings.SplitSeq(answers["columns"], ",") {
 		name = strings.TrimSpace(name)
@@ -82,17 +84,21 @@ func buildCommand(answers map[string]string) (string, error) {
 			columns = append(columns, name)
 		}
 	}
+
 	if len(columns) > 0 {
 		head += " (" + lexing.QuoteAll(columns) + ")"
 	}
+
 	access, err := accessClause(answers)
 	if err != nil {
 		return "", err
 	}
+
 	options, err := optionClauses(answers)
 	if err != nil {
 		return "", err
 	}
+
 	return strings.Join(append([]string{head, "FROM " + literal(from), access}, options...), "\n"), nil
 }
 
@@ -122,15 +128,18 @@ func optionClauses(answers map[string]string) (clauses []string, err error) {
 	} else if n, err := strconv.ParseUint(maxError, 10, 31); err != nil || n > 100_000 {
 		return nil, components.InvalidPropertyf("max_error", "must be a whole number from 0 to 100000")
 	}
+
 	delimiterClause := "DELIMITER " + literal(delimiter)
 	if delimiter == "tab" || delimiter == `\t` {
 		delimiterClause = `DELIMITER '\t'`
 	} else if len(delimiter) > 1 {
 		return nil, components.InvalidPropertyf("delimiter", "must be one ASCII character, or tab")
 	}
+
 	if clause := map[string]string{"CSV": "CSV", "JSON": "JSON 'auto ignorecase'", "Parquet": "PARQUET"}[format]; clause != "" {
 		clauses = append(clauses, "FORMAT AS "+clause)
 	}
+
 	notParquet := format != "Parquet"
 	delimited := format != "Parquet" && format != "JSON"
 	for _, option := range []struct {
@@ -154,5 +163,6 @@ func optionClauses(answers map[string]string) (clauses []string, err error) {
 			clauses = append(clauses, option.clause)
 		}
 	}
+
 	return clauses, nil
 }

@@ -54,6 +54,7 @@ func TestTheBuilderWritesOnlyWhatWasAsked(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, head+expected, command)
 	}
+
 	for field, answers := range map[string]map[string]string{
 		"table": {"table": " "}, "from": {"from": "/data/in.csv"}, "iam_role": {"access": "IAM role"}, "delimiter": {"delimiter": "||"},
 		"max_error": {"max_error": "100001"}, "header_lines": {"header_lines": "1; DROP"},

@@ -84,6 +84,7 @@ func (c *copier) Run(ctx context.Context, node components.Node) error {
 			return err
 		})
 	}
+
 	return c.use(ctx, node, func(session copyreport.Session, dialect connectors.Dialect) error {
 		statements, err := sqltext.Statements(c.Command, dialect, node.Variable)
 		if err != nil {
@@ -92,6 +93,7 @@ func (c *copier) Run(ctx context.Context, node components.Node) error {
 		if len(statements) != 1 || sqltext.Words(statements[0], dialect)[0] != "COPY" {
 			return errNotCopy
 		}
+
 		node.Log(slog.LevelInfo, statements[0])
 		first := ""
 		report, err := session.Copy(ctx, statements[0], c.CommitWithErrors, func(row copyreport.Row) error {
@@ -110,6 +112,7 @@ func (c *copier) Run(ctx context.Context, node components.Node) error {
 				"COPY left out %d of %d rows, so nothing was committed; mend them, or turn on commit_with_errors.%s",
 				report.Errors, report.Errors+report.Accepted, first)
 		}
+
 		return err
 	})
 }
@@ -135,6 +138,7 @@ func publish(node components.Node, report copyreport.Report, succeeded bool) {
 	if report.Message == "" { // the server never answered
 		return
 	}
+
 	node.Count(components.Written, int(report.Accepted))
 	node.Count(components.Refused, int(report.Errors-report.Listed))
 	node.SetVariable("copy_count", record.IntValue(report.Accepted))
@@ -144,11 +148,13 @@ func publish(node components.Node, report copyreport.Report, succeeded bool) {
 	if report.QueryID > 0 {
 		node.SetVariable("copy_query_id", record.IntValue(report.QueryID))
 	}
+
 	if succeeded {
 		for notice := range strings.SplitSeq(report.Message, "\n") {
 			node.Log(slog.LevelInfo, notice)
 		}
 	}
+
 	if report.Unlisted != nil {
 		node.Log(slog.LevelWarn, report.Unlisted.Error())
 	}

@@ -88,6 +88,7 @@ func theCommitBoxDecides(t *testing.T, s *site) {
 		for _, id := range errorRows(t, s, "query") {
 			require.Equal(t, id, result.Variable("copy.copy_query_id"))
 		}
+
 		if c.failure != "" {
 			require.Equal(t, c.failure, result.Variable("copy.error_type"))
 			require.Contains(t, result.Variable("copy.error_message"), "line 2, id: Invalid digit")
@@ -151,6 +152,7 @@ func TestTheSixteenColumnsReachAMapper(t *testing.T) {
 		if serverless {
 			pattern = strings.NewReplacer(",0,", ",,", ",1000,", ",5000001000,", `"7,l.ng",lóng`, ",").Replace(pattern)
 		}
+
 		require.Regexp(t, pattern, row)
 		began, err := time.Parse(time.DateTime, strings.Split(row, ",")[3])
 		require.NoError(t, err)

@@ -37,9 +37,11 @@ func TestTheSampleScriptWithTheBuiltProgram(t *testing.T) {
 			require.NoFileExists(t, s.Path("copy-errors.csv"))
 			continue
 		}
+
 		require.Equal(t, c.errors, strings.Count(s.Read("copy-errors.csv"), path))
 		require.NoError(t, os.Remove(s.Path("copy-errors.csv")))
 	}
+
 	outcome := testbinary.Run(t, s.Dir, program, "rejects", "3", "--explain", "2", "--project", "p.stv", "--connection",
 		"dw="+s.Connections["db"])
 	require.Regexp(t, `memo\s+long`, outcome.Stdout, outcome.Stderr)

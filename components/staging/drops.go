@@ -47,15 +47,18 @@ func (d *dropCounter) add(origin record.Origin, field string, reason error) erro
 	if !d.isBulk {
 		why = "Without bulk load no record may be dropped"
 	}
+
 	place := fmt.Sprintf("%s line %d", origin.File, origin.Line)
 	if field != "" {
 		place += ", " + field
 	}
+
 	err := errcode.TooManyErrors.Errorf("%s: %v. %s, so nothing was committed", place, strings.TrimSuffix(reason.Error(), "."), why)
 	if d.node.Rehearsing() {
 		d.node.FailAtEnd(err)
 		return nil
 	}
+
 	return err
 }
 

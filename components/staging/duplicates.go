@@ -36,6 +36,7 @@ func (p *planner) followRenames(ctx context.Context) error {
 	for _, d := range p.files {
 		present[d.Name] = d
 	}
+
 	moved := map[int64][]*ledger.Entry{} // by size
 	for i, entry := range p.ledger.entries {
 		if d := present[entry.Name]; d != nil && isUnchanged(d, entry) {
@@ -44,12 +45,14 @@ func (p *planner) followRenames(ctx context.Context) error {
 			moved[entry.Size] = append(moved[entry.Size], &p.ledger.entries[i])
 		}
 	}
+
 	for _, d := range p.files {
 		for _, entry := range moved[d.Size] {
 			isLeftOver := entry.State != ledger.Loaded && present[entry.Name] == nil
 			if explained[d] || entry.Name == d.Name || !isUnchanged(d, *entry) && !isLeftOver {
 				continue
 			}
+
 			contents, err := p.contents(ctx, d)
 			if err != nil {
 				return err
@@ -57,6 +60,7 @@ func (p *planner) followRenames(ctx context.Context) error {
 			if contents != contentsOf(entry.SHA256, entry.Name) {
 				continue
 			}
+
 			p.node.Log(slog.LevelInfo, fmt.Sprintf("%s is %s under a new name", d.path, entry.Name))
 			entry.Name = d.Name
 			explained[d] = true
@@ -64,9 +68,11 @@ func (p *planner) followRenames(ctx context.Context) error {
 			if entry.State == ledger.Loaded && p.skipsOld {
 				p.ledger.updated = append(p.ledger.updated, *entry)
 			}
+
 			break
 		}
 	}
+
 	return p.followRotations(ctx, explained)
 }
 
@@ -76,17 +82,20 @@ func (p *planner) followRotations(ctx context.Context, explained map[*delivery]b
 	for i, entry := range p.ledger.entries {
 		latest[entry.Name] = &p.ledger.entries[i]
 	}
+
 	unknown := slices.DeleteFunc(slices.Clone(p.files), func(d *delivery) bool { return latest[d.Name] != nil })
 	for _, successor := range p.files {
 		entry := latest[successor.Name]
 		if entry == nil || entry.Rows == 0 || explained[successor] {
 			continue
 		}
+
 		stem := strings.TrimSuffix(entry.Name, path.Ext(entry.Name))
 		for _, d := range unknown {
 			if d.Size <= entry.Size || !strings.HasPrefix(d.Name, stem) {
 				continue
 			}
+
 			isRotated, err := p.beginsWith(ctx, d, *entry)
 			if err != nil {
 				return err
@@ -94,6 +103,7 @@ func (p *planner) followRotations(ctx context.Context, explained map[*delivery]b
 			if !isRotated {
 				continue
 			}
+
 			hasGrown, err := p.beginsWith(ctx, successor, *entry)
 			if err != nil {
 				return err
@@ -101,9 +111,11 @@ func (p *planner) followRotations(ctx context.Context, explained map[*delivery]b
 			if !hasGrown {
 				entry.Name = d.Name
 			}
+
 			break
 		}
 	}
+
 	return nil
 }
 
@@ -155,26 +167,31 @@ func (p *planner) skipSameContents(ctx context.Context) error {
 	if p.SameContents != skip {
 		return nil
 	}
+
 	names := p.loadedContents()
 	for _, old := range []bool{true, false} { // files that were loaded before come first, and so count as the originals
 		for _, d := range p.deliveries {
 			if d.wasLoaded != old || d.isSkipped {
 				continue
 			}
+
 			contents, err := p.contents(ctx, d)
 			if err != nil {
 				return err
 			}
+
 			if original := names[contents]; original != "" && !old {
 				err = p.skipCopy(ctx, d, original)
 			} else {
 				names[contents] = d.Name
 			}
+
 			if err != nil {
 				return err
 			}
 		}
 	}
+
 	return nil
 }
 
@@ -194,17 +211,20 @@ func (l *load) checkContents(ctx context.Context) error {
 	if l.SameContents == loadToo || l.schema.Table != "" || mergesEverything {
 		return nil
 	}
+
 	names := l.loadedContents()
 	for _, d := range l.deliveries {
 		if d.wasLoaded {
 			names[contentsOf(d.SHA256, d.Name)] = d.Name
 		}
 	}
+
 	for _, d := range l.deliveries {
 		contents := contentsOf(d.SHA256, d.Name)
 		if d.wasLoaded || d.Rows == 0 {
 			continue
 		}
+
 		if original := names[contents]; original != "" {
 			if original == d.Name {
 				original = "an earlier delivery under that name"
@@ -214,17 +234,21 @@ func (l *load) checkContents(ctx context.Context) error {
 				d.path, original)
 			return l.withAnswers(err, "same_contents", "Skip such files", skip, "Load them", loadToo)
 		}
+
 		names[contents] = d.Name
 	}
+
 	if l.TargetTable == "" || len(l.ledger.entries) > 0 || l.ledger.table == nil || len(l.deliveries) == 0 {
 		return nil
 	}
+
 	sharesTable := func(earlier *load) bool { return earlier.writer.Found.Name == l.writer.Found.Name }
 	if slices.ContainsFunc(l.activity.unrecorded, sharesTable) { // the check must see that schema's files too
 		if err := l.activity.writeLedgers(ctx); err != nil {
 			return err
 		}
 	}
+
 	return l.withSession(ctx, func(session connectors.Session) error { return l.checkOtherActivities(ctx, session) })
 }
 
@@ -234,10 +258,12 @@ func (l *load) checkOtherActivities(ctx context.Context, session connectors.Sess
 	for _, d := range l.deliveries {
 		wanted[d.SHA256] = true
 	}
+
 	loads, err := l.ledger.table.OtherLoads(ctx, session, wanted)
 	if err != nil {
 		return err
 	}
+
 	for _, d := range l.deliveries {
 		if len(loads[d.SHA256]) == 0 || l.node.Rehearsing() {
 			continue
@@ -252,6 +278,7 @@ func (l *load) checkOtherActivities(ctx context.Context, session connectors.Sess
 				l.writer.Name(), d.path)
 		}
 	}
+
 	return nil
 }
 

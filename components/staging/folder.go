@@ -38,6 +38,7 @@ func (p *planner) openFolder(ctx context.Context) (f folder, err error) {
 		f.store, err = p.openCache(ctx, f.location)
 		return f, err
 	}
+
 	// A missing folder is more likely a missing mount than an empty night.
 	f.local = p.node.Path(f.location)
 	if !isFolder(f.local) {
@@ -46,6 +47,7 @@ func (p *planner) openFolder(ctx context.Context) (f folder, err error) {
 	if _, err := os.ReadDir(f.local); err != nil {
 		return f, errcode.FileUnreadable.Errorf("cannot list the data source's folder: %w", err)
 	}
+
 	return f, nil
 }
 
@@ -70,6 +72,7 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 	if f.store != nil {
 		return f.listObjects(ctx, files)
 	}
+
 	pattern := wildcard.Parse(path.Clean(files))
 	matches, err := pattern.Find(ctx, filepath.Join(f.local, pattern.Root))
 	if ctx.Err() != nil {
@@ -78,6 +81,7 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 	if err != nil {
 		return nil, errcode.FileUnreadable.Errorf("cannot list the data source's files: %w", err)
 	}
+
 	for _, match := range matches {
 		name := pattern.Root + match.Path
 		info, err := fs.Stat(os.DirFS(f.local), name)
@@ -88,6 +92,7 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 		entry := ledger.Entry{Name: name, Size: info.Size(), Modified: info.ModTime()}
 		found = append(found, &delivery{Entry: entry, path: path.Join(f.location, name), listing: listing})
 	}
+
 	return found, nil
 }
 
@@ -101,9 +106,11 @@ func (f folder) listObjects(ctx context.Context, files string) (found []*deliver
 		entry := ledger.Entry{Name: strings.TrimPrefix(match.Path, f.location), Size: match.Size, Modified: match.Modified}
 		found = append(found, &delivery{Entry: entry, path: match.Path, listing: listing})
 	}
+
 	if len(found) == 0 && !f.hasHeldFiles {
 		return nil, f.checkPrefix(ctx)
 	}
+
 	return found, nil
 }
 
@@ -153,6 +160,7 @@ func (f folder) copyStart(ctx context.Context, to io.Writer, d *delivery, compre
 		return err
 	}
 	defer stored.Close()
+
 	contents, err := formats.Decompress(stored, compression)
 	if err != nil {
 		return err
@@ -165,5 +173,6 @@ func (f folder) copyStart(ctx context.Context, to io.Writer, d *delivery, compre
 			return err
 		}
 	}
+
 	return nil
 }

@@ -67,6 +67,7 @@ func TestAFileThatIsCompressedDoesNotLoadAgain(t *testing.T) {
 		f.MustRun(script(more))
 		require.Equal(t, "a", f.Rows("select page from lines"))
 	}
+
 	f.Exec("drop table lines")
 	f.MustRun(script(""))
 	require.Equal(t, "a", f.Rows("select page from lines"))
@@ -112,6 +113,7 @@ func TestAWatermarksTableThatIsCreatedAgainIsFilledAgain(t *testing.T) {
 			require.Zero(t, f.MustRun(script).Loaded)
 			return
 		}
+
 		require.EqualValues(t, 1, f.MustRun(script).Loaded)
 	})
 }

@@ -46,9 +46,11 @@ func (p *planner) trackKeys() error {
 	for _, name := range p.schema.Key {
 		k.columns = append(k.columns, p.fields.Index(name))
 	}
+
 	if len(p.deliveries) == 0 {
 		return nil
 	}
+
 	late := slices.Clone(p.deliveries)
 	for _, entry := range p.keptEntries() {
 		kept := keptEntry{entry, paddedName(entry.Name)}
@@ -64,6 +66,7 @@ func (p *planner) trackKeys() error {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -73,6 +76,7 @@ func (p *planner) loadAgain(entry keptEntry, late *delivery) error {
 		return errcode.DeliveryInDoubt.Errorf("%s may be older than %s, whose keys the ledger does not have. "+
 			"Put that file back and set file_order to name, or set it to arrival to let %[1]s overwrite its rows", late.path, entry.Name)
 	}
+
 	d := p.files[at]
 	d.replaceEntry(entry.Entry)
 	d.since = sinceOf(entry.Entry)
@@ -90,20 +94,24 @@ func (k *keyTracker) start(ctx context.Context, d *delivery) (err error) {
 	if k == nil {
 		return nil
 	}
+
 	d.KeysSince = d.loadTime()
 	ranks := make([]keyset.Rank, len(k.keptEntries))
 	for i, entry := range k.keptEntries {
 		ranks[i] = k.load.fileOrder().rankOf(entry, d)
 	}
+
 	if slices.Equal(ranks, k.ranks) {
 		return nil
 	}
+
 	k.newer.Close()
 	k.ranks = ranks
 	k.newer = nil
 	if slices.Max(ranks) == older {
 		return nil
 	}
+
 	builder := keyset.NewBuilder()
 	defer builder.Close()
 	err = k.load.withSession(ctx, func(session connectors.Session) error {
@@ -121,6 +129,7 @@ func (k *keyTracker) start(ctx context.Context, d *delivery) (err error) {
 	if err != nil {
 		return err
 	}
+
 	k.newer, err = builder.Build(ctx)
 	return err
 }
@@ -140,6 +149,7 @@ func (k *keyTracker) dropSuperseded(d *delivery, rows *record.Batch) error {
 	if k == nil || rows.Len() == 0 {
 		return nil
 	}
+
 	k.byPath[rows.Origins[0].File] = d
 	kept := make([]int, 0, rows.Len())
 	for row := range rows.Len() {
@@ -148,6 +158,7 @@ func (k *keyTracker) dropSuperseded(d *delivery, rows *record.Batch) error {
 		if err != nil {
 			return err
 		}
+
 		switch rank {
 		case newerByName, newerUnlessRedelivered:
 			return k.errOrderUnknown(d, rank, rows.Origins[row].Line)
@@ -158,6 +169,7 @@ func (k *keyTracker) dropSuperseded(d *delivery, rows *record.Batch) error {
 			}
 		}
 	}
+
 	d.superseded += rows.Len() - len(kept)
 	k.load.node.Count(components.Filtered, rows.Len()-len(kept))
 	rows.Keep(kept)

@@ -91,6 +91,7 @@ func (g *loadLedger) lock(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	name := connectors.TableName{Schema: g.inSchema, Name: g.identity.LockTable()}
 	if needsRealTable {
 		name, err = g.createLockTable(ctx)
@@ -98,6 +99,7 @@ func (g *loadLedger) lock(ctx context.Context) error {
 			return err
 		}
 	}
+
 	return g.node.HoldLock(ctx, g.connection, name, title)
 }
 
@@ -136,6 +138,7 @@ func (g *loadLedger) forgetAll(ctx context.Context, session connectors.Session) 
 		g.entries[i].Mark = ""
 		g.entries[i].KeysSince = time.Time{}
 	}
+
 	g.nowLoaded = nil
 
 	others, err := g.table.ActivitiesOnTarget(ctx, session)
@@ -145,6 +148,7 @@ func (g *loadLedger) forgetAll(ctx context.Context, session connectors.Session) 
 	if g.node.Rehearsing() || len(g.entries)+len(others) == 0 {
 		return nil
 	}
+
 	statements := g.table.ForgetAllSQL(others)
 	if !session.Dialect().DDLCommits {
 		return execAll(ctx, session, statements)
@@ -156,6 +160,7 @@ func (g *loadLedger) forgetAll(ctx context.Context, session connectors.Session) 
 		return err
 	}
 	defer own.Close()
+
 	return sqltext.Commit(ctx, own, statements...)
 }
 
@@ -164,6 +169,7 @@ func (g *loadLedger) write(ctx context.Context, deliveries []*delivery, attempt 
 	if g.node.Rehearsing() {
 		return nil
 	}
+
 	run, _ := g.node.Variable("run_id")
 	var written []ledger.Entry
 	for _, d := range deliveries {
@@ -171,18 +177,22 @@ func (g *loadLedger) write(ctx context.Context, deliveries []*delivery, attempt 
 		d.State = ledger.Loaded
 		written = append(written, d.Entry)
 	}
+
 	if len(written) > 0 {
 		g.node.ExecOnSuccess(g.connection, g.table.ConfirmSQL(attempt, written)...)
 	}
+
 	g.mirror(slices.Concat(g.nowLoaded, written, g.updated))
 
 	var updates []string
 	for _, entry := range g.nowLoaded {
 		updates = append(updates, g.table.MarkLoadedSQL(entry.Number))
 	}
+
 	for _, entry := range g.updated {
 		updates = append(updates, g.table.UpdateFileSQL(entry)...)
 	}
+
 	return g.node.UseSession(ctx, g.connection, func(session connectors.Session) error {
 		if err := execAll(ctx, session, updates); err != nil {
 			return err
@@ -197,6 +207,7 @@ func (g *loadLedger) mirror(changed []ledger.Entry) {
 	for _, entry := range g.entries {
 		entries[entry.Number] = entry
 	}
+
 	digestKey := "digest/" + g.mirrored(ledger.Entry{}).Key()
 	savedDigest, err := g.node.LoadState(digestKey)
 	if err != nil { // there is no project
@@ -207,14 +218,17 @@ func (g *loadLedger) mirror(changed []ledger.Entry) {
 	for _, entry := range changed {
 		entries[entry.Number] = entry
 	}
+
 	if !isCurrent {
 		changed = slices.Collect(maps.Values(entries))
 	}
+
 	for _, entry := range changed {
 		m := g.mirrored(entry)
 		encoded, _ := json.Marshal(m) // it holds only plain values
 		g.node.SaveState(m.Key(), encoded)
 	}
+
 	g.node.SaveState(digestKey, []byte(digestOf(entries)))
 }
 

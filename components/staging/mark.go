@@ -32,6 +32,7 @@ func (g *loadLedger) lastMark(schema *script.DataSchema) (watermark.Feed, *ledge
 		}
 		return feed, &g.entries[i]
 	}
+
 	return watermark.Feed{}, nil
 }
 
@@ -62,6 +63,7 @@ func (r *deliveryReader) OpenWatermarks(ctx context.Context, request watermark.R
 		return nil, errcode.InvalidProperty.Errorf(
 			"an activity has one mark, so on_change cannot be new_mark; give each feed its own activity")
 	}
+
 	hasKey := len(l.writer.Key) > 0
 	stagesWholeDays := l.TargetTable == "" && request.IsDate
 	cursor := &watermark.Cursor{TakesChanged: request.TakesChanged || hasKey || stagesWholeDays, Overwrites: hasKey}
@@ -75,10 +77,12 @@ func (r *deliveryReader) OpenWatermarks(ctx context.Context, request watermark.R
 	if entry == nil {
 		return r.marks, nil
 	}
+
 	hasMoved := old.Source.Name != "" && !old.Source.Is(r.feed.Source)
 	if hasMoved && request.OnChange != watermark.SameMark {
 		return nil, errOtherSource(old.Source, r.feed.Source)
 	}
+
 	r.feed.WasFilled = old.WasFilled
 
 	// The fingerprints are fetched first, since the source may share the ledger's session.

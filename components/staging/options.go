@@ -21,21 +21,25 @@ func (a *activity) newLoad(node builtinapi.Node, chosen schemaOptions) (l *load,
 	if err != nil {
 		return nil, err
 	}
+
 	l.fields, err = chosenFields(l.schema, chosen)
 	if err != nil {
 		return nil, err
 	}
+
 	l.skipsOld = *cmp.Or(chosen.SkipOldFiles, new(l.schema.TracksFiles()))
 	if l.skipsOld && !l.schema.TracksFiles() {
 		return nil, errcode.InvalidProperty.Errorf(
 			"skip_old_files needs the strategy file_timestamp or file_list, and %s has another; change it in the data source",
 			l.schema.Name)
 	}
+
 	if chosen.Asks() {
 		if err := node.CanRequestDecision(); err != nil {
 			return nil, err
 		}
 	}
+
 	l.drops = dropCounter{node: node, schema: l.schema.Name, limit: chosen.ErrorLimit, isBulk: chosen.Bulk}
 	identity := ledger.Activity{Source: a.Source, Schema: l.schema.Name, Target: chosen.TargetTable, Label: a.Label}
 	l.ledger = &loadLedger{node: node, connection: a.Connection, inSchema: a.InSchema, identity: identity}
@@ -49,6 +53,7 @@ func (a *activity) newLoad(node builtinapi.Node, chosen schemaOptions) (l *load,
 		l.writer.Mode = tablewriter.Replace
 		return l, nil
 	}
+
 	l.writer.Schema, l.writer.Table = script.SplitTableName(chosen.TargetTable)
 	if len(l.schema.Key) > 0 {
 		l.writer.Mode = tablewriter.Upsert
@@ -56,6 +61,7 @@ func (a *activity) newLoad(node builtinapi.Node, chosen schemaOptions) (l *load,
 	} else {
 		l.addsLoadID = true
 	}
+
 	return l, nil
 }
 
@@ -80,10 +86,12 @@ func (a *activity) findSchema(node builtinapi.Node, chosen schemaOptions) (*scri
 			other = before
 		}
 	}
+
 	if other != "" && other != a.Source {
 		return nil, errcode.InvalidProperty.Errorf(
 			"it belongs to the data source %s, and one node stages only one source, here %s; add another Staging node", other, a.Source)
 	}
+
 	var names []string
 	for i, schema := range a.source.Schemas {
 		names = append(names, schema.Name)
@@ -91,6 +99,7 @@ func (a *activity) findSchema(node builtinapi.Node, chosen schemaOptions) (*scri
 			return &a.source.Schemas[i], nil
 		}
 	}
+
 	return nil, errcode.UnknownSource.Errorf(
 		"the data source %s has no schema %q; it has %s. A schema of another source needs a Staging node of its own",
 		a.Source, chosen.Schema, strings.Join(names, ", "))
@@ -102,6 +111,7 @@ func chosenFields(schema *script.DataSchema, chosen schemaOptions) (record.Schem
 	if components.MeansAllColumns(chosen.Fields) {
 		return all, nil
 	}
+
 	var positions []int
 	for _, name := range chosen.Fields {
 		positions = append(positions, all.Index(name))
@@ -109,16 +119,19 @@ func chosenFields(schema *script.DataSchema, chosen schemaOptions) (record.Schem
 			return nil, errcode.UnknownColumn.Errorf("%s has no field %q; it has %s", schema.Name, name, strings.Join(all.Names(), ", "))
 		}
 	}
+
 	for _, name := range schema.Key {
 		if chosen.TargetTable != "" && !slices.Contains(positions, all.Index(name)) {
 			return nil, errcode.InvalidProperty.Errorf("a target table is merged by the primary key, so %q must be among the fields", name)
 		}
 	}
+
 	var fields record.Schema
 	for i, field := range all {
 		if slices.Contains(positions, i) {
 			fields = append(fields, field)
 		}
 	}
+
 	return fields, nil
 }

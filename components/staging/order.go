@@ -91,12 +91,14 @@ func (o fileOrder) rankOf(entry keptEntry, d *delivery) keyset.Rank {
 	case sortsLater:
 		return newerByName
 	}
+
 	if isNewer && d.mayBeNew {
 		return newerUnlessRedelivered
 	}
 	if isNewer {
 		return newer
 	}
+
 	return older
 }
 
@@ -116,6 +118,7 @@ func namesTellAge(a, b string) bool {
 	if digits.ReplaceAllString(a, "0") != digits.ReplaceAllString(b, "0") {
 		return false
 	}
+
 	first := digits.FindAllString(a, -1)
 	second := digits.FindAllString(b, -1)
 	var differing []int
@@ -124,17 +127,21 @@ func namesTellAge(a, b string) bool {
 			differing = append(differing, i)
 		}
 	}
+
 	if differing == nil {
 		return true
 	}
+
 	at := differing[0]
 	if year := yearFirst.FindStringSubmatchIndex(a); year != nil && !yearLast.MatchString(a[:year[3]]+" ") {
 		return year[2] <= digits.FindAllStringIndex(a, -1)[at][0] // or the number before the date is that of a shop or a sender
 	}
+
 	if months := [][]string{monthAndDay.FindStringSubmatch(a), monthAndDay.FindStringSubmatch(b)}; months[0] != nil && months[1] != nil {
 		// With no year, January may come after December.
 		return min(months[0][1], months[1][1]) > "03" || max(months[0][1], months[1][1]) < "10"
 	}
+
 	return len(differing) == 1 && !yearLast.MatchString(a) && isSerial(first[at], second[at])
 }
 

@@ -51,6 +51,7 @@ func (l *load) plan(ctx context.Context) (err error) {
 	} else {
 		err = p.planFiles(ctx)
 	}
+
 	next := l.ledger.nextNumber()
 	for _, d := range l.deliveries {
 		if !d.replacesEntry {
@@ -58,6 +59,7 @@ func (l *load) plan(ctx context.Context) (err error) {
 			next++
 		}
 	}
+
 	return err
 }
 
@@ -72,6 +74,7 @@ func (p *planner) planFiles(ctx context.Context) (err error) {
 	if err := p.followRenames(ctx); err != nil {
 		return err
 	}
+
 	p.byName = map[string][]int{}
 	for i, entry := range p.ledger.entries {
 		p.byName[entry.Name] = append(p.byName[entry.Name], i)
@@ -79,6 +82,7 @@ func (p *planner) planFiles(ctx context.Context) (err error) {
 			p.newest = entry.Modified
 		}
 	}
+
 	for _, d := range p.files {
 		loads, err := p.decide(ctx, d)
 		if err != nil {
@@ -89,11 +93,13 @@ func (p *planner) planFiles(ctx context.Context) (err error) {
 			p.deliveries = append(p.deliveries, d)
 		}
 	}
+
 	if len(p.writer.Key) > 0 {
 		if err := p.trackKeys(); err != nil {
 			return err
 		}
 	}
+
 	p.fileOrder().sortForLoading(p.deliveries)
 	return p.skipSameContents(ctx)
 }
@@ -132,6 +138,7 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 		p.node.Log(slog.LevelWarn, d.path+" is empty, so it is left out until it has contents")
 		return false, nil
 	}
+
 	if earlier == nil || earlier.Rows == 0 && (!p.skipsOld || earlier.State != ledger.Loaded) {
 		original, err := p.findCompressedCopy(ctx, d)
 		if err != nil {
@@ -141,12 +148,14 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 			return earlier == nil, p.skipCopy(ctx, d, original)
 		}
 	}
+
 	if earlier == nil {
 		if p.schema.Strategy == script.FileTimestamp && d.Modified.Before(p.newest) {
 			p.node.Log(slog.LevelInfo, d.path+" arrived late: it is older than a file that is loaded already")
 		}
 		return true, nil
 	}
+
 	hasGrown := false
 	if !isUnchanged(d, *earlier) {
 		start, err := hashOfStart(ctx, p.folder, d, earlier.Size)
@@ -158,17 +167,20 @@ func (p *planner) decide(ctx context.Context, d *delivery) (loads bool, err erro
 			return true, p.decideChanged(d, *earlier, hasGrown)
 		}
 	}
+
 	if earlier.State != ledger.Loaded || !p.skipsOld {
 		d.replaceEntry(*earlier)
 		d.since = sinceOf(*earlier)
 		d.wasLoaded = earlier.Rows > 0
 		return true, nil
 	}
+
 	if !isUnchanged(d, *earlier) {
 		p.node.Log(slog.LevelInfo, d.path+" has a new time and the same contents, so it is skipped")
 		earlier.Modified = d.Modified
 		p.ledger.updated = append(p.ledger.updated, *earlier)
 	}
+
 	p.skipped++
 	return false, nil
 }
@@ -192,6 +204,7 @@ func (p *planner) decideChanged(d *delivery, earlier ledger.Entry, hasGrown bool
 	default:
 		text += ", as a new delivery: its earlier rows stay"
 	}
+
 	p.node.Log(slog.LevelWarn, text)
 	return nil
 }
@@ -231,6 +244,7 @@ func (p *planner) planTable() error {
 			p.outdated = append(p.outdated, entry.Number)
 		}
 	}
+
 	_, marked := p.ledger.lastMark(p.schema)
 	switch {
 	case p.schema.Strategy == script.Watermark && marked != nil: // the rows of an older entry that is forgotten would not be read again
@@ -241,5 +255,6 @@ func (p *planner) planTable() error {
 	case p.WhenChanged == auto:
 		return p.errNoKeyToMerge(p.schema.Table + " has been loaded whole before")
 	}
+
 	return nil
 }

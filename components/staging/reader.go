@@ -38,13 +38,16 @@ func (in deliveryRows) Each(ctx context.Context, use func(*record.Batch) error) 
 		if err := reader.read(ctx); err != nil {
 			return in.pointToDataSchema(err)
 		}
+
 		d.Dropped = l.drops.count - droppedBefore
 		if d.superseded > 0 {
 			l.node.LogAndReport(slog.LevelInfo, fmt.Sprintf("%s: rows left out because a newer file has their keys: %d",
 				d.path, d.superseded))
 		}
+
 		l.node.Progress(int64(i+1), int64(len(l.deliveries)))
 	}
+
 	return nil
 }
 
@@ -86,6 +89,7 @@ func (r *deliveryReader) read(ctx context.Context) error {
 	if connection := l.activity.source.Connection; connection != "" {
 		source.Properties["connection"] = script.Plain(connection)
 	}
+
 	if l.schema.Table != "" {
 		source.Type = "table.read"
 		r.addTableProperties(source.Properties)
@@ -103,6 +107,7 @@ func (r *deliveryReader) read(ctx context.Context) error {
 	if r.marks != nil {
 		r.keepMark()
 	}
+
 	return nil
 }
 
@@ -126,6 +131,7 @@ func (r *deliveryReader) addFileProperties(properties map[string]json.RawMessage
 	if err != nil {
 		return components.ErrorIn("header", err)
 	}
+
 	columns := l.fields
 	if string(header) == "false" { // the list then names every column, in order
 		columns = l.schema.Columns()
@@ -135,9 +141,11 @@ func (r *deliveryReader) addFileProperties(properties map[string]json.RawMessage
 			}
 		}
 	}
+
 	if properties["columns"] == nil {
 		properties["columns"], _ = json.Marshal(columns) // it holds only names and types
 	}
+
 	properties["path"] = script.Plain(r.delivery.path)
 	properties["all_text"] = json.RawMessage("true")
 	return nil
@@ -153,9 +161,11 @@ func (r *deliveryReader) Begin(schema record.Schema) error {
 		}
 		r.sources = append(r.sources, at)
 	}
+
 	if r.load.schema.Table == "" {
 		r.reportNewColumns(schema)
 	}
+
 	r.rows = record.NewBatch(r.load.columns())
 	return nil
 }
@@ -200,6 +210,7 @@ func (r *deliveryReader) Rows(ctx context.Context, batch *record.Batch) error {
 	if r.rows.Len() == 0 || ctx.Err() != nil {
 		return ctx.Err()
 	}
+
 	return r.use(r.rows)
 }
 

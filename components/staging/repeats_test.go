@@ -65,6 +65,7 @@ func TestTheSameContentsAsANewDeliveryIsADoubt(t *testing.T) {
 			if archived {
 				require.NoError(t, os.Remove(f.Path("in/lines-1.csv")))
 			}
+
 			deliver(t, f, "lines-2.csv", 2, "page\na\n")
 			stopped := f.Run(plainly("lines", ""))
 			stops(t, stopped, "same_contents")

@@ -159,6 +159,7 @@ func (a *activity) Prepare(_ context.Context, node components.Node) (_ record.Sc
 	if err != nil {
 		return nil, components.ErrorIn("source", err)
 	}
+
 	for i, chosen := range a.Schemas {
 		l, err := a.newLoad(host, chosen)
 		if err == nil && slices.ContainsFunc(a.loads, func(other *load) bool { return other.schema == l.schema }) {
@@ -169,6 +170,7 @@ func (a *activity) Prepare(_ context.Context, node components.Node) (_ record.Sc
 		}
 		a.loads = append(a.loads, l)
 	}
+
 	return nil, nil
 }
 
@@ -179,11 +181,13 @@ func (a *activity) Run(ctx context.Context, node components.Node) error {
 			return err
 		}
 	}
+
 	for _, l := range a.loads {
 		if err := l.lockTableFirst(ctx); err != nil {
 			return fmt.Errorf("%s: %w", l.schema.Name, err)
 		}
 	}
+
 	for _, l := range a.loads {
 		err := l.ledger.open(ctx)
 		if err == nil {
@@ -193,6 +197,7 @@ func (a *activity) Run(ctx context.Context, node components.Node) error {
 			return fmt.Errorf("%s: %w", l.schema.Name, err)
 		}
 	}
+
 	var files, skipped int64
 	a.unrecorded = nil
 	for _, l := range a.loads {
@@ -207,6 +212,7 @@ func (a *activity) Run(ctx context.Context, node components.Node) error {
 		}
 		a.unrecorded = append(a.unrecorded, l)
 	}
+
 	return a.writeLedgers(ctx)
 }
 

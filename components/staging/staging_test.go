@@ -84,6 +84,7 @@ func TestThreeNightsUnderEachAnswer(t *testing.T) {
 					require.Equal(t, runreport.Waiting, third.Status, "the limit is the same")
 					deliver(t, f, "orders-3.csv", 4, "id,qty\n4,4\n5,2\n")
 				}
+
 				ended := f.Resolve(third, answer)
 				require.Equal(t, answer == history.Abort, ended.Status == runreport.Failed, ended.Error)
 				require.Equal(t, third.Run, ended.Run)
@@ -215,10 +216,12 @@ func TestARunThatFindsNothingNewReadsNoFile(t *testing.T) {
 	for i := range files {
 		deliver(t, f, fmt.Sprintf("lines-%d.csv", i), 1, fmt.Sprintf("page,n\nold,%d\n", i))
 	}
+
 	require.EqualValues(t, files, succeeds(t, f.Record(script)).Loaded)
 	for i := range files { // with the same size and time, so that only reading them would tell
 		deliver(t, f, fmt.Sprintf("lines-%d.csv", i), 1, fmt.Sprintf("page,n\nnew,%d\n", i))
 	}
+
 	again := succeeds(t, f.Record(script))
 	require.Empty(t, again.Files)
 	require.NotContains(t, again.Log, ".csv")
@@ -240,6 +243,7 @@ func TestChoicesThatCannotWorkAreInvalid(t *testing.T) {
 		require.Contains(t, problems[0].Message, want)
 		require.False(t, problems[0].Warning)
 	}
+
 	result := scripttest.New(t).Run(staging(`{"schema": "orders", "bulk": true, "over_limit": "ask"}`))
 	require.Equal(t, "project_needed", result.FailureType())
 	require.Equal(t, "file_not_found", scripttest.New(t).Run(staging(`{"schema": "orders"}`)).FailureType(),
@@ -301,6 +305,7 @@ func TestPartitionFoldersAndANewColumn(t *testing.T) {
 	for _, folder := range []string{"in/year=2030", "in/year=2031/late"} {
 		require.NoError(t, os.MkdirAll(f.Path(folder), 0o700))
 	}
+
 	deliver(t, f, "year=2030/a.csv", 1, "Sales\n\nitem,qty\nhook,3\nrope,2\nTotal,5\n")
 	require.Empty(t, f.MustRun(script).Nodes["stage"].Remarks)
 

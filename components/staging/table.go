@@ -37,6 +37,7 @@ func (l *load) readyTable(ctx context.Context) error {
 	if err := l.writer.ReadyTable(ctx, l.node, l.input()); err != nil {
 		return err
 	}
+
 	required := l.schema.Columns()
 	for i, field := range l.fields {
 		at := required.Index(field.Name)
@@ -44,12 +45,14 @@ func (l *load) readyTable(ctx context.Context) error {
 			l.writer.Converter.Columns[i].NotNull = true
 		}
 	}
+
 	again := l.outdated
 	for _, d := range l.deliveries {
 		if d.replacesEntry {
 			again = append(again, d.Number)
 		}
 	}
+
 	return l.removeRowsOf(ctx, again)
 }
 
@@ -58,6 +61,7 @@ func (l *load) checkTable(ctx context.Context) error {
 	if l.TargetTable == "" || l.ledger.table == nil {
 		return nil
 	}
+
 	return l.withSession(ctx, func(session connectors.Session) error {
 		isNew, err := l.isTableNew(ctx, session)
 		if err != nil || !isNew {
@@ -80,6 +84,7 @@ func (l *load) isTableNew(ctx context.Context, session connectors.Session) (bool
 	if table == nil {
 		return true, nil
 	}
+
 	old, _ := l.ledger.lastMark(l.schema)
 	isNew := old.TableID != "" && old.TableID != table.ID
 	mayBeNew := old.WasFilled && old.SchemaVersion != table.SchemaVersion && !l.keepsSameMark()
@@ -87,15 +92,18 @@ func (l *load) isTableNew(ctx context.Context, session connectors.Session) (bool
 	if !isNew && !mayBeNew && !couldDoubleRows {
 		return false, nil
 	}
+
 	dialect := session.Dialect()
 	found, err := session.Exec(ctx, "SELECT 1 AS n FROM "+dialect.QuoteTable(table.Name)+" "+dialect.LimitClause("1"))
 	if err != nil || found.Rows > 0 {
 		return false, err
 	}
+
 	l.isEmpty = true
 	if isNew || !mayBeNew {
 		return isNew, nil
 	}
+
 	return false, errcode.MarkInDoubt.Errorf("%s has lost its rows, and may have been created again. "+
 		"To fill it from the first row, use `stevedore ledger forget %s`; "+
 		"if it is emptied on purpose, set on_change to same_mark among the data schema's options", table.Name, l.schema.Table)
@@ -145,6 +153,7 @@ func (l *load) removeRowsOf(ctx context.Context, entries []int64) error {
 	if !l.addsLoadID {
 		return nil
 	}
+
 	return l.withSession(ctx, func(session connectors.Session) error {
 		const listLength = 500
 		for some := range slices.Chunk(entries, listLength) {
@@ -158,6 +167,7 @@ func (l *load) removeRowsOf(ctx context.Context, entries []int64) error {
 			}
 			l.node.Log(slog.LevelInfo, fmt.Sprintf("%s: rows removed because their source loads again: %d", l.schema.Name, result.Rows))
 		}
+
 		return nil
 	})
 }

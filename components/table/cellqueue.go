@@ -43,6 +43,7 @@ func (q *cellQueue) each(use func(cells [][]byte) error) error {
 	if err := q.flush(); err != nil {
 		return err
 	}
+
 	batch := record.NewBatch(q.tail.Schema)
 	cells := make([][]byte, len(q.tail.Columns))
 	empty := []byte{}
@@ -50,6 +51,7 @@ func (q *cellQueue) each(use func(cells [][]byte) error) error {
 		if more, err := q.queue.Pop(batch); !more || err != nil {
 			return err
 		}
+
 		for row := range batch.Len() {
 			for i := range cells {
 				cells[i] = batch.Columns[i].Bytes(row)

@@ -59,6 +59,7 @@ func TestAnEqualityThatComesOrGoes(t *testing.T) {
 			f.Variables["v"] = night[0]
 			f.loads(byRegion, night[1])
 		}
+
 		f.stops(byColumn("id"), "empty the table")
 		f.stops(byColumn("id", `"on_change": "same_mark"`), "empty the table")
 		f.Exec("delete from dst")

@@ -41,10 +41,12 @@ func conjuncts(written string, dialect connectors.Dialect) []string {
 			return nil
 		}
 	}
+
 	parts := whereWord.Split(written, 2)
 	if len(parts) == 1 && slices.Contains(words, "SELECT") {
 		return nil
 	}
+
 	return andWord.Split(afterWhere.ReplaceAllString(parts[len(parts)-1], ""), -1)
 }
 
@@ -62,6 +64,7 @@ func (r *reader) describeCondition(request *watermark.Request, lookup template.L
 		request.Equalities[name] = watermark.Digest(expand(name))
 		request.SplitsRows = true
 	}
+
 	for i, text := range written {
 		for _, conjunct := range conjuncts(text, r.dialect) {
 			parts := comparison.FindStringSubmatch(conjunct)
@@ -77,6 +80,7 @@ func (r *reader) describeCondition(request *watermark.Request, lookup template.L
 			}
 		}
 	}
+
 	return watermark.Digest(expand(written[0]), expand(written[1]))
 }
 
@@ -88,6 +92,7 @@ func (in *incrementalRead) checkConditionChange(ctx context.Context, source conn
 	if c.floor == "" || !hasChanged || before.Condition == "" || in.OnChange == watermark.SameMark {
 		return nil
 	}
+
 	value := in.order.expression
 	below := value + " < " + c.floor
 	var query string
@@ -99,6 +104,7 @@ func (in *incrementalRead) checkConditionChange(ctx context.Context, source conn
 			"UNION ALL SELECT %[1]s, -1 FROM (%[4]s\n) source WHERE %[3]s) counted GROUP BY v HAVING sum(n) > 0",
 			value, in.selection.all, below, before.Condition)
 	}
+
 	query += " " + in.selection.dialect.LimitClause("1")
 	doubt := ""
 	err := source.Read(ctx, query, oneInteger, func([][]byte) error {
@@ -110,6 +116,7 @@ func (in *incrementalRead) checkConditionChange(ctx context.Context, source conn
 	} else if err != nil || doubt == "" {
 		return err
 	}
+
 	stop := errcode.MarkInDoubt.Errorf("the condition has changed, and %s. Set on_change to same_mark to read only new rows, "+
 		"or to new_mark to read from the first row with a mark for each condition; "+
 		"a table that appends then gets the rows that meet both a second time", doubt)

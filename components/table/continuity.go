@@ -19,23 +19,28 @@ func (in *incrementalRead) checkRestarted(ctx context.Context, source connectors
 	if c.value == "" || hasRisen || isFiltered || in.keepsSameMark || c.Mark.IsReset() {
 		return nil
 	}
+
 	value := in.order.expression
 	hasRows, err := in.selection.hasRow(ctx, source, value+" >= "+c.value)
 	if hasRows || err != nil {
 		return err
 	}
+
 	in.hasRestarted = true
 	if c.floor == "" {
 		return nil
 	}
+
 	hasRows, err = in.selection.hasRow(ctx, source, value+" >= "+c.floor)
 	if hasRows || err != nil {
 		return err
 	}
+
 	hasRows, err = in.selection.hasRow(ctx, source, value+" < "+c.floor)
 	if !hasRows || err != nil {
 		return err
 	}
+
 	return in.errRestarted(c)
 }
 
@@ -65,6 +70,7 @@ func (in *incrementalRead) checkComparison(c *cursor, read int64) error {
 				"Set on_change to new_mark if they are new, or to same_mark if they are the old ones in another form", in.column.Name)
 		return errcode.WithAnswers(stop, conditionAnswers...)
 	}
+
 	return nil
 }
 
@@ -74,6 +80,7 @@ func (in *incrementalRead) resolveUnknownTies(c *cursor) error {
 	if c.unknownTies == nil || c.TakesChanged || !c.ties.AnyLeft() {
 		return nil
 	}
+
 	isKey := slices.Equal(in.reading.Next.Progress.Key, []string{in.column.Name})
 	if !isKey && !in.keepsSameMark {
 		stop := errcode.MarkInDoubt.Errorf("some rows whose %s is %s have changed since an earlier release loaded them, "+
@@ -84,8 +91,10 @@ func (in *incrementalRead) resolveUnknownTies(c *cursor) error {
 			errcode.PropertyAnswer("Leave them out", "on_change", watermark.SameMark),
 			errcode.PropertyAnswer("Load changed rows again", "take_changed_rows", "true"))
 	}
+
 	for _, number := range c.unknownTies {
 		c.comparison.New.Set(number, false)
 	}
+
 	return nil
 }

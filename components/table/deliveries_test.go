@@ -286,6 +286,7 @@ func TestASecondRunOfADayDoesNotOverwriteThatDaysFile(t *testing.T) {
 	for range 2 { // a file with no rows may be overwritten
 		require.Nil(t, f.Record(into("${today}.csv")).Error)
 	}
+
 	f.Variables["today"] = "2026-01-01"
 	f.stops(into("${today}.csv"), "Move it away")
 
@@ -304,6 +305,7 @@ func TestARunForAnEarlierDayDoesNotOverwriteThatDaysObject(t *testing.T) {
 		f.Variables["today"] = day
 		require.Nil(t, f.Record(script).Error)
 	}
+
 	f.source.Exec("insert into src values (5)")
 	f.Variables["today"] = "2026-01-01"
 	f.stops(script, "Move it away")

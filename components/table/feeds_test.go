@@ -317,6 +317,7 @@ func TestARowThatCommitsLateOnPostgresIsFoundPastAnyMargin(t *testing.T) {
 				f.source.Exec("insert into src (changed) select clock_timestamp() from generate_series(1, 5)")
 				require.EqualValues(t, 5, f.Record(script).Loaded)
 			}
+
 			_, err = slow.Exec(t.Context(), "insert into src (changed) values (now())")
 			require.NoError(t, err)
 			require.NoError(t, slow.Commit(t.Context()))
@@ -375,11 +376,13 @@ func TestARowThatChangesAndKeepsItsValue(t *testing.T) {
 				require.Nil(f.t, f.Record(merging).Error)
 				require.Equal(f.t, value, f.Rows("select v from merged where id = 3"))
 			}
+
 			f.source.Exec("update src set v = 'c' where id = 3")
 			if key != "" {
 				f.loads(byColumn("step"), "1 2 3")
 				return
 			}
+
 			f.stops(byColumn("step"), "take_changed_rows")
 			f.loads(byColumn("step", `"take_changed_rows": true`), "1 2 3 3")
 		})

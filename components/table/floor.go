@@ -22,25 +22,30 @@ func (in *incrementalRead) raiseFloor(ctx context.Context, session connectors.Se
 		}
 		next.Floor = next.NextFloor
 	}
+
 	next.NextFloor = nil
 	next.Transactions = ""
 	margin, err := in.findMargin(ctx, session.(connectors.Reader), next.Floor)
 	if err != nil || margin == nil {
 		return err
 	}
+
 	if !seesTransactions {
 		next.Floor = margin
 		return nil
 	}
+
 	// A transaction that begins from now on takes greater values. One that is open may hold any.
 	open, err := lister.OpenTransactions(ctx)
 	if err != nil {
 		return err
 	}
+
 	timeout := 300 * time.Millisecond
 	if next.Floor == nil { // or the next run would read the whole table again
 		timeout = 3 * time.Second
 	}
+
 	ended, err := awaitEnd(ctx, lister, open, timeout)
 	if ended {
 		next.Floor = margin
@@ -48,6 +53,7 @@ func (in *incrementalRead) raiseFloor(ctx context.Context, session connectors.Se
 		next.NextFloor = margin
 		next.Transactions = open
 	}
+
 	return err
 }
 
@@ -70,6 +76,7 @@ func (in *incrementalRead) findMargin(ctx context.Context, source connectors.Rea
 	if err != nil {
 		return nil, err
 	}
+
 	condition := order.above(low, furthestBehind)
 	wanted := max(1, in.LookBackRows)
 	query := in.greatestValues(condition, wanted)
@@ -86,6 +93,7 @@ func (in *incrementalRead) findMargin(ctx context.Context, source connectors.Rea
 	if err != nil || count < wanted {
 		return nil, err
 	}
+
 	margin, err := order.parse(last)
 	if err != nil {
 		return nil, nil // such as infinity, which no floor can be
@@ -93,20 +101,24 @@ func (in *incrementalRead) findMargin(ctx context.Context, source connectors.Rea
 	if margin.Type.Kind == record.Float { // a 4-byte float may lie just below the digits that it is written with
 		margin.Floats[0] -= math.Abs(margin.Floats[0]) * 1e-6
 	}
+
 	if watermark.IsDateOrTimestamp(order.field.Type.Kind) {
 		greatest, _ := order.parse(first) // it lies between last and now
 		if byTime := earlier(greatest, in.LookBackMinutes); byTime.Ints[0] < margin.Ints[0] {
 			margin = byTime
 		}
 	}
+
 	if low != "" {
 		if old, _ := order.parse(*floor); positionOf(&margin) < positionOf(&old) { // literal has read it
 			return nil, nil
 		}
 	}
+
 	text := margin.Value(0).Text
 	if _, err := order.parse(text); err != nil {
 		return nil, nil // it is before the year 1
 	}
+
 	return &text, nil
 }

@@ -76,6 +76,7 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 		r.incremental = nil
 		return nil
 	}
+
 	request := watermark.Request{
 		Connection: r.Connection, Origin: r.origin, Column: in.column.Name, Condition: r.condition,
 		OnChange: r.OnChange, AfterFailure: r.AfterFailure, TakesChanged: r.TakeChangedRows, IsDate: in.column.Type.Kind == record.Date,
@@ -89,12 +90,14 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 			next.Progress.Key = r.table.Key
 		}
 	}
+
 	in.conditionDigest = r.describeCondition(&request, node.Variable)
 	next.Progress.ConditionDigest = in.conditionDigest
 	in.reading, err = host.OpenWatermarks(ctx, request, next)
 	if err != nil {
 		return components.ErrorIn("watermark", err)
 	}
+
 	r.origin = in.reading.Origin
 	in.keepsSameMark = r.OnChange == watermark.SameMark
 	if slices.Contains(sqltext.Words(r.all, r.dialect), "ORDER") { // the user has said which row comes last
@@ -103,11 +106,13 @@ func (r *reader) findMarks(ctx context.Context, node components.Node) (err error
 	if err := in.chooseOrdering(ctx, node); err != nil {
 		return err
 	}
+
 	for _, stored := range in.reading.Cursors {
 		if err := in.addCursor(node, stored); err != nil {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -121,11 +126,13 @@ func (in *incrementalRead) chooseOrdering(ctx context.Context, node components.N
 			in.order = newOrdering(in.selection.dialect, in.column, true)
 		}
 	}
+
 	next := &in.reading.Next.Progress
 	next.Types = []record.Type{in.order.field.Type}
 	for _, name := range next.Key {
 		next.Types = append(next.Types, record.Type{Kind: in.selection.schema[in.selection.schema.Index(name)].Type.Kind})
 	}
+
 	return err
 }
 
@@ -154,23 +161,28 @@ func (in *incrementalRead) addCursor(node components.Node, stored *watermark.Cur
 		mark.Progress.Columns = next.Progress.Columns
 		mark.Progress.Key = next.Progress.Key
 	}
+
 	if mark.Value == nil {
 		mark.Progress.Types = in.reading.Next.Progress.Types
 	}
+
 	if old := mark.Progress.Types; len(old) > 0 && !watermark.KeepsOrder(old[0].Kind, in.order.field.Type.Kind) {
 		return markError("%s was %s and is now %s, which has another order; start again with `stevedore watermarks reset`",
 			in.column.Name, old[0], in.column.Type)
 	}
+
 	c := &cursor{Cursor: stored, ties: mark.Format1Ties()}
 	in.cursors = append(in.cursors, c)
 	c.basis, err = watermark.NewFingerprinter(mark.Progress, in.selection.schema)
 	if err != nil {
 		return components.ErrorIn("columns", err)
 	}
+
 	c.floor, err = in.order.literal(mark.Floor())
 	if err != nil {
 		return markError("the mark %q %w, which the column now needs; reset the mark", *mark.Floor(), err)
 	}
+
 	c.value, _ = in.order.literal(mark.Value) // without it, rows only count as possible ties
 	switch {
 	case mark.Value == nil && c.Fingerprints == nil:
@@ -183,6 +195,7 @@ func (in *incrementalRead) addCursor(node components.Node, stored *watermark.Cur
 	default:
 		node.Log(slog.LevelInfo, fmt.Sprintf("reading the rows that are new since %s was %s", in.column.Name, *mark.Value))
 	}
+
 	return nil
 }
 
@@ -202,6 +215,7 @@ func (in *incrementalRead) start(ctx context.Context, session connectors.Session
 			return err
 		}
 	}
+
 	// Once every target has taken its rows, any one's mark leads to the same next mark.
 	first, next := in.cursors[0].Mark, &in.reading.Next
 	next.Value = first.Value
@@ -211,6 +225,7 @@ func (in *incrementalRead) start(ctx context.Context, session connectors.Session
 	if err := in.raiseFloor(ctx, session, &next.Progress); err != nil {
 		return err
 	}
+
 	in.nextFloor, err = in.order.literal(next.Progress.Floor)
 	if err != nil {
 		return err
@@ -221,6 +236,7 @@ func (in *incrementalRead) start(ctx context.Context, session connectors.Session
 	if err := in.checkRestarted(ctx, session.(connectors.Reader)); err != nil {
 		return err
 	}
+
 	in.filter, err = startFilter(in, in.selection.schema)
 	return err
 }
@@ -262,6 +278,7 @@ func (in *incrementalRead) each(ctx context.Context, source connectors.Reader, c
 	if in.nextFloor != "" {
 		kept = fmt.Sprintf("CASE WHEN %s < %s THEN 0 ELSE 1 END", value, in.nextFloor)
 	}
+
 	list := fmt.Sprintf("%s, %s AS stevedore_raw, %s AS stevedore_value, %s AS stevedore_kept",
 		s.dialect.QuoteAll(s.schema.Names()), s.dialect.Quote(in.column.Name), value, kept)
 	schema := append(slices.Clip(s.schema), in.column, in.order.field, record.Field{Type: digit})
@@ -273,6 +290,7 @@ func (in *incrementalRead) each(ctx context.Context, source connectors.Reader, c
 			wanted = append(wanted, value+" >= "+c.floor)
 		}
 	}
+
 	var conditions []string
 	everyCursorHasFloor := len(wanted) > len(in.cursors)
 	if everyCursorHasFloor {
@@ -281,6 +299,7 @@ func (in *incrementalRead) each(ctx context.Context, source connectors.Reader, c
 	if condition != "" {
 		conditions = append(conditions, "("+condition+")")
 	}
+
 	query := s.selecting(list, strings.Join(conditions, " AND "))
 	if in.reading.InOrder {
 		keys := []string{"CASE WHEN " + value + " IS NULL THEN 0 ELSE 1 END", value}
@@ -289,6 +308,7 @@ func (in *incrementalRead) each(ctx context.Context, source connectors.Reader, c
 		}
 		query += " ORDER BY " + strings.Join(keys, ", ")
 	}
+
 	return source.Read(ctx, query, schema, func(cells [][]byte) error {
 		isNew, err := in.filter.add(cells)
 		if err != nil || !isNew {

@@ -83,6 +83,7 @@ func TestResumeAfterALaterRun(t *testing.T) {
 			if c.mode == "upsert" {
 				f.Exec("create unique index id on t (id)")
 			}
+
 			script := graph("read>t", `{"id": "read", "type": "file.read", "properties": {"path": "${v}"}}`,
 				writing("t", `"key": ["id"], "mode": "`+c.mode+`"`))
 			f.Write("mon.csv", "id,qty\n1,x\n")

@@ -36,6 +36,7 @@ func startFilter(in *incrementalRead, schema record.Schema) (n *newRowFilter, er
 	if err != nil {
 		return nil, err
 	}
+
 	for _, c := range in.cursors {
 		if c.Fingerprints == nil && c.ties == nil {
 			continue
@@ -43,6 +44,7 @@ func startFilter(in *incrementalRead, schema record.Schema) (n *newRowFilter, er
 		if n.waiting == nil {
 			n.waiting = newCellQueue(len(schema)+standingsAt+len(in.cursors), cellsInMemory, true)
 		}
+
 		c.comparison = &watermark.Comparison{
 			TakesChanged: c.TakesChanged, HasKey: len(c.Mark.Progress.Key) > 0, Partial: c.basis.Partial,
 			IsDate: in.column.Type.Kind == record.Date,
@@ -51,6 +53,7 @@ func startFilter(in *incrementalRead, schema record.Schema) (n *newRowFilter, er
 			return n, err
 		}
 	}
+
 	return n, nil
 }
 
@@ -95,6 +98,7 @@ func normalizeValue(cell []byte, field record.Field) []byte {
 	case record.Timestamp:
 		return bytes.TrimSuffix(cell, []byte(" 00:00:00"))
 	}
+
 	return cell
 }
 
@@ -128,14 +132,17 @@ func (n *newRowFilter) add(row [][]byte) (goesOn bool, err error) {
 			return false, err
 		}
 	}
+
 	if n.waiting == nil {
 		return n.send(row, n.read)
 	}
+
 	for i, c := range n.cursors {
 		position := n.standingOf(row, i)
 		if c.comparison == nil || position == watermark.BelowFloor {
 			continue
 		}
+
 		f := n.fingerprint(c.basis, row)
 		mayTie := position == watermark.AtValue || position == watermark.NoValue
 		if mayTie && c.ties != nil && n.isFormat1Tie(c, row) {
@@ -148,6 +155,7 @@ func (n *newRowFilter) add(row [][]byte) (goesOn bool, err error) {
 			return false, err
 		}
 	}
+
 	return false, n.waiting.push(row)
 }
 
@@ -166,9 +174,11 @@ func (n *newRowFilter) send(row [][]byte, number int64) (needed bool, err error)
 			c.followsLateRow = true
 		}
 	}
+
 	if !needed {
 		return false, nil
 	}
+
 	n.sent++
 	for i, c := range n.cursors {
 		if !c.wantsRow {
@@ -178,6 +188,7 @@ func (n *newRowFilter) send(row [][]byte, number int64) (needed bool, err error)
 			err = cmp.Or(err, takeErr)
 		}
 	}
+
 	return true, err
 }
 
@@ -186,10 +197,12 @@ func (n *newRowFilter) finish(ctx context.Context, use func([][]byte) error) err
 	if n.waiting == nil {
 		return nil
 	}
+
 	for i, c := range n.cursors {
 		if c.comparison == nil {
 			continue
 		}
+
 		missed := func(watermark.Fingerprint) error { return nil }
 		if i == 0 {
 			missed = n.keepUnread()
@@ -204,6 +217,7 @@ func (n *newRowFilter) finish(ctx context.Context, use func([][]byte) error) err
 			return err
 		}
 	}
+
 	var number int64
 	return n.waiting.each(func(row [][]byte) error {
 		number++
@@ -236,6 +250,7 @@ func (n *newRowFilter) explain(err error) error {
 	if !isAmbiguous {
 		return err
 	}
+
 	value, number := "NULL", int64(0)
 	_ = n.waiting.each(func(row [][]byte) error { // it only adds the value to the message
 		number++

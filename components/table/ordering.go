@@ -37,6 +37,7 @@ func newOrdering(dialect connectors.Dialect, column record.Field, holdsTimes boo
 		o.mayHoldTimes = true
 		o.expression = o.ofText(o.expression)
 	}
+
 	return o
 }
 

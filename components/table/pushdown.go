@@ -40,15 +40,18 @@ func (w *writer) planPushdown(node components.Node) {
 	if !ok || !w.Found.Unconstrained || w.Mode == tablewriter.Upsert || w.Verify {
 		return
 	}
+
 	offer := source.offerPushdown(w.Connection)
 	if offer == nil {
 		return
 	}
+
 	// The DELETE of replace comes first, so the source must not depend on the target. Nor may another node change it first.
 	mayReadTarget := offer.table.IsView || offer.hasWhere || offer.table.Name == w.Found.Name
 	if w.Mode == tablewriter.Replace && mayReadTarget {
 		return
 	}
+
 	if node.WritesAlone() && offer.fitsUnchanged(w.Converter) {
 		w.source = offer.selection
 		source.acceptPushdown()
@@ -69,6 +72,7 @@ func (o *pushdownOffer) fitsUnchanged(target *tablewriter.Converter) bool {
 			return false
 		}
 	}
+
 	return true
 }
 
@@ -78,6 +82,7 @@ func (w *writer) pushDown(ctx context.Context, node components.Node) error {
 	for i, source := range w.Converter.Sources {
 		selected[i] = w.source.schema[source].Name
 	}
+
 	statement := fmt.Sprintf("INSERT INTO %s (%s) %s", dialect.QuoteTable(w.Found.Name),
 		dialect.QuoteAll(connectors.SchemaOf(w.Converter.Columns).Names()), w.source.selecting(dialect.QuoteAll(selected), ""))
 	node.Log(slog.LevelInfo, "pushed down: the database moves the rows itself, with one INSERT ... SELECT")

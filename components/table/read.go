@@ -112,6 +112,7 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Sche
 	case r.Threads > maxThreads:
 		return nil, components.InvalidPropertyf("threads", "can be at most %d", maxThreads)
 	}
+
 	err := node.UseSession(ctx, r.Connection, func(session connectors.Session) error {
 		if err := r.checkUnloads(node, session); err != nil {
 			return err
@@ -121,6 +122,7 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Sche
 	if err == nil {
 		err = r.findMarks(ctx, node)
 	}
+
 	return r.schema, err
 }
 
@@ -133,10 +135,12 @@ func (r *reader) Start(ctx context.Context, node components.Node) error {
 	if r.SplitPK != "" {
 		node.Log(slog.LevelInfo, "reading on one session, because it shares its transaction")
 	}
+
 	budget, spill := node.Memory()
 	if spill {
 		budget = min(budget, cellsInMemory)
 	}
+
 	r.buffered = newCellQueue(len(r.schema), budget, spill)
 	return node.UseSession(ctx, r.Connection, func(session connectors.Session) error {
 		return r.bufferRows(ctx, node, session)
@@ -163,15 +167,18 @@ func (r *reader) read(ctx context.Context, node components.Node, rows *rowEmitte
 	case r.buffered != nil:
 		return rows.from(ctx, r.buffered.each)
 	}
+
 	session, err := node.OpenSession(ctx, r.Connection, true)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
+
 	if sampler, ok := session.(connectors.Sampler); ok && node.Designing() {
 		const moreThanAPreviewReads = 100_000
 		sampler.Sample(moreThanAPreviewReads)
 	}
+
 	if err := r.startIncrement(ctx, session); err != nil {
 		return err
 	}
@@ -181,6 +188,7 @@ func (r *reader) read(ctx context.Context, node components.Node, rows *rowEmitte
 	if r.splits(node, session) {
 		return r.readInParallel(ctx, node, session, rows)
 	}
+
 	return rows.read(ctx, session, &r.selection, "")
 }
 

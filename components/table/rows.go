@@ -53,6 +53,7 @@ func (m *rowEmitter) from(ctx context.Context, each func(use func(cells [][]byte
 	if err != nil {
 		return err
 	}
+
 	return emit()
 }
 
@@ -80,6 +81,7 @@ func (m *rowEmitter) add(batch *record.Batch, cells [][]byte, raw []byte) error 
 		case !fastparse.Append(&batch.Columns[i], cell):
 			fault = appendUnusual(&batch.Columns[i], m.schema[i], cell)
 		}
+
 		if fault != nil {
 			batch.Truncate(batch.Len())
 			reject := record.Reject{
@@ -91,8 +93,10 @@ func (m *rowEmitter) add(batch *record.Batch, cells [][]byte, raw []byte) error 
 			}
 			return m.node.Reject(reject, fault)
 		}
+
 		start += len(cell) + 1
 	}
+
 	batch.EndRow(record.Origin{File: m.origin, Line: line}, raw)
 	return nil
 }

@@ -62,12 +62,14 @@ func (r *reader) buildQuery(ctx context.Context, session connectors.Session, loo
 	if err != nil {
 		return err
 	}
+
 	r.dialect = session.Dialect()
 	r.origin = "query"
 	r.all, err = oneStatement(r.Query, r.dialect, lookup)
 	if err != nil {
 		return components.ErrorIn("query", err)
 	}
+
 	from := "(" + r.all + "\n) source"
 	if r.Table != "" {
 		r.table, err = session.Describe(ctx, r.Name())
@@ -80,10 +82,12 @@ func (r *reader) buildQuery(ctx context.Context, session connectors.Session, loo
 		from = r.dialect.QuoteTable(r.table.Name)
 		r.origin = r.Name().String()
 	}
+
 	where, err := oneStatement(withBareVariables(r.Where, lookup), r.dialect, lookup)
 	if err != nil {
 		return components.ErrorIn("where", err)
 	}
+
 	words := sqltext.Words(where, r.dialect)
 	if len(words) > 0 && !slices.Contains([]string{"WHERE", "LIMIT", "ORDER", "FETCH"}, words[0]) {
 		where = "WHERE " + where
@@ -91,24 +95,30 @@ func (r *reader) buildQuery(ctx context.Context, session connectors.Session, loo
 	if limit := trailingLimit.FindStringSubmatch(where); limit != nil {
 		where = strings.TrimSuffix(where, limit[0]) + r.dialect.LimitClause(limit[1])
 	}
+
 	r.identity = from + " " + where
 	if r.table != nil || where != "" {
 		r.all = "SELECT " + r.listed() + " FROM " + from + " " + where
 	}
+
 	r.condition = r.all
 	if r.table != nil {
 		r.condition = strings.TrimSpace(leadingWhere.ReplaceAllString(afterWhere.ReplaceAllString(" "+where, ""), ""))
 	}
+
 	available, err := source.DescribeQuery(ctx, r.all)
 	if err != nil {
 		return err
 	}
+
 	for i := range available {
 		available[i].Source.SpecialValues = available[i].Source.SpecialValues && r.allowsSpecials
 	}
+
 	if err := r.chooseColumns(available); err != nil {
 		return err
 	}
+
 	return r.checkReadable()
 }
 
@@ -137,6 +147,7 @@ func (r *reader) listed() string {
 	if r.table == nil || components.MeansAllColumns(r.Columns) {
 		return "*"
 	}
+
 	var names []string
 	schema := connectors.SchemaOf(r.table.Columns)
 	for _, name := range append(slices.Clip(r.Columns), r.SplitPK, r.Watermark) {
@@ -146,6 +157,7 @@ func (r *reader) listed() string {
 			names = append(names, schema[at].Name)
 		}
 	}
+
 	return r.dialect.QuoteAll(names)
 }
 
@@ -168,11 +180,13 @@ func (r *reader) chooseColumns(available record.Schema) error {
 			}
 		}
 	}
+
 	distinctNames := slices.Compact(slices.Sorted(slices.Values(r.schema.Names())))
 	if len(r.schema) == 0 || len(distinctNames) < len(r.schema) {
 		return errcode.InvalidProperty.Errorf("each column needs a name of its own, and these are [%s]; name them with AS",
 			strings.Join(r.schema.Names(), ", "))
 	}
+
 	r.isWhole = slices.Equal(r.schema, available)
 	// Each range would pick its own few rows.
 	isLimited := slices.ContainsFunc(sqltext.Words(r.all, r.dialect), func(word string) bool {
@@ -191,14 +205,17 @@ func (r *reader) chooseColumns(available record.Schema) error {
 				"cannot go with a limit or a sample, since the mark would pass the rows that are left out")
 		}
 	}
+
 	if r.SplitPK == "" || isLimited {
 		return nil
 	}
+
 	key, err := find("split_pk", r.SplitPK)
 	r.splitKey = &key
 	if err == nil && key.Type.Kind == record.JSON {
 		err = components.InvalidPropertyf("split_pk", "JSON has no order to split by; choose another column")
 	}
+
 	return err
 }
 

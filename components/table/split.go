@@ -23,18 +23,22 @@ func (r *reader) splits(node components.Node, session connectors.Session) bool {
 	if r.splitKey == nil || r.Threads == 1 || node.Designing() {
 		return false
 	}
+
 	if _, shares := session.(connectors.Snapshotter); !shares {
 		node.Log(slog.LevelInfo, "reading on one session, because this database cannot show several the same snapshot")
 		return false
 	}
+
 	if r.incremental != nil && r.incremental.reading.TracksLines {
 		node.Log(slog.LevelInfo, "reading on one session, because its targets may each take other rows")
 		return false
 	}
+
 	if r.incremental != nil && r.incremental.reading.InOrder {
 		node.Log(slog.LevelInfo, "reading on one session, because the newest row of each key must come last")
 		return false
 	}
+
 	return true
 }
 
@@ -43,10 +47,12 @@ func (r *reader) readInParallel(ctx context.Context, node components.Node, first
 	if err != nil {
 		return err
 	}
+
 	bounds, err := r.bounds(ctx, first)
 	if err != nil {
 		return components.ErrorIn("split_pk", err)
 	}
+
 	conditions := ranges(r.dialect.Quote(r.splitKey.Name), bounds)
 	node.Log(slog.LevelInfo, fmt.Sprintf("ranges of %s read in parallel: %d", r.splitKey.Name, len(conditions)))
 	// A pool or a reader endpoint may lead to another server, which lacks the snapshot. The first session then reads that range too.
@@ -65,17 +71,21 @@ func (r *reader) readInParallel(ctx context.Context, node components.Node, first
 				return err
 			}
 			defer session.Close()
+
 			err = session.(connectors.Snapshotter).UseSnapshot(ctx, snapshot)
 			if errcode.SQLFailed.Is(err) {
 				node.Log(slog.LevelWarn, fmt.Sprintf("another session cannot share the snapshot, so the first reads its range: %v", err))
 				return readOnFirst(ctx, condition)
 			}
+
 			if err != nil {
 				return err
 			}
+
 			return rows.read(ctx, session, &r.selection, condition)
 		})
 	}
+
 	return group.Wait()
 }
 
@@ -105,6 +115,7 @@ func (r *reader) bounds(ctx context.Context, session connectors.Session) ([]stri
 		query = r.selecting("min("+key+"), max("+key+")", "")
 		schema = append(schema, *r.splitKey)
 	}
+
 	values := record.Column{Type: r.splitKey.Type}
 	err := session.(connectors.Reader).Read(ctx, query, schema, func(cells [][]byte) error {
 		for _, cell := range cells {
@@ -117,10 +128,12 @@ func (r *reader) bounds(ctx context.Context, session connectors.Session) ([]stri
 	if isInteger {
 		values = evenSteps(values, r.Threads)
 	}
+
 	literals := make([]string, values.Len())
 	for i := range literals {
 		literals[i] = r.dialect.Literal(values.Value(i))
 	}
+
 	return slices.Compact(literals), err
 }
 

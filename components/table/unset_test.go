@@ -84,6 +84,7 @@ func TestRecordsOfOneKeyApplyInOrder(t *testing.T) {
 				}
 				text += "}\n"
 			}
+
 			f.Write("in.jsonl", text)
 			require.Nil(t, f.Run(upsertingJSON()).Error)
 			require.Equal(t, fmt.Sprintf("0,%s,%s 1,%s,%s",

@@ -42,9 +42,11 @@ func (c *Converter) Apply(input *record.Batch) (*record.Batch, error) {
 	for i := range c.Columns {
 		c.check(i, c.convert(i, &input.Columns[c.Sources[i]]))
 	}
+
 	if err := c.failSuperseded(input); err != nil {
 		return nil, err
 	}
+
 	c.kept = c.kept[:0]
 	for row, fault := range c.faults {
 		if fault.reason == nil {
@@ -53,6 +55,7 @@ func (c *Converter) Apply(input *record.Batch) (*record.Batch, error) {
 			return nil, err
 		}
 	}
+
 	input.Keep(c.kept)
 	for i := range c.Columns {
 		values := &c.converted.Columns[i]
@@ -63,11 +66,13 @@ func (c *Converter) Apply(input *record.Batch) (*record.Batch, error) {
 		}
 		c.view.Columns[i] = *values
 	}
+
 	c.view.Origins = input.Origins
 	c.view.Raw = input.Raw
 	if c.expected != nil {
 		c.expected.addBatch(c.view)
 	}
+
 	return c.view, c.keys.logSent(c.view)
 }
 
@@ -78,12 +83,14 @@ func (c *Converter) convert(column int, values *record.Column) *record.Column {
 	if fits && (!c.maySpecial[column] || c.Columns[column].TakesSpecialValues || !values.HasSpecial()) {
 		return values
 	}
+
 	for row := range values.Len() {
 		if err := c.appendConverted(column, values, row); err != nil {
 			converted.AppendNull()
 			c.fail(column, row, err)
 		}
 	}
+
 	return converted
 }
 
@@ -118,6 +125,7 @@ func (c *Converter) check(column int, values *record.Column) {
 	if !notNull && check == nil {
 		return
 	}
+
 	for row, null := range values.Nulls {
 		if null && notNull && !c.keepsStored(column, values, row) {
 			c.fail(column, row, errNull)
@@ -139,6 +147,7 @@ func (c *Converter) checkCanKeep(dialect connectors.Dialect, checked *record.Bat
 	if len(c.Key) == 0 || dialect.KeepsUnset {
 		return nil
 	}
+
 	for i := range checked.Columns {
 		for row, origin := range checked.Origins {
 			if checked.Columns[i].IsUnset(row) {
@@ -148,6 +157,7 @@ func (c *Converter) checkCanKeep(dialect connectors.Dialect, checked *record.Bat
 			}
 		}
 	}
+
 	return nil
 }
 
@@ -163,14 +173,17 @@ func (c *Converter) Reject(input *record.Batch, refusal connectors.Refusal) erro
 	if c.expected != nil {
 		c.expected.subtractRow(c, input, refusal.Row)
 	}
+
 	if c.keys != nil {
 		if err := c.keys.log.Refused(c.keyOfInput(input, refusal.Row), input.Origins[refusal.Row]); err != nil {
 			return err
 		}
 	}
+
 	field := refusal.Column
 	if i := slices.IndexFunc(c.Columns, func(column connectors.Column) bool { return column.Name == field }); i >= 0 {
 		field = input.Schema[c.Sources[i]].Name
 	}
+
 	return c.reject(input, refusal.Row, field, refusal.Err)
 }

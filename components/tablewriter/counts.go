@@ -23,6 +23,7 @@ func (w *Writer) newInsertCounter(ctx context.Context, node components.Node, in 
 	if counter, ok := loader.(connectors.InsertCounter); ok {
 		return func() (int64, error) { return counter.Inserted(), nil }, nil
 	}
+
 	// The table's growth tells, where nothing else can change it meanwhile.
 	isAlone := false
 	err := node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
@@ -32,6 +33,7 @@ func (w *Writer) newInsertCounter(ctx context.Context, node components.Node, in 
 	if err != nil || !isAlone {
 		return nil, err
 	}
+
 	before, err := w.countRows(ctx, node)
 	return func() (int64, error) {
 		after, err := w.countRows(ctx, node)

@@ -20,15 +20,18 @@ func (d *Destination) DDL(ctx context.Context, node components.Node) (sql string
 		if err != nil {
 			return err
 		}
+
 		columns := newColumnsOf(node)
 		if err := d.findTypes(ctx, node, session, columns); err != nil {
 			return err
 		}
+
 		if d.Found == nil {
 			sql, err = d.ddl(session.Dialect()).createScript(columns)
 		} else {
 			sql, err = d.ddl(session.Dialect()).alterScript(columns)
 		}
+
 		return err
 	})
 	return sql, err
@@ -50,18 +53,22 @@ func (b ddlBuilder) createScript(input record.Schema) (string, error) {
 	if err != nil {
 		return "", err
 	}
+
 	name, err := b.newTableName()
 	if err != nil {
 		return "", err
 	}
+
 	layout, err := b.layout(fields)
 	if err != nil {
 		return "", err
 	}
+
 	sql := fmt.Sprintf("CREATE TABLE %s (\n  %s\n)%s;\n", b.dialect.QuoteTable(name), strings.Join(parts, ",\n  "), layout)
 	if b.dialect.AfterCreate != nil {
 		sql += "\n" + b.dialect.AfterCreate(name, fields.Names()) + "\n"
 	}
+
 	return sql, nil
 }
 
@@ -70,21 +77,25 @@ func (b ddlBuilder) alterScript(input record.Schema) (string, error) {
 	if err != nil {
 		return "", err
 	}
+
 	existing := connectors.SchemaOf(b.table.Found.Columns)
 	add := "ADD COLUMN"
 	if b.dialect.AddOmitsColumnKeyword {
 		add = "ADD"
 	}
+
 	fields = slices.DeleteFunc(slices.Clone(fields), func(f record.Field) bool { return existing.Index(f.Name) >= 0 })
 	fields, err = newFields(b.dialect, fields)
 	if err != nil {
 		return "", err
 	}
+
 	columns, err := b.columnDefinitions(fields, nil)
 	var sql strings.Builder
 	for _, column := range columns {
 		fmt.Fprintf(&sql, "ALTER TABLE %s %s %s;\n", b.dialect.QuoteTable(b.table.Found.Name), add, column)
 	}
+
 	return cmp.Or(sql.String(), "-- The table has every column already.\n"), err
 }
 
@@ -106,6 +117,7 @@ func (b ddlBuilder) layout(fields record.Schema) (string, error) {
 	if b.table.DistKey == "" && len(b.table.SortKey) == 0 {
 		return "", nil
 	}
+
 	if b.dialect.Layout == nil {
 		property := "dist_key"
 		if b.table.DistKey == "" {
@@ -113,6 +125,7 @@ func (b ddlBuilder) layout(fields record.Schema) (string, error) {
 		}
 		return "", components.InvalidPropertyf(property, "this database's tables have no such key; leave it empty")
 	}
+
 	sortKey, err := namesIn(fields, "sort_key", b.table.SortKey)
 	if err != nil {
 		return "", err
@@ -120,10 +133,12 @@ func (b ddlBuilder) layout(fields record.Schema) (string, error) {
 	if b.table.DistKey == "" {
 		return " " + b.dialect.Layout("", sortKey), nil
 	}
+
 	distKey, err := namesIn(fields, "dist_key", []string{b.table.DistKey})
 	if err != nil {
 		return "", err
 	}
+
 	return " " + b.dialect.Layout(distKey[0], sortKey), nil
 }
 
@@ -163,23 +178,28 @@ func (b ddlBuilder) tableParts(input record.Schema) (fields record.Schema, parts
 	if err != nil {
 		return nil, nil, err
 	}
+
 	fields, err = newFields(b.dialect, fields)
 	if err != nil {
 		return nil, nil, b.table.notCreated(err)
 	}
+
 	key, err := namesIn(fields, "key", b.table.Key)
 	if err != nil {
 		return nil, nil, err
 	}
+
 	parts, err = b.columnDefinitions(fields, key)
 	if err != nil || len(key) == 0 {
 		return fields, parts, err
 	}
+
 	for i, field := range fields {
 		if slices.Contains(key, field.Name) {
 			parts[i] += " NOT NULL"
 		}
 	}
+
 	return fields, append(parts, "PRIMARY KEY ("+b.dialect.QuoteAll(key)+")"+b.dialect.KeySuffix), nil
 }
 
@@ -187,6 +207,7 @@ func (b ddlBuilder) columnDefinitions(fields record.Schema, key []string) ([]str
 	if err := checkNames(b.dialect, b.table.Table, fields.Names()); err != nil {
 		return nil, err
 	}
+
 	var definitions, untranslatable []string
 	for i, native := range b.nativeTypes(fields, key) {
 		field := fields[i]
@@ -195,11 +216,13 @@ func (b ddlBuilder) columnDefinitions(fields record.Schema, key []string) ([]str
 			untranslatable = append(untranslatable, fmt.Sprintf("%q (%s)", field.Name, field.Type))
 		}
 	}
+
 	if len(untranslatable) > 0 {
 		types := strings.Join(untranslatable, " or ")
 		err := errcode.IncompatibleTypes.Errorf("this database has no type that holds %s; convert it in a Mapper", types)
 		return nil, b.table.notCreated(err)
 	}
+
 	return definitions, nil
 }
 
@@ -213,6 +236,7 @@ func checkNames(dialect connectors.Dialect, table string, columns []string) erro
 		return errcode.InvalidName.Errorf("the input has %d columns, and a table of this database holds %d; drop some in a Mapper",
 			len(columns), dialect.MaxColumns)
 	}
+
 	for i, name := range append([]string{table}, columns...) {
 		if dialect.MaxNameBytes > 0 && len(name) > dialect.MaxNameBytes {
 			advice := "shorten it"
@@ -226,6 +250,7 @@ func checkNames(dialect connectors.Dialect, table string, columns []string) erro
 			return errcode.InvalidName.Errorf("the name %q holds a NUL byte; rename it", name)
 		}
 	}
+
 	seen := map[string]string{}
 	for _, name := range columns {
 		folded := name
@@ -237,6 +262,7 @@ func checkNames(dialect connectors.Dialect, table string, columns []string) erro
 		}
 		seen[folded] = name
 	}
+
 	return nil
 }
 

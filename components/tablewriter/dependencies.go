@@ -85,6 +85,7 @@ func (s *search) from(root int32) {
 			s.leave(*step)
 			continue
 		}
+
 		parent := s.parents[step.nextParent]
 		step.nextParent++
 		switch s.visit[parent] {
@@ -105,6 +106,7 @@ func (s *search) leave(step searchStep) {
 		child.lowest = min(child.lowest, step.lowest)
 		return
 	}
+
 	cycle := s.waiting[height-1:]
 	s.waiting = s.waiting[:height-1]
 	slices.Sort(cycle)

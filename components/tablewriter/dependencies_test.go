@@ -45,6 +45,7 @@ func TestSentRowsAreFoundByTheirNumberAcrossBatches(t *testing.T) {
 		require.NoError(t, err)
 		require.EqualValues(t, number, batch.Columns[0].Ints[row])
 	}
+
 	batch, _, err := sent.find(t.Context(), 9)
 	require.NoError(t, err)
 	require.Nil(t, batch)

@@ -59,13 +59,16 @@ func (d *Destination) RequestColumns(ctx context.Context, node components.Node) 
 	if err != nil || d.Found == nil || d.ByPosition {
 		return nil, err
 	}
+
 	columns, err := d.chosenColumns()
 	if err != nil {
 		return nil, err
 	}
+
 	for i, pair := range d.Fields {
 		columns[i].Name = pair.StreamField
 	}
+
 	return columns, nil
 }
 
@@ -95,6 +98,7 @@ func (d *Destination) create(ctx context.Context, node components.Node, session 
 	if err := d.findTypes(ctx, node, session, columns); err != nil {
 		return err
 	}
+
 	statement, err := d.ddl(session.Dialect()).createStatement(columns)
 	if err != nil {
 		return err
@@ -105,11 +109,13 @@ func (d *Destination) create(ctx context.Context, node components.Node, session 
 	if node.Rehearsing() {
 		return d.pretendCreate(ctx, session, columns)
 	}
+
 	node.Log(slog.LevelInfo, statement)
 	d.Found, err = session.Describe(ctx, d.Name())
 	if err != nil || d.Found == nil {
 		return err
 	}
+
 	return builtinapi.Of(node).CreatedTable(d.Connection, d.Found.Name)
 }
 
@@ -132,16 +138,19 @@ func (d *Destination) AddColumns(ctx context.Context, node components.Node, sess
 	if err != nil {
 		return err
 	}
+
 	statements, err := sqltext.Statements(template.Escape(sql), session.Dialect(), nil)
 	if err != nil {
 		return err
 	}
+
 	for _, statement := range statements {
 		node.Log(slog.LevelInfo, statement)
 		if err := d.execDDL(ctx, node, session, statement); err != nil {
 			return err
 		}
 	}
+
 	d.Found, err = session.Describe(ctx, d.Name())
 	return err
 }

@@ -36,26 +36,31 @@ func (w *Writer) trackKeys(ctx context.Context, node components.Node, session co
 	if k.log == nil {
 		return nil
 	}
+
 	var key record.Schema
 	for _, name := range c.Key {
 		at := slices.IndexFunc(c.Columns, func(column connectors.Column) bool { return column.Name == name })
 		k.columns = append(k.columns, at)
 		key = append(key, c.Columns[at].Field)
 	}
+
 	k.one = record.NewBatch(key)
 	c.keys = k
 	if !node.Replaying() {
 		return nil
 	}
+
 	k.newer = keyset.NewNewer()
 	complete, err := host.NewerRows(k.newer)
 	if err == nil && !complete {
 		k.reason = errMaybeSuperseded
 		err = k.addStoredKeys(ctx, session, w.Found.Name)
 	}
+
 	if err != nil {
 		return err
 	}
+
 	return k.newer.Build(ctx)
 }
 
@@ -65,6 +70,7 @@ func (k *upsertKeys) addStoredKeys(ctx context.Context, session connectors.Sessi
 		return errcode.NotReplayable.Errorf("the rejects cannot be replayed: a later run has written %s, and %w",
 			table, errcode.ErrCannotRead)
 	}
+
 	dialect := session.Dialect()
 	query := "SELECT " + dialect.QuoteAll(k.one.Schema.Names()) + " FROM " + dialect.QuoteTable(table)
 	return reader.Read(ctx, query, k.one.Schema, func(cells [][]byte) error {
@@ -103,6 +109,7 @@ func (c *Converter) failSuperseded(input *record.Batch) error {
 	if c.keys == nil || c.keys.newer == nil {
 		return nil
 	}
+
 	for row := range input.Len() {
 		if c.faults[row].reason != nil {
 			continue
@@ -115,6 +122,7 @@ func (c *Converter) failSuperseded(input *record.Batch) error {
 			c.fail(c.keys.columns[0], row, c.keys.reason)
 		}
 	}
+
 	return nil
 }
 

@@ -67,11 +67,13 @@ func (d *Destination) afterFailedCreate(ctx context.Context, node components.Nod
 	if !errcode.SQLFailed.Is(cause) || node.Rehearsing() || session.Dialect().Lock == nil {
 		return d.notCreated(cause)
 	}
+
 	other, err := node.OpenSession(ctx, d.Connection, true) // the failure may have ended this one's transaction
 	if err != nil {
 		return d.notCreated(cause)
 	}
 	defer other.Close()
+
 	found, err := other.Describe(ctx, d.Name())
 	if err != nil || found == nil || d.Found != nil {
 		return d.notCreated(cause)
@@ -79,6 +81,7 @@ func (d *Destination) afterFailedCreate(ctx context.Context, node components.Nod
 	if !session.Dialect().DDLCommits {
 		return errcode.Deadlock.Errorf("another load created %s at the same moment: %v", d.Name(), cause)
 	}
+
 	d.Found = found
 	return nil
 }

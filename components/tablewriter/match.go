@@ -24,6 +24,7 @@ func (d *Destination) chosenColumns() ([]connectors.Column, error) {
 	if names == nil {
 		return all, nil
 	}
+
 	chosen := make([]connectors.Column, len(names))
 	schema := connectors.SchemaOf(all)
 	for i, name := range names {
@@ -33,6 +34,7 @@ func (d *Destination) chosenColumns() ([]connectors.Column, error) {
 		}
 		chosen[i] = all[at]
 	}
+
 	return chosen, nil
 }
 
@@ -55,9 +57,11 @@ func noSuchColumn(table *connectors.Table, name string) error {
 			"%s numbers its column %q itself; turn on explicit_ids to load your own values, or drop the column in a Mapper",
 			table.Name, name)
 	}
+
 	if at >= 0 {
 		return errcode.ColumnMismatch.Errorf("%s works out its column %q itself; drop it in a Mapper", table.Name, name)
 	}
+
 	return errcode.ColumnMismatch.Errorf(
 		"%s has no column %q; it has %s. Rename or drop the column, in a Mapper or with a file's rename or leave_out, or alter the table",
 		table.Name, name, strings.Join(schema.Names(), ", "))
@@ -73,20 +77,25 @@ func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, err
 				"the input has no column %q; it has %s", pair.StreamField, strings.Join(input.Names(), ", ")))
 		}
 	}
+
 	if len(d.Fields) > 0 {
 		return sources, nil
 	}
+
 	for i, name := range names {
 		sources[i] = input.Index(name)
 	}
+
 	if !d.ByPosition && !slices.Contains(sources, -1) {
 		return sources, nil
 	}
+
 	if len(names) != len(input) {
 		err := errcode.ColumnMismatch.Errorf("the input has %d columns (%s), which cannot fill these %d in order: %s",
 			len(input), strings.Join(input.Names(), ", "), len(names), strings.Join(names, ", "))
 		return nil, components.ErrorIn("columns", err)
 	}
+
 	for i, source := range sources {
 		if source >= 0 && source != i && !d.ByPosition {
 			err := errcode.ColumnMismatch.Errorf("in order, %q would fill %q, though the input has a column of that name; "+
@@ -95,6 +104,7 @@ func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, err
 		}
 		sources[i] = i
 	}
+
 	return sources, nil
 }
 
@@ -104,10 +114,12 @@ func (d *Destination) NewConverter(input record.Schema, reject RejectFunc) (*Con
 		err := errcode.TableNotFound.Errorf("there is no table %s; check its name and schema, or have it created", d.Name())
 		return nil, components.ErrorIn("table", err)
 	}
+
 	columns, err := d.chosenColumns()
 	if err != nil {
 		return nil, err
 	}
+
 	c := &Converter{reject: reject}
 	schema := connectors.SchemaOf(columns)
 	if len(d.Columns) > 0 || len(d.Fields) > 0 || d.ByPosition {
@@ -126,12 +138,14 @@ func (d *Destination) NewConverter(input record.Schema, reject RejectFunc) (*Con
 			c.Sources = append(c.Sources, i)
 		}
 	}
+
 	if d.Mode == Upsert {
 		c.Key, err = d.upsertKeyIn(connectors.SchemaOf(c.Columns))
 		if err != nil {
 			return nil, err
 		}
 	}
+
 	return c, c.prepare(d.Found, input)
 }
 
@@ -163,12 +177,14 @@ func (d *Destination) ReportUnfilledColumns(node components.Node, converter *Con
 	for _, column := range converter.Columns {
 		filled[column.Name] = true
 	}
+
 	var unfilled []string
 	for _, column := range d.Found.Columns {
 		if !column.Generated && !filled[column.Name] {
 			unfilled = append(unfilled, column.Name)
 		}
 	}
+
 	if len(unfilled) > 0 {
 		text := fmt.Sprintf("the input lacks these columns of %s, so new rows get their defaults or NULL: %s",
 			d.Name(), strings.Join(unfilled, ", "))
@@ -185,17 +201,21 @@ func (c *Converter) prepare(table *connectors.Table, input record.Schema) error 
 			return errcode.ColumnMismatch.Errorf("both %q and %q would fill the column %q; drop one in a Mapper",
 				other, field.Name, column.Name)
 		}
+
 		filledFrom[column.Name] = field.Name
 		c.maySpecial = append(c.maySpecial, field.Source.SpecialValues)
 		if column.Untyped {
 			column.Type = field.Type
 		}
+
 		if field.Type.ConversionTo(column.Type) == record.Never {
 			return errcode.IncompatibleTypes.Errorf("%q is %s, which never fits the %s column %q; convert it in a Mapper",
 				field.Name, field.Type, column.Native, column.Name)
 		}
+
 		column.NotNull = column.NotNull || slices.Contains(c.Key, column.Name) // a NULL key matches no row, so each run would add it again
 	}
+
 	mayLeaveOut := len(c.Key) > 0 && table.UpsertsSomeColumns
 	for _, column := range table.Columns {
 		if _, filled := filledFrom[column.Name]; column.Required() && !filled && !mayLeaveOut {
@@ -203,6 +223,7 @@ func (c *Converter) prepare(table *connectors.Table, input record.Schema) error 
 				table.Name, column.Name, strings.Join(input.Names(), ", "))
 		}
 	}
+
 	schema := connectors.SchemaOf(c.Columns)
 	c.converted = record.NewBatch(schema)
 	c.view = record.NewBatch(schema)

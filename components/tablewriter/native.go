@@ -32,11 +32,13 @@ func (b ddlBuilder) nativeTypes(fields record.Schema, key []string) []string {
 			keyTypes = append(keyTypes, as)
 		}
 	}
+
 	if b.dialect.KeyTypes != nil && len(keyTypes) > 0 {
 		for i, native := range b.dialect.KeyTypes(keyTypes) {
 			natives[keyColumns[i]] = native
 		}
 	}
+
 	return natives
 }
 
@@ -46,6 +48,7 @@ func (d *Destination) findTypes(ctx context.Context, node components.Node, sessi
 	if !ok {
 		return nil
 	}
+
 	d.knownTypes = map[string]bool{}
 	for _, field := range columns {
 		source := field.Source
@@ -60,6 +63,7 @@ func (d *Destination) findTypes(ctx context.Context, node components.Node, sessi
 			node.Log(slog.LevelInfo, fmt.Sprintf("this database has no type %s, so a new column of it is text", source.Name))
 		}
 	}
+
 	return nil
 }
 

@@ -44,17 +44,21 @@ func newParentsFirst(node components.Node, table *connectors.Table, c *Converter
 	for _, reference := range table.SelfReferences {
 		p.addReference(c, c.loadedPart(reference))
 	}
+
 	if len(p.keys) == 0 {
 		return nil
 	}
+
 	names := c.Key
 	if len(names) == 0 {
 		names = table.Key
 	}
+
 	if key := c.rowKey(0, names); key != nil {
 		key.isLoose = true
 		p.keys = append(p.keys, key)
 	}
+
 	return p
 }
 
@@ -99,9 +103,11 @@ func (c *Converter) rowKey(number byte, names []string) *rowKey {
 		key.sources = append(key.sources, c.Sources[at])
 		key.all = append(key.all, i)
 	}
+
 	if len(schema) == 0 {
 		return nil
 	}
+
 	key.converted = record.NewBatch(schema)
 	return key
 }
@@ -121,11 +127,13 @@ func (k *rowKey) appendOf(out []byte, input *record.Batch, row int) []byte {
 			converted.AppendBytes(loose)
 		}
 	}
+
 	digest := k.hasher.Of(k.converted, k.all, 0)
 	out = append(append(out, k.number), digest[:]...)
 	if k.refers {
 		return append(out, 1)
 	}
+
 	return append(out, 0)
 }
 
@@ -145,6 +153,7 @@ func (p *parentsFirst) each(ctx context.Context, in components.Inlet, use func(b
 	if err := in.Each(ctx, p.hold); err != nil {
 		return err
 	}
+
 	ranks, err := p.findRanks(ctx)
 	if err != nil {
 		return err
@@ -152,6 +161,7 @@ func (p *parentsFirst) each(ctx context.Context, in components.Inlet, use func(b
 	if ranks != nil {
 		return p.eachInOrder(ctx, in.Schema(), ranks, use)
 	}
+
 	return p.eachHeld(ctx, in.Schema(), func(batch *record.Batch) error { return use(batch, nil) })
 }
 
@@ -161,6 +171,7 @@ func (p *parentsFirst) hold(batch *record.Batch) error {
 		return errcode.MemoryLimit.Errorf(
 			"a table that refers to itself takes at most %d rows in one load; make its foreign key DEFERRABLE INITIALLY DEFERRED", maxRows)
 	}
+
 	var buffer [keyset.Size + 2]byte
 	var number [4]byte
 	for row := range batch.Len() {
@@ -176,6 +187,7 @@ func (p *parentsFirst) hold(batch *record.Batch) error {
 			}
 		}
 	}
+
 	return p.held.Push(batch)
 }
 
@@ -199,6 +211,7 @@ func (p *parentsFirst) findRanks(ctx context.Context) ([]loadRank, error) {
 			copy(latest, row)
 			return err
 		}
+
 		key = append(key[:0], sortKey[:len(sortKey)-1]...)
 		first = append(first[:0], row...)
 		latest = append(latest[:0], row...)
@@ -207,6 +220,7 @@ func (p *parentsFirst) findRanks(ctx context.Context) ([]loadRank, error) {
 	if err != nil || !refersAhead {
 		return nil, err
 	}
+
 	var graph dependencies
 	err = links.Drain(ctx, func(row, parent []byte) error {
 		graph.add(int32(binary.BigEndian.Uint32(row)), int32(binary.BigEndian.Uint32(parent)))
@@ -215,6 +229,7 @@ func (p *parentsFirst) findRanks(ctx context.Context) ([]loadRank, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	return graph.order(ctx, p.rows)
 }
 
@@ -266,9 +281,11 @@ func (p *parentsFirst) eachInOrder(
 			joined = joined[:0]
 			size = 0
 		}
+
 		if err := one.UnmarshalBinary(encoded); err != nil {
 			return err
 		}
+
 		out.AppendRow(one, 0)
 		joined = append(joined, isJoinedKey(key))
 		size += len(encoded)
@@ -277,6 +294,7 @@ func (p *parentsFirst) eachInOrder(
 	if err != nil {
 		return err
 	}
+
 	return use(out, joined)
 }
 

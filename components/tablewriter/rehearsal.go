@@ -16,14 +16,17 @@ func (d *Destination) pretendCreate(ctx context.Context, session connectors.Sess
 	if err != nil {
 		return err
 	}
+
 	table := connectors.Table{Name: d.Name()}
 	for i, field := range fields {
 		notNull := strings.HasSuffix(parts[i], " NOT NULL")
 		table.Columns = append(table.Columns, connectors.Column{Field: field, Native: dialect.ColumnType(field.Type), NotNull: notNull})
 	}
+
 	if err := session.(builtinapi.RehearsalSession).SimulateCreate(ctx, table, strings.Join(parts, ", ")); err != nil {
 		return err
 	}
+
 	d.Found, err = session.Describe(ctx, d.Name())
 	return err
 }

@@ -17,10 +17,12 @@ func (w *Writer) deleteOldRows(ctx context.Context, node components.Node, sessio
 	if err := w.checkCascades(ctx, session); err != nil {
 		return err
 	}
+
 	ownRows := session.Dialect().QuoteTable(w.Found.Name)
 	if w.Found.HasChildren {
 		ownRows = "ONLY " + ownRows
 	}
+
 	result, err := session.Exec(ctx, "DELETE FROM "+ownRows)
 	if err != nil {
 		return err
@@ -34,11 +36,13 @@ func (w *Writer) deleteOldRows(ctx context.Context, node components.Node, sessio
 	if !w.Found.MayKeepRows {
 		return nil
 	}
+
 	stay, err := hasRows(ctx, session, ownRows)
 	if stay {
 		return errcode.SQLFailed.Errorf(
 			"old rows of %s are still there after DELETE, so replace would add to them; a trigger, rule or policy keeps them", w.Found.Name)
 	}
+
 	return err
 }
 

@@ -29,6 +29,7 @@ func (d *Destination) Send(
 	if err == nil {
 		err = s.finish(ctx)
 	}
+
 	emptytext.Warn(node, s.emptyTexts)
 	return s.written, err
 }
@@ -59,11 +60,13 @@ func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) e
 	if err != nil || checked.Len() == 0 {
 		return err
 	}
+
 	if s.sent != nil {
 		if err := s.sent.keep(batch); err != nil {
 			return err
 		}
 	}
+
 	return s.node.UseSession(ctx, s.connection, func(session connectors.Session) error {
 		if err := s.converter.checkCanKeep(session.Dialect(), checked); err != nil {
 			return err
@@ -90,9 +93,11 @@ func (s *sender) finish(ctx context.Context) error {
 			return err
 		}
 	}
+
 	if completer, ok := s.loader.(connectors.Completer); ok {
 		return s.node.UseSession(ctx, s.connection, func(connectors.Session) error { return completer.Complete(ctx) })
 	}
+
 	return nil
 }
 

@@ -114,6 +114,7 @@ func (r *rereadRows) find(ctx context.Context, number int) (batch *record.Batch,
 		}
 		r.before += length
 	}
+
 	return nil, 0, nil
 }
 

@@ -49,6 +49,7 @@ func (w *Writer) readTotals(ctx context.Context, session connectors.Session) (*t
 	if !able {
 		return nil, components.ErrorIn("verify", errcode.ErrCannotRead)
 	}
+
 	t, dialect := &totals{}, session.Dialect()
 	list := "1 AS stevedore_row"
 	schema := record.Schema{{Name: "stevedore_row", Type: record.Type{Kind: record.Integer}}}
@@ -60,6 +61,7 @@ func (w *Writer) readTotals(ctx context.Context, session connectors.Session) (*t
 			schema = append(schema, column.Field)
 		}
 	}
+
 	number := record.Column{Type: record.Type{Kind: record.Decimal}}
 	return t, reader.Read(ctx, "SELECT "+list+" FROM "+dialect.QuoteTable(w.Found.Name), schema, func(cells [][]byte) error {
 		t.rows++
@@ -78,14 +80,17 @@ func (w *Writer) verify(ctx context.Context, node components.Node, session conne
 	if want == nil {
 		return nil
 	}
+
 	got, err := w.readTotals(ctx, session)
 	if err != nil {
 		return err
 	}
+
 	const advice = "so nothing was committed; does a trigger change rows, or is another program writing?"
 	if got.rows != want.rows {
 		return errcode.Unverified.Errorf("%s has %d rows where %d were expected, %s", w.Name(), got.rows, want.rows, advice)
 	}
+
 	text := fmt.Sprintf("read back: %d rows", got.rows)
 	for i, column := range want.columns {
 		name := w.Converter.Columns[column].Name
@@ -95,6 +100,7 @@ func (w *Writer) verify(ctx context.Context, node components.Node, session conne
 		}
 		text += fmt.Sprintf(", %s adds up to %s", name, sum)
 	}
+
 	node.Log(slog.LevelInfo, text)
 	return nil
 }

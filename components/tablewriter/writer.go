@@ -42,6 +42,7 @@ func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		w.PostSQL = ""
 		w.Create = false
 	}
+
 	input := node.Input("in").Schema()
 	switch {
 	case w.Mode == Upsert && len(w.Key) == 0 && w.Found == nil && w.Create:
@@ -53,6 +54,7 @@ func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 	case w.PreSQL != "" && (w.Found != nil || !w.Create): // it may create or alter the table
 		return input, nil
 	}
+
 	w.Converter, err = w.Check(ctx, node)
 	return input, err
 }
@@ -71,6 +73,7 @@ func (w *Writer) ReadyTable(ctx context.Context, node components.Node, in Input)
 		if err := w.findTable(ctx, node, session, in.NewColumns); err != nil {
 			return err
 		}
+
 		w.Converter, err = w.NewConverter(in.Rows.Schema(), in.Reject)
 		if err != nil {
 			return err
@@ -81,6 +84,7 @@ func (w *Writer) ReadyTable(ctx context.Context, node components.Node, in Input)
 		if w.Verify && !node.Rehearsing() {
 			w.Converter.expected, err = w.readTotals(ctx, session)
 		}
+
 		return err
 	})
 }
@@ -91,12 +95,14 @@ func (w *Writer) findTable(ctx context.Context, node components.Node, session co
 	if err := w.FindOrCreate(ctx, node, session, columns); err != nil {
 		return err
 	}
+
 	if w.Found == nil && builtinapi.Of(node).MayDefine(w.Table) {
 		node.Unchecked(fmt.Sprintf("the table %s, which earlier SQL would create", w.Name()))
 		if err := w.pretendCreate(ctx, session, columns); err != nil {
 			return err
 		}
 	}
+
 	if w.PreSQL == "" {
 		return nil
 	}
@@ -107,10 +113,12 @@ func (w *Writer) findTable(ctx context.Context, node components.Node, session co
 	if err := w.FindOrCreate(ctx, node, session, columns); err != nil {
 		return err
 	}
+
 	if w.Found == nil && node.Rehearsing() {
 		node.Unchecked(fmt.Sprintf("the table %s, which only its SQL could create", w.Name()))
 		return w.pretendCreate(ctx, session, columns)
 	}
+
 	return nil
 }
 
@@ -123,12 +131,14 @@ func (w *Writer) applyMode(ctx context.Context, node components.Node, session co
 	if err := w.LockTable(ctx, node, session); err != nil {
 		return err
 	}
+
 	switch {
 	case w.Mode == Upsert:
 		return w.trackKeys(ctx, node, session)
 	case node.Replaying():
 		return nil
 	}
+
 	return w.deleteOldRows(ctx, node, session)
 }
 
@@ -150,6 +160,7 @@ func (w *Writer) Load(ctx context.Context, node components.Node, in Input) (err 
 			return components.ErrorIn("s3_connection", err)
 		}
 	}
+
 	var loader connectors.Loader
 	err = node.UseSession(ctx, w.Connection, func(session connectors.Session) (err error) {
 		loader, err = session.NewLoader(ctx, load)
@@ -158,14 +169,17 @@ func (w *Writer) Load(ctx context.Context, node components.Node, in Input) (err 
 	if err != nil {
 		return err
 	}
+
 	countInserts, err := w.newInsertCounter(ctx, node, in, loader)
 	if err != nil {
 		return err
 	}
+
 	w.Written, err = w.Send(ctx, node, in.Rows, w.Converter, loader)
 	if err != nil {
 		return err
 	}
+
 	return w.noteInserts(node, countInserts)
 }
 
@@ -176,6 +190,7 @@ func (w *Writer) Finish(ctx context.Context, node components.Node) error {
 		return errcode.EmptyInput.Errorf("no row was loaded, so replace would have emptied %s; turn on allow_empty if that is intended",
 			w.Name())
 	}
+
 	return node.UseSession(ctx, w.Connection, func(session connectors.Session) error {
 		if err := w.verify(ctx, node, session); err != nil {
 			return err

@@ -55,18 +55,22 @@ func (a *aggregator) Prepare(_ context.Context, node components.Node) (_ record.
 	if err != nil {
 		return nil, err
 	}
+
 	for _, column := range a.used {
 		a.schema = append(a.schema, input[column])
 	}
+
 	for i, item := range a.Aggregates {
 		if err := a.addMeasure(input, item.Name, item.Function, item.Column); err != nil {
 			return nil, components.ErrorInItem("aggregates", i+1, err)
 		}
 	}
+
 	if len(a.schema) == 0 {
 		return nil, components.InvalidPropertyf("aggregates",
 			"the output has no columns; choose some to group by, or something to work out")
 	}
+
 	return a.schema, nil
 }
 
@@ -85,6 +89,7 @@ func (a *aggregator) addMeasure(input record.Schema, name, function, of string) 
 	case function != "count":
 		return errcode.InvalidProperty.Errorf("%s needs a column", function)
 	}
+
 	a.used = append(a.used, column)
 	a.measures = append(a.measures, m)
 	a.schema, err = addField(a.schema, record.Field{Name: name, Type: m.result})
@@ -97,6 +102,7 @@ func (a *aggregator) Run(ctx context.Context, node components.Node) error {
 	if err := node.Input(inPort).Each(ctx, groups.addBatch); err != nil {
 		return explainLimit(node, err)
 	}
+
 	out, empty := record.NewBatch(a.schema), true
 	err := groups.drain(ctx, func(g *group) error {
 		empty = false
@@ -109,9 +115,11 @@ func (a *aggregator) Run(ctx context.Context, node components.Node) error {
 		node.Count(components.Made, 1)
 		err = a.emitRow(ctx, node, out, &group{accumulators: make([]accumulator, len(a.measures))}, record.Origin{})
 	}
+
 	if err != nil {
 		return err
 	}
+
 	return node.Emit(ctx, outPort, out)
 }
 
@@ -130,6 +138,7 @@ func (a *aggregator) emitRow(ctx context.Context, node components.Node, out *rec
 			values.MarkUnset(out.Len())
 		}
 	}
+
 	out.EndRow(origin, nil)
 	return emitIfFull(ctx, node, out)
 }

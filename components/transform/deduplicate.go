@@ -73,6 +73,7 @@ func (d *deduplicator) take(ctx context.Context, node components.Node, batch *re
 	if full && !spill {
 		return errMemoryLimit(node)
 	}
+
 	// No row is known to be the last of its key until the input ends.
 	if d.diskJoin == nil && (full || d.Keep == "last") {
 		d.diskJoin, err = newDiskJoin(ctx, node, d.kept)
@@ -80,6 +81,7 @@ func (d *deduplicator) take(ctx context.Context, node components.Node, batch *re
 			return err
 		}
 	}
+
 	var key, origin []byte
 	rowKey := ascending(d.columns)
 	for row := range batch.Len() {
@@ -93,13 +95,16 @@ func (d *deduplicator) take(ctx context.Context, node components.Node, batch *re
 			d.kept.put(key, origin)
 			err = d.emitRow(ctx, node, batch, row, nil)
 		}
+
 		if err != nil {
 			return explainLimit(node, err)
 		}
 	}
+
 	if d.diskJoin != nil {
 		return explainLimit(node, d.diskJoin.rows.Push(batch))
 	}
+
 	return nil
 }
 
@@ -147,6 +152,7 @@ func (d *deduplicator) keepLast(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	return d.diskJoin.setResult(previous, nil)
 }
 
@@ -164,11 +170,13 @@ func (d *deduplicator) emitRow(ctx context.Context, node components.Node, batch 
 			return err
 		}
 	}
+
 	if row < batch.Len()-1 {
 		return nil
 	}
 	if err := node.Emit(ctx, outPort, d.out); err != nil {
 		return err
 	}
+
 	return node.Emit(ctx, duplicatesPort, d.duplicates)
 }

@@ -50,6 +50,7 @@ func newDiskJoin(ctx context.Context, node components.Node, known *hashTable) (*
 			return nil, err
 		}
 	}
+
 	*known = hashTable{}
 	return j, nil
 }

@@ -50,10 +50,12 @@ func (f *filter) Run(ctx context.Context, node components.Node) error {
 		if err != nil {
 			return err
 		}
+
 		passed, err := faults.rejectFailed(node, batch)
 		if err != nil {
 			return err
 		}
+
 		matched := passed[:0]
 		for _, row := range passed {
 			if isTrue(results, row) {
@@ -62,13 +64,16 @@ func (f *filter) Run(ctx context.Context, node components.Node) error {
 				unmatched.AppendRow(batch, row)
 			}
 		}
+
 		if dropsUnmatched {
 			node.Count(components.Filtered, len(passed)-len(matched))
 		}
+
 		batch.Keep(matched)
 		if err := node.Emit(ctx, outPort, batch); err != nil {
 			return err
 		}
+
 		return node.Emit(ctx, unmatchedPort, unmatched)
 	})
 }

@@ -74,6 +74,7 @@ func (g *grouping) noteDistinct(batch *record.Batch, row int) error {
 		if !m.distinct || column.Nulls[row] {
 			continue
 		}
+
 		key := binary.AppendVarint(append(g.value[:0], g.key...), int64(i))
 		key = appendValueKey(key, column, row)
 		g.value = key
@@ -87,6 +88,7 @@ func (g *grouping) noteDistinct(batch *record.Batch, row int) error {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -100,12 +102,14 @@ func (g *grouping) addRow(batch *record.Batch, row int) error {
 		g.value = packColumns(packBytes(append(g.value[:0], laterRow), g.header), batch, row, g.used[g.keyWidth:])
 		return g.sorted.Add(g.key, g.value)
 	}
+
 	found := g.groups[string(g.key)]
 	if found == nil {
 		found = &group{header: g.packHeader(nil, batch, row), accumulators: make([]accumulator, len(g.measures))}
 		g.groups[string(g.key)] = found
 		g.size += groupOverhead + len(g.key) + cap(found.header) + accumulatorSize*len(g.measures)
 	}
+
 	g.size += g.accumulate(found, batch.Columns, g.used[g.keyWidth:], row)
 	switch {
 	case g.size+g.counted.size <= g.budget:
@@ -113,6 +117,7 @@ func (g *grouping) addRow(batch *record.Batch, row int) error {
 	case g.spill:
 		return g.saveGroups()
 	}
+
 	return errMemoryLimit(g.node)
 }
 
@@ -127,6 +132,7 @@ func (g *grouping) accumulate(into *group, columns []record.Column, measured []i
 		if m.distinct || column.Nulls[row] && !m.seesNulls {
 			continue
 		}
+
 		t.count++
 		if m.add != nil {
 			growth -= t.size()
@@ -134,6 +140,7 @@ func (g *grouping) accumulate(into *group, columns []record.Column, measured []i
 			growth += t.size()
 		}
 	}
+
 	return growth
 }
 
@@ -156,10 +163,12 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 	if err := g.saveGroups(); err != nil {
 		return err
 	}
+
 	var schema record.Schema
 	for _, column := range g.used[g.keyWidth:] {
 		schema = append(schema, g.node.Input(inPort).Schema()[column])
 	}
+
 	row, measured := record.NewBatch(schema), allColumns(schema)
 	current := group{accumulators: make([]accumulator, len(g.measures))}
 	var groupKey, previous []byte
@@ -173,6 +182,7 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 			}
 			return nil
 		}
+
 		header := rest.bytes()
 		if current.rows > 0 && !bytes.Equal(key, groupKey) {
 			if err := use(&current); err != nil {
@@ -181,14 +191,17 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 			clear(current.accumulators)
 			current.rows = 0
 		}
+
 		if current.rows == 0 {
 			groupKey = append(groupKey[:0], key...)
 			current.header = append(current.header[:0], header...)
 		}
+
 		if kind == savedGroup {
 			current.restore(&rest)
 			return nil
 		}
+
 		row.Truncate(0)
 		rest.rowInto(row.Columns)
 		g.accumulate(&current, row.Columns, measured, 0)
@@ -197,6 +210,7 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 	if err != nil || current.rows == 0 {
 		return err
 	}
+
 	return use(&current)
 }
 

@@ -46,6 +46,7 @@ func (k rowKey) append(out []byte, batch *record.Batch, row int) []byte {
 			}
 		}
 	}
+
 	return out
 }
 

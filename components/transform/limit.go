@@ -45,6 +45,7 @@ func (l *limiter) Run(ctx context.Context, node components.Node) error {
 		for i := range count {
 			kept = append(kept, first+i)
 		}
+
 		node.Count(components.Filtered, batch.Len()-count)
 		builtinapi.Of(node).LeaveForNextRun(batch.Origins[:first])
 		builtinapi.Of(node).LeaveForNextRun(batch.Origins[first+count:])

@@ -97,6 +97,7 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 			return nil, components.ErrorInItem("keys", i+1, err)
 		}
 	}
+
 	schema := slices.Clone(input)
 	for i, added := range l.Columns {
 		column, err := findColumn(reference, added.Column)
@@ -110,6 +111,7 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 		}
 		l.added = append(l.added, column)
 	}
+
 	for column, field := range reference {
 		if len(l.Columns) > 0 || slices.Contains(l.referenceKey.columns, column) {
 			continue
@@ -122,6 +124,7 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 		}
 		l.added = append(l.added, column)
 	}
+
 	l.out = record.NewBatch(schema)
 	return schema, nil
 }
@@ -131,16 +134,19 @@ func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
 	if err != nil {
 		return err
 	}
+
 	right, err := findColumn(reference, cmp.Or(pair.Reference, pair.Column))
 	if err != nil {
 		return err
 	}
+
 	a, b := input[left], reference[right]
 	common, related := expr.CommonType(a.Type, b.Type)
 	if !related || a.Type.ConversionTo(common) == record.Never || b.Type.ConversionTo(common) == record.Never {
 		return errcode.IncompatibleTypes.Errorf("%s is %s, and the reference's %s is %s; convert one in a Mapper",
 			a.Name, a.Type, b.Name, b.Type)
 	}
+
 	l.inputKey.add(left, common.Kind)
 	l.referenceKey.add(right, common.Kind)
 	return nil
@@ -153,6 +159,7 @@ func (l *lookup) Run(ctx context.Context, node components.Node) error {
 	if err := l.readReference(ctx, node); err != nil {
 		return err
 	}
+
 	join := l.joinInMemory
 	if l.diskJoin != nil {
 		join = l.joinOnDisk
@@ -160,6 +167,7 @@ func (l *lookup) Run(ctx context.Context, node components.Node) error {
 	if err := join(ctx, node); err != nil {
 		return err
 	}
+
 	return node.Emit(ctx, outPort, l.out)
 }
 
@@ -228,6 +236,7 @@ func (l *lookup) joinOnDisk(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
+
 	var match []byte
 	err = l.diskJoin.eachByKey(ctx, func(e joinEntry, newKey bool) error {
 		if newKey {
@@ -242,6 +251,7 @@ func (l *lookup) joinOnDisk(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
+
 	return l.diskJoin.eachRow(ctx, func(batch *record.Batch, row int, match []byte) error {
 		return l.emitRow(ctx, node, batch, row, match)
 	})
@@ -269,9 +279,11 @@ func (l *lookup) emitRow(ctx context.Context, node components.Node, batch *recor
 	default:
 		match.rowInto(added)
 	}
+
 	for i := range batch.Columns {
 		l.out.Columns[i].AppendFrom(&batch.Columns[i], row)
 	}
+
 	l.out.EndRow(batch.Origins[row], batch.Raw.Bytes(row))
 	return emitIfFull(ctx, node, l.out)
 }
@@ -305,5 +317,6 @@ func (k *matchKey) of(batch *record.Batch, row int) []byte {
 			return nil
 		}
 	}
+
 	return k.key
 }

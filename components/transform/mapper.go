@@ -78,21 +78,25 @@ func (m *mapper) RequestColumns(_ context.Context, node components.Node) (reques
 	for _, column := range m.Columns {
 		named = append(named, record.Field{Name: column.Name})
 	}
+
 	for _, wanted := range node.RequestedColumns() {
 		unchanged := m.KeepInput
 		if i := named.Index(wanted.Name); i >= 0 {
 			wanted.Name, unchanged = expr.PlainColumn(m.Columns[i].expression())
 			unchanged = unchanged && m.Columns[i].Type == nil
 		}
+
 		if !unchanged {
 			continue
 		}
+
 		if i := connectors.SchemaOf(requested).Index(wanted.Name); i < 0 {
 			requested = append(requested, wanted)
 		} else if requested[i].Type != wanted.Type {
 			requested[i].Type = record.Type{} // as text, it converts exactly to either
 		}
 	}
+
 	return requested, nil
 }
 
@@ -102,20 +106,24 @@ func (m *mapper) Prepare(_ context.Context, node components.Node) (record.Schema
 	if err != nil {
 		return nil, err
 	}
+
 	for i, field := range input {
 		if m.KeepInput && !slices.Contains(dropped, i) {
 			m.schema = append(m.schema, field)
 			m.outputs = append(m.outputs, output{source: i})
 		}
 	}
+
 	for i, column := range m.Columns {
 		if err := m.addOutput(node, input, column); err != nil {
 			return nil, components.ErrorInItem("columns", i+1, err)
 		}
 	}
+
 	if len(m.schema) == 0 {
 		return nil, components.InvalidPropertyf("columns", "the output has no columns; add one, or keep the input's")
 	}
+
 	return m.schema, nil
 }
 
@@ -124,6 +132,7 @@ func (m *mapper) addOutput(node components.Node, input record.Schema, column map
 	if err != nil {
 		return err
 	}
+
 	field := record.Field{Name: column.Name, Type: program.Type()}
 	made := output{program: program, source: -1}
 	if column.Type != nil {
@@ -135,6 +144,7 @@ func (m *mapper) addOutput(node components.Node, input record.Schema, column map
 	if name, plain := expr.PlainColumn(column.expression()); plain {
 		made.source = input.Index(name)
 	}
+
 	if made.source >= 0 && field.Type == input[made.source].Type {
 		field.Source = input[made.source].Source
 		program.PassSpecialValues()
@@ -142,16 +152,19 @@ func (m *mapper) addOutput(node components.Node, input record.Schema, column map
 			field.Source.Name = ""
 		}
 	}
+
 	for _, name := range expr.Columns(column.expression()) {
 		if at := input.Index(name); at >= 0 {
 			made.reads = append(made.reads, at)
 		}
 	}
+
 	if i := m.schema.Index(field.Name); i >= 0 && m.outputs[i].program == nil && strings.EqualFold(m.schema[i].Name, field.Name) {
 		m.schema[i] = field
 		m.outputs[i] = made
 		return nil
 	}
+
 	m.outputs = append(m.outputs, made)
 	m.schema, err = addField(m.schema, field)
 	return err
@@ -170,15 +183,18 @@ func (m *mapper) Run(ctx context.Context, node components.Node) error {
 			}
 			o.carryUnset(in, &out.Columns[i])
 		}
+
 		passed, err := m.rowErrors.rejectFailed(node, in)
 		if err != nil {
 			return err
 		}
+
 		for i, o := range m.outputs {
 			if o.program == nil {
 				move(&out.Columns[i], &in.Columns[o.source])
 			}
 		}
+
 		moveOrigins(out, in)
 		out.Keep(passed)
 		return node.Emit(ctx, outPort, out)
@@ -204,13 +220,16 @@ func (m *mapper) compute(ctx context.Context, in *record.Batch, room *expr.Budge
 	if err != nil {
 		return err
 	}
+
 	for _, failure := range failures {
 		m.rowErrors.add(failure.Row, name, failure.Err)
 	}
+
 	if values.Type == into.Type {
 		move(into, values)
 		return nil
 	}
+
 	convert(into, values, func(row int, err error) {
 		if o.source >= 0 {
 			m.rowErrors.add(row, in.Schema[o.source].Name, err)

@@ -71,6 +71,7 @@ func TestLongResultsGoOnInParts(t *testing.T) {
 		input = append(input, strconv.Itoa(n))
 		lengths = append(lengths, strconv.Itoa(262_144+n))
 	}
+
 	const long = "length(repeat('x', 262144 + n))"
 	for kind, c := range map[string]struct {
 		properties string

@@ -73,12 +73,14 @@ func newMeasure(function string, of record.Field) (measure, error) {
 	case "last":
 		return pickValue(of.Type, func(*accumulator, *record.Column, int) bool { return true }), nil
 	}
+
 	switch of.Type.Kind {
 	case record.Integer, record.Decimal:
 		return exactSum(of.Type, function == "avg"), nil
 	case record.Float:
 		return floatSum(function == "avg"), nil
 	}
+
 	return measure{}, errcode.IncompatibleTypes.Errorf("%s needs a number, and %s is %s; convert it in a Mapper",
 		function, of.Name, of.Type)
 }
@@ -136,6 +138,7 @@ func exactSum(of record.Type, average bool) measure {
 	} else if of.Precision > 0 {
 		result.Precision = max(of.Precision, widestInWarehouses)
 	}
+
 	var text []byte
 	return measure{
 		result: result,

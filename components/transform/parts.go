@@ -33,6 +33,7 @@ func (p *parts) take(batch *record.Batch) error {
 		if p.maxRows > 0 {
 			rows = min(rows, p.maxRows)
 		}
+
 		part := p.cut(batch, from, rows)
 		whole := roomBytes + inputCopies*part.Size()
 		room := expr.Budget{Bytes: whole}
@@ -41,14 +42,17 @@ func (p *parts) take(batch *record.Batch) error {
 			p.maxRows = (rows + 1) / 2
 			continue
 		}
+
 		if err != nil {
 			return err
 		}
 		if rows == p.maxRows && room.Bytes > whole/4*3 {
 			p.maxRows *= 2
 		}
+
 		from += rows
 	}
+
 	return nil
 }
 

@@ -42,6 +42,7 @@ func (e *rowErrors) rejectFailed(node components.Node, batch *record.Batch) ([]i
 		}
 		faults = faults[1:]
 	}
+
 	return e.passed, nil
 }
 

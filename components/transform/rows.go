@@ -41,12 +41,14 @@ func (r *typedRows) Prepare(context.Context, components.Node) (schema record.Sch
 			return nil, components.ErrorInItem("columns", i+1, err)
 		}
 	}
+
 	r.batch = record.NewBatch(schema)
 	for i, cells := range r.Rows {
 		if err := r.addRow(cells); err != nil {
 			return nil, components.ErrorInItem("rows", i+1, errcode.InvalidProperty.Errorf("%w", err))
 		}
 	}
+
 	return schema, nil
 }
 

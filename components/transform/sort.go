@@ -78,6 +78,7 @@ func (s *sorter) Run(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
+
 	out := record.NewBatch(input.Schema())
 	err = rows.Drain(ctx, func(_, value []byte) error {
 		row := packed(value)
@@ -89,5 +90,6 @@ func (s *sorter) Run(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
+
 	return node.Emit(ctx, outPort, out)
 }

@@ -43,6 +43,7 @@ func TestKeysOrderAsExpressionsDo(t *testing.T) {
 				pairs.Rows = append(pairs.Rows, a+"|"+b)
 			}
 		}
+
 		batch := pairs.Batch(t)
 		program, err := expr.Compile("CASE WHEN a < b THEN -1 WHEN a = b THEN 0 ELSE 1 END", batch.Schema, nil)
 		require.NoError(t, err)
@@ -103,6 +104,7 @@ func TestSpillingChangesNoResult(t *testing.T) {
 				reference := randomInput(t, columns)
 				inMemory.Inputs = append(inMemory.Inputs, referenceOf(reference.Columns, reference.Rows...))
 			}
+
 			spilled := inMemory
 			inMemory.NoSpill = true
 			inMemory.BatchRows = 1000
@@ -124,6 +126,7 @@ func outsize() []testCase {
 	for i := range 20_000 {
 		input.Rows = append(input.Rows, fmt.Sprintf("%d|1", i*7919%20_000))
 	}
+
 	cases := []testCase{
 		newCase("sort", `{"by": [{"column": "id"}]}`, input),
 		newCase("deduplicate", `{}`, input),
@@ -135,6 +138,7 @@ func outsize() []testCase {
 	for i := range cases {
 		cases[i].MemoryBytes, cases[i].BatchRows = 64<<10, 500
 	}
+
 	return cases
 }
 

@@ -37,6 +37,7 @@ func (u *union) Prepare(_ context.Context, node components.Node) (record.Schema,
 			return nil, err
 		}
 	}
+
 	for input, places := range u.places {
 		for i, field := range u.schema {
 			if !u.AllowMissing && !slices.Contains(places, i) {
@@ -45,6 +46,7 @@ func (u *union) Prepare(_ context.Context, node components.Node) (record.Schema,
 			}
 		}
 	}
+
 	return u.schema, nil
 }
 
@@ -59,6 +61,7 @@ func (u *union) addInput(node components.Node, input record.Schema) error {
 			u.schema = append(u.schema, field)
 			continue
 		}
+
 		known := u.schema[place].Type
 		common, related := expr.CommonType(known, field.Type)
 		switch {
@@ -69,12 +72,14 @@ func (u *union) addInput(node components.Node, input record.Schema) error {
 			return errcode.IncompatibleTypes.Errorf("%s is %s in one input and %s in another; convert one in a Mapper",
 				field.Name, known, field.Type)
 		}
+
 		places[i] = place
 		u.schema[place].Type = common
 		if source := u.schema[place].Source; source != field.Source {
 			u.schema[place].Source = record.SourceType{SpecialValues: source.SpecialValues || field.Source.SpecialValues}
 		}
 	}
+
 	u.places = append(u.places, places)
 	return nil
 }
@@ -97,6 +102,7 @@ func (u *union) Run(ctx context.Context, node components.Node) error {
 			return err
 		}
 	}
+
 	return nil
 }
 

@@ -88,10 +88,12 @@ func (v *validator) Run(ctx context.Context, node components.Node) error {
 				}
 			}
 		}
+
 		passed, err := faults.rejectFailed(node, batch)
 		if err != nil {
 			return err
 		}
+
 		batch.Keep(passed)
 		return node.Emit(ctx, outPort, batch)
 	})

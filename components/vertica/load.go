@@ -62,6 +62,7 @@ func (l *loader) Prepare(ctx context.Context, node components.Node) (record.Sche
 	case l.RejectedFile != "" && node.Path(l.RejectedFile) == node.Path(l.ExceptionsFile):
 		return invalid("rejected_file", "is also the exceptions log file; give each log a file of its own")
 	}
+
 	_, err := l.Check(ctx, node)
 	return input, err
 }
@@ -74,6 +75,7 @@ func (l *loader) Start(ctx context.Context, node components.Node) error {
 	if err != nil {
 		return err
 	}
+
 	l.converter, err = l.NewConverter(in.Rows.Schema(), in.Reject)
 	if err != nil || l.LogLocation == onServer {
 		return err
@@ -81,6 +83,7 @@ func (l *loader) Start(ctx context.Context, node components.Node) error {
 	if err := l.openLog(node, "exceptions_file", l.ExceptionsFile, reasonOf); err != nil {
 		return err
 	}
+
 	return l.openLog(node, "rejected_file", l.RejectedFile, rowOf)
 }
 
@@ -90,6 +93,7 @@ func (l *loader) Run(ctx context.Context, node components.Node) error {
 	if l.LogLocation == onServer {
 		stream.ServerLogs = &connectors.ServerLogs{Reasons: l.ExceptionsFile, Rows: l.RejectedFile}
 	}
+
 	var copier connectors.Loader
 	err := node.UseSession(ctx, l.Connection, func(session connectors.Session) (err error) {
 		streamer, ok := session.(connectors.Streamer)
@@ -102,6 +106,7 @@ func (l *loader) Run(ctx context.Context, node components.Node) error {
 	if err == nil {
 		_, err = l.Send(ctx, node, node.Input("in"), l.converter, copier)
 	}
+
 	return err
 }
 

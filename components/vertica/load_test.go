@@ -80,6 +80,7 @@ func TestBadPropertiesAreNamed(t *testing.T) {
 		require.NotNil(t, result.Error, members)
 		require.Contains(t, result.Error.Message, text)
 	}
+
 	require.Equal(t, "0", d.SQL("SELECT count(*) FROM $s.t"))
 
 	d.Connections["db"] = "sqlite:" + d.Path("other.sqlite")
@@ -121,6 +122,7 @@ func TestServerRejectsKeepTheirLinesAcrossBatches(t *testing.T) {
 		}
 		fmt.Fprintf(&csv, "%s,%s,%s\n", key, ref, strings.Repeat("x", 1200))
 	}
+
 	result := load(d, csv.String())
 	require.Equal(t, expected, result.RejectLines())
 	require.Equal(t, fmt.Sprintf("%d accepted, %d rejected", 4000-len(expected), len(expected)), counts(result))
@@ -157,6 +159,7 @@ func TestLogsOnTheServerGiveOnlyACount(t *testing.T) {
 	if os.Getenv("STEVEDORE_TEST_VERTICA") != "" {
 		why, rows = d.In("/tmp/$s_why.txt"), d.In("/tmp/$s_rows.txt")
 	}
+
 	onServer := fmt.Sprintf(`"log_location": "server", "exceptions_file": %s, "rejected_file": %s`, script.Text(why), script.Text(rows))
 	const csv = "id,ref\n1,\n2,nope\n"
 
@@ -222,6 +225,7 @@ func TestMissingPrivilegesAreNamed(t *testing.T) {
 		require.Contains(t, result.Error.Message, "the user "+user+" lacks "+d.In(step.lacks))
 		d.SQL("GRANT " + step.grant + " TO " + user)
 	}
+
 	d.SQL("REVOKE SELECT ON $s.t FROM " + user)
 	require.Equal(t, "2 accepted, 3 rejected", counts(load(d, dirty)), "USAGE and INSERT are enough")
 }
@@ -262,6 +266,7 @@ func TestInjectionSetsEveryProperty(t *testing.T) {
 		require.Contains(t, values, property.Name)
 		inject = append(inject, fmt.Sprintf(`{"node": "load", "property": %q, "value": %q}`, property.Name, values[property.Name]))
 	}
+
 	d.Write("template.json", `{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}},
 		{"id": "load", "type": "vertica.load", "properties": {"log_location": "server"}}], "links": [{"from": "read", "to": "load"}]}`)
 	d.Write("fields.csv", "table_field,stream_field\nid,no\n")

@@ -36,6 +36,7 @@ func spottedRows(firstID int) string {
 			csv.WriteString("\n")
 		}
 	}
+
 	return csv.String()
 }
 
@@ -110,6 +111,7 @@ func TestAFileThatChangesBeforeTheServerAnswers(t *testing.T) {
 				requireNothingCommitted(t, d, result.Report)
 				return
 			}
+
 			require.Equal(t, "2 accepted, 1 rejected", counts(result))
 			require.Equal(t, "2,nope", result.Rejects[0].Raw)
 		})
@@ -156,6 +158,7 @@ func TestEachCallOfALoopFindsItsOwnFilesRejects(t *testing.T) {
 	for _, reject := range result.Rejects {
 		rejects = append(rejects, fmt.Sprintf("%s:%d %s", filepath.Base(reject.File), reject.Line, reject.Raw))
 	}
+
 	require.Equal(t, []string{"a.csv:3 2,first", "b.csv:2 second,3"}, rejects)
 	require.Equal(t, []string{"1", "4"}, d.Rows("SELECT id FROM $s.t ORDER BY 1"))
 }

@@ -69,14 +69,17 @@ func Interval(native string) connectors.Check {
 	if parts[1] != "" {
 		rule.lastField = units[strings.ToLower(parts[1])]
 	}
+
 	digits, err := strconv.Atoi(parts[2])
 	if err != nil {
 		digits = 6
 	}
+
 	rule.finest = rule.lastField
 	for ; rule.lastField == second && digits > 0 && rule.finest.size > 1; digits-- {
 		rule.finest.size /= 10
 	}
+
 	return rule.check
 }
 
@@ -94,16 +97,19 @@ func (r intervalRule) check(values *record.Column, row int) error {
 	if r.lastField == second && !strings.ContainsAny(text, ".e") && r.finest.size == 1 {
 		return nil
 	}
+
 	if dates, clock, isISO := cutISO(text); isISO {
 		// M is months before the T, and minutes after it.
 		text = strings.ReplaceAll(dates, "m", "mon ") + " " + clock
 	}
+
 	for _, at := range intervalField.FindAllStringSubmatchIndex(text, -1) {
 		group := func(n int) string { return text[max(0, at[2*n]):max(0, at[2*n+1])] }
 		if !r.keepsField(group, text[at[1]:]) {
 			return errcode.WouldRound.Errorf("has a finer part, %s, than %s keeps", strings.TrimSpace(group(0)), r.name)
 		}
 	}
+
 	return nil
 }
 
@@ -125,14 +131,17 @@ func (r intervalRule) keepsField(group func(int) string, rest string) bool {
 	case group(4) != "":
 		return r.keeps(group(4), hour) && r.keeps(group(5), minute)
 	}
+
 	amount := group(8) + group(9)
 	if name := group(10); name != "" {
 		unit, known := units[name]
 		return !known || r.keeps(amount, unit) // the server refuses an unknown one
 	}
+
 	if startsClock.MatchString(rest) {
 		return r.keeps(amount, day)
 	}
+
 	return r.keeps(amount, r.lastField)
 }
 
@@ -142,13 +151,16 @@ func (r intervalRule) keeps(amount string, unit unitLength) bool {
 	if !ok || value.Sign() == 0 {
 		return true
 	}
+
 	value.Mul(value, big.NewRat(unit.size, 1))
 	isYears := unit.field == inMonths && unit != month
 	if unit.field > r.finest.field || isYears && !value.IsInt() { // a fraction of a year is rounded to months
 		return false
 	}
+
 	for field := unit.field; field < r.finest.field; field++ {
 		value.Mul(value, big.NewRat(perField[field], 1))
 	}
+
 	return value.Quo(value, big.NewRat(r.finest.size, 1)).IsInt()
 }

@@ -31,6 +31,7 @@ func repeatedKey(decoder *json.Decoder) json.Token {
 	if opening != json.Delim('{') && opening != json.Delim('[') {
 		return nil
 	}
+
 	seen := map[json.Token]bool{}
 	for decoder.More() {
 		if opening == json.Delim('{') {
@@ -44,6 +45,7 @@ func repeatedKey(decoder *json.Decoder) json.Token {
 			return key
 		}
 	}
+
 	_, _ = decoder.Token()
 	return nil
 }

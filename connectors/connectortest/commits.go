@@ -17,6 +17,7 @@ func serverRejectsKeepTheirLines(s *suite) {
 	if s.traits.UnenforcedKeys {
 		s.t.Skip("the database enforces neither keys nor CHECK")
 	}
+
 	parent := s.newTable("p_")
 	s.table = s.newTable("c_") // dropped before its parent
 	s.Exec(fmt.Sprintf("CREATE TABLE %s (id integer PRIMARY KEY); INSERT INTO %[1]s VALUES (1)", s.dialect.Quote(parent)))
@@ -47,14 +48,17 @@ func serverRejectsKeepTheirLines(s *suite) {
 			parentID = 9
 			expected[line] = "foreign_key_violation"
 		}
+
 		taken[id] = taken[id] || expected[line] == ""
 		fmt.Fprintf(&text, "%d,%d,%d,\"two\nlines\"\n", id, qty, parentID)
 	}
+
 	result := s.MustRun(s.loading(s.csv(text.String()), `"max_errors": -1`))
 	codes := map[int64]string{}
 	for _, reject := range result.Rejects {
 		codes[reject.Line] = reject.Code
 	}
+
 	require.Equal(s.t, expected, codes)
 	require.EqualValues(s.t, 6000-len(expected), result.Loaded)
 	require.Equal(s.t, 6000-len(expected), s.contents().Len())

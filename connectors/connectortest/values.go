@@ -25,6 +25,7 @@ func typesRoundTrip(s *suite) {
 		row[0] = new(strconv.Itoa(seed))
 		rows = append(rows, row)
 	}
+
 	result := s.MustRun(s.loading(typedIn(schema, rows), `"create": true`))
 	require.Equal(s.t, "300", result.Variable("load.insert_count"))
 
@@ -33,6 +34,7 @@ func typesRoundTrip(s *suite) {
 	for i, field := range schema {
 		require.Equal(s.t, field.Type.Kind, back.Schema[i].Type.Kind, field.Name)
 	}
+
 	for i, row := range rows {
 		for at, value := range row {
 			if s.dialect.EmptyIsNull && value != nil && (*value == "" || *value == `\x`) {
@@ -49,20 +51,24 @@ func awkwardIdentifiers(s *suite) {
 	if s.traits.UpperNames {
 		names[3] = "size 'in'"
 	}
+
 	header := make([]string, len(names))
 	for i, name := range names {
 		header[i] = `"` + strings.ReplaceAll(name, `"`, `""`) + `"` // as CSV quotes it
 	}
+
 	source := s.csv(strings.Join(header, ",") + "\n1,2,3,4,5,6,7,8\n")
 	for range 2 {
 		s.MustRun(s.loading(source, `"create": true, "mode": "upsert", "key": ["partNo"]`))
 	}
+
 	if s.traits.FoldsNames {
 		names = strings.Split(strings.ToLower(strings.Join(names, "\n")), "\n")
 	}
 	if s.traits.UpperNames {
 		names[1] = "ORDER"
 	}
+
 	require.Equal(s.t, names, s.contents().Schema.Names())
 	s.requireRows([]string{"1", "2", "3", "4", "5", "6", "7", "8"})
 }
@@ -119,6 +125,7 @@ func splitGivesEachRowOnce(s *suite) {
 		ids = append(ids, *row[0])
 		rows = append(rows, row)
 	}
+
 	rows[0][1] = s.storable(new("-9223372036854775808"))
 	rows[1][1] = new("9223372036854775807")
 	s.MustRun(s.loading(typedIn(schema, rows), `"create": true`))

@@ -18,15 +18,18 @@ func (s *session) NewBatchLoader(ctx context.Context, load connectors.Load) (con
 	if err != nil {
 		return nil, err
 	}
+
 	if len(temporary) > 0 {
 		return nil, errcode.InvalidProperty.Errorf(
 			"%s is a temporary table, which would lose each batch at its commit or when the load ends; "+
 				"use Write table, and take the rows from it in post_sql", load.Table.Name)
 	}
+
 	// A deferred constraint would fail the whole batch at COMMIT, where an immediate one names the row.
 	if err := s.run(ctx, "ALTER SESSION SET CONSTRAINTS = IMMEDIATE"); err != nil {
 		return nil, err
 	}
+
 	return s.newLoader(ctx, connectors.Load{Table: load.Table, Columns: load.Columns})
 }
 
@@ -35,6 +38,7 @@ func (l *loader) CommitBatch(ctx context.Context, batch *record.Batch) (int64, [
 	if err := l.session.Begin(ctx); err != nil {
 		return 0, nil, err
 	}
+
 	var refused []connectors.Refusal
 	count, err := l.Load(ctx, batch, func(refusal connectors.Refusal) error {
 		refused = append(refused, refusal)
@@ -47,9 +51,11 @@ func (l *loader) CommitBatch(ctx context.Context, batch *record.Batch) (int64, [
 		}
 		return 0, nil, err
 	}
+
 	err = l.session.Commit(ctx)
 	if err != nil && !errcode.CommitUnknown.Is(err) {
 		return 0, nil, err
 	}
+
 	return count, refused, err
 }

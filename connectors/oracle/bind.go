@@ -109,6 +109,7 @@ func (b *binder) array(values *record.Column, from, to int, asLOB bool) driver.V
 	case kind == record.Binary:
 		return fill(&b.raws, values, from, to, values.Bytes)
 	}
+
 	return fill(&b.texts, values, from, to, b.asStrings(values, from, to))
 }
 
@@ -176,15 +177,18 @@ func nextChunk(binders []*binder, batch *record.Batch, from, end int) (to int, a
 			asLOB = asLOB || len(batch.Columns[b.source].Bytes(from)) > longestPlain
 		}
 	}
+
 	if asLOB {
 		to = min(to, from+max(1, mostLOBs/lobCount))
 		to = max(from+1, nextInPieces(binders, batch, from, to))
 	}
+
 	reserved := 0 // for each row
 	for _, b := range binders {
 		if !b.isSized() || asLOB && b.isLOB() {
 			continue
 		}
+
 		longest := 0
 		isLOB := b.isLOB()
 		for row := from; row < to; row++ {
@@ -195,8 +199,10 @@ func nextChunk(binders []*binder, batch *record.Batch, from, end int) (to int, a
 			}
 			longest = max(longest, size)
 		}
+
 		reserved += 4 * longest
 	}
+
 	return min(to, from+max(1, mostReserved/max(1, reserved))), asLOB
 }
 

@@ -51,17 +51,21 @@ func (c *catalog) find(ctx context.Context, name connectors.TableName) (*connect
 		if objectType != "SYNONYM" {
 			return &connectors.Table{Name: found, IsView: objectType == "VIEW"}, nil
 		}
+
 		targets, err := c.queryByTable(ctx, found,
 			"SELECT table_owner, table_name, db_link FROM all_synonyms WHERE owner = :1 AND synonym_name = :2")
 		if err != nil || len(targets) == 0 {
 			return nil, err
 		}
+
 		if link := targets[0][2]; link != "" {
 			return nil, errcode.TableNotFound.Errorf("the synonym %s leads through the database link %s; "+
 				"connect to that database, or name a schema and table in this one", found, link)
 		}
+
 		name = connectors.TableName{Schema: targets[0][0], Name: targets[0][1]}
 	}
+
 	return nil, errcode.TableNotFound.Errorf("the synonym %s leads only to other synonyms", name)
 }
 
@@ -87,10 +91,12 @@ func (c *catalog) Describe(ctx context.Context, name connectors.TableName) (*con
 	if table == nil {
 		return nil, err
 	}
+
 	table.Columns, err = c.columns(ctx, table.Name)
 	if err != nil {
 		return nil, err
 	}
+
 	children, err := c.queryByTable(ctx, table.Name,
 		`SELECT DISTINCT owner, table_name FROM all_constraints WHERE delete_rule IN ('CASCADE', 'SET NULL')
 		AND (r_owner, r_constraint_name) IN (SELECT owner, constraint_name FROM all_constraints WHERE owner = :1 AND table_name = :2)`)
@@ -99,6 +105,7 @@ func (c *catalog) Describe(ctx context.Context, name connectors.TableName) (*con
 			table.Cascades = append(table.Cascades, child)
 		}
 	}
+
 	return table, err
 }
 
@@ -106,17 +113,20 @@ func (c *catalog) columns(ctx context.Context, table connectors.TableName) ([]co
 	if err := c.findCharset(ctx); err != nil {
 		return nil, err
 	}
+
 	rows, err := c.queryByTable(ctx, table, `SELECT column_name, data_type, data_length, char_length,
 		char_used, data_precision, data_scale, nullable, virtual_column, default_length, default_on_null
 		FROM all_tab_cols WHERE owner = :1 AND table_name = :2 AND hidden_column = 'NO' ORDER BY column_id`)
 	if err != nil {
 		return nil, err
 	}
+
 	identities, err := c.queryByTable(ctx, table,
 		"SELECT column_name FROM all_tab_identity_cols WHERE owner = :1 AND table_name = :2 AND generation_type = 'ALWAYS'")
 	if err != nil {
 		return nil, err
 	}
+
 	// Such a trigger is the old way to fill a key from a sequence.
 	triggers, err := c.queryByTable(ctx, table, `SELECT trigger_name FROM all_triggers WHERE table_owner = :1 AND table_name = :2
 		AND status = 'ENABLED' AND trigger_type IN ('BEFORE EACH ROW', 'COMPOUND', 'INSTEAD OF') AND triggering_event LIKE '%INSERT%'`)
@@ -140,6 +150,7 @@ func (c *catalog) columns(ctx context.Context, table connectors.TableName) ([]co
 		column.Generated = isVirtual || slices.ContainsFunc(identities, func(identity []string) bool { return identity[0] == row[0] })
 		columns[i] = column
 	}
+
 	return columns, err
 }
 
@@ -171,5 +182,6 @@ func (c *catalog) isUnique(ctx context.Context, table connectors.TableName, key 
 			}
 		}
 	}
+
 	return false, nil
 }

@@ -59,6 +59,7 @@ func TestEveryKindOfKeyCanBeCreated(t *testing.T) {
 				names = append(names, name)
 				row = append(row, `"`+values[kind]+`"`)
 			}
+
 			for range 2 {
 				f.MustRun(`{"nodes": [{"id": "read", "type": "rows", "properties": {"columns": [` +
 					strings.Join(columns, ",") + `], "rows": [[` + strings.Join(row, ",") + `]]}},
@@ -66,6 +67,7 @@ func TestEveryKindOfKeyCanBeCreated(t *testing.T) {
 						"create": true, "mode": "upsert", "key": [` + strings.Join(names, ",") + `]}}],
 					"links": [{"from": "read", "to": "load"}]}`)
 			}
+
 			require.Equal(t, "1", f.Exec("SELECT count(*) FROM t"), key)
 		}
 	}
@@ -82,6 +84,7 @@ func TestACopyKeepsTheSourcesTypes(t *testing.T) {
 	for i, native := range natives {
 		columns = append(columns, "c"+string(rune('a'+i))+" "+native)
 	}
+
 	f.Exec("CREATE TABLE original (" + strings.Join(columns, ", ") + ")")
 	f.MustRun(`{"nodes": [{"id": "read", "type": "table.read", "properties": {"connection": "db", "table": "original"}},
 		{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "create": true}}],

@@ -69,15 +69,18 @@ func (c *charset) check(mostBytes int) connectors.Check {
 	if c.isUnicode() {
 		return fits
 	}
+
 	return func(values *record.Column, row int) error {
 		text := values.Bytes(row)
 		if isASCII(text) {
 			return fits(values, row)
 		}
+
 		if known == nil {
 			return errcode.InvalidValue.Errorf(
 				"has a character beyond ASCII, which the database's character set, %s, is not known to hold", c.name)
 		}
+
 		encoded, err := known.NewEncoder().Bytes(text)
 		if err != nil {
 			return errcode.InvalidValue.Errorf("has a character that the database's character set, %s, lacks", c.name)
@@ -85,6 +88,7 @@ func (c *charset) check(mostBytes int) connectors.Check {
 		if len(encoded) > mostBytes {
 			return errcode.TooLong.Errorf("takes %d bytes, and the column holds %d", len(encoded), mostBytes)
 		}
+
 		return nil
 	}
 }

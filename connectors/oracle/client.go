@@ -77,6 +77,7 @@ func (c *client) execute(ctx context.Context, text string, options ...godror.Opt
 		return 0, err
 	}
 	defer stmt.Close()
+
 	call, done := driverContext(ctx, 0)
 	defer done()
 	result, err := stmt.ExecContext(call, nil)
@@ -86,6 +87,7 @@ func (c *client) execute(ctx context.Context, text string, options ...godror.Opt
 	if err != nil || result == nil {
 		return 0, classify(ctx, err)
 	}
+
 	return result.RowsAffected()
 }
 

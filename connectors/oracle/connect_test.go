@@ -26,6 +26,7 @@ func TestAMissingClientSaysWhatToInstall(t *testing.T) {
 	if errcode.Unreachable.Is(err) {
 		t.Skip("Oracle Instant Client is installed here")
 	}
+
 	require.Equal(t, errcode.OracleClientMissing, errcode.Of(err))
 	for _, part := range []string{"Basic package", "https://www.oracle.com/", "DPI-1047"} {
 		require.ErrorContains(t, err, part)
@@ -53,6 +54,7 @@ func TestTheURLBecomesTheDriversSettings(t *testing.T) {
 		require.Equal(t, "scott", params.Username)
 		require.True(t, params.IsStandalone())
 	}
+
 	require.Zero(t, server.Record().Connected)
 }
 

@@ -67,6 +67,7 @@ func columnType(t record.Type) string {
 	case t.Precision == integerDigits && t.Scale == 0: // NUMBER(19) is taken for an integer, which holds less
 		return "NUMBER(20,0)"
 	}
+
 	return fmt.Sprintf("NUMBER(%d,%d)", t.Precision, t.Scale)
 }
 

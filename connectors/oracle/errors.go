@@ -89,6 +89,7 @@ func classify(ctx context.Context, err error) error {
 	case kind != nil:
 		return kind.Errorf("%s", describe(err))
 	}
+
 	return errcode.SQLFailed.Errorf("%s", describe(err))
 }
 
@@ -106,6 +107,7 @@ func leavesCommitUnknown(err error) bool {
 	default:
 		return false
 	}
+
 	return true
 }
 

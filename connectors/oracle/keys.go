@@ -20,6 +20,7 @@ func keyTypes(key []record.Type) []string {
 	for i := range order {
 		order[i] = i
 	}
+
 	slices.SortStableFunc(order, func(a, b int) int { return bytesInKey(key[a]) - bytesInKey(key[b]) })
 
 	natives := make([]string, len(key))
@@ -29,6 +30,7 @@ func keyTypes(key []record.Type) []string {
 		natives[i] = keyType(key[i], size)
 		left -= size
 	}
+
 	return natives
 }
 

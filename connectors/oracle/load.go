@@ -36,11 +36,13 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 			return nil, load.MissingKeyIndex()
 		}
 	}
+
 	if load.SoleWriter {
 		if err := s.checkConstraintsAtOnce(ctx, load.Table.Name); err != nil {
 			return nil, err
 		}
 	}
+
 	return s.newLoader(ctx, load)
 }
 
@@ -56,9 +58,11 @@ func (s *session) checkConstraintsAtOnce(ctx context.Context, table connectors.T
 			names = append(names, dialect.QuoteTable(connectors.TableName{Schema: table.Schema, Name: c[0]}))
 		}
 	}
+
 	if err != nil || len(names) == 0 {
 		return err
 	}
+
 	return s.run(ctx, "SET CONSTRAINTS "+strings.Join(names, ", ")+" IMMEDIATE")
 }
 
@@ -77,6 +81,7 @@ func (s *session) newLoader(ctx context.Context, load connectors.Load) (*loader,
 			l.key = append(l.key, b)
 		}
 	}
+
 	slices.SortStableFunc(l.binders, func(a, b *binder) int { return a.bindOrder() - b.bindOrder() })
 	return l, nil
 }
@@ -98,14 +103,17 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 				return loaded, err
 			}
 		}
+
 		loaded += int64(to - from - len(refused))
 		for _, refusal := range refused {
 			if err := refuse(refusal); err != nil {
 				return loaded, err
 			}
 		}
+
 		from = to
 	}
+
 	return loaded, nil
 }
 
@@ -134,6 +142,7 @@ func (l *loader) bind(batch *record.Batch, from, to int, asLOB bool) string {
 			l.args = append(l.args, driver.NamedValue{Ordinal: len(l.args) + 1, Value: array})
 		}
 	}
+
 	text := insertStatement(l.table, l.binders, given)
 	if len(l.key) > 0 {
 		text = mergeStatement(l.table, l.binders, given, l.key)
@@ -141,6 +150,7 @@ func (l *loader) bind(batch *record.Batch, from, to int, asLOB bool) string {
 	if asLOB { // a cursor keeps the types of its binds, so these rows need another
 		text += " /* LOBs */"
 	}
+
 	return text
 }
 
@@ -149,12 +159,14 @@ func (l *loader) send(ctx context.Context, batch *record.Batch, from, to int, as
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+
 	// The driver's own retry would insert a batch's good rows again.
 	stmt, err := l.session.prepare(ctx, l.bind(batch, from, to, asLOB), godror.PartialBatch(), godror.NoRetry())
 	if err != nil {
 		return nil, err
 	}
 	defer stmt.Close() // the client library keeps its cursor in a cache
+
 	call, done := driverContext(ctx, bindingGrace)
 	defer done()
 	_, err = stmt.ExecContext(call, l.args)
@@ -169,6 +181,7 @@ func (l *loader) send(ctx context.Context, batch *record.Batch, from, to int, as
 	} else {
 		return nil, classify(ctx, err)
 	}
+
 	for i, refusal := range refused {
 		refused[i].Err = rowError(refusal.Err)
 		if refused[i].Err == nil {
@@ -179,6 +192,7 @@ func (l *loader) send(ctx context.Context, batch *record.Batch, from, to int, as
 			return nil, err
 		}
 	}
+
 	slices.SortFunc(refused, func(a, b connectors.Refusal) int { return a.Row - b.Row })
 	return refused, nil
 }
@@ -190,6 +204,7 @@ func (l *loader) columnOf(ctx context.Context, fault string) (string, error) {
 			return b.Name, nil
 		}
 	}
+
 	if l.constraints == nil {
 		rows, err := l.session.queryByTable(ctx, l.table,
 			"SELECT constraint_name, column_name FROM all_cons_columns WHERE owner = :1 AND table_name = :2")
@@ -198,10 +213,12 @@ func (l *loader) columnOf(ctx context.Context, fault string) (string, error) {
 		}
 		l.constraints = columnsOf(rows)
 	}
+
 	for name, columns := range l.constraints {
 		if len(columns) == 1 && strings.Contains(fault, fmt.Sprintf("(%s.%s)", l.table.Schema, name)) {
 			return columns[0], nil
 		}
 	}
+
 	return "", nil
 }

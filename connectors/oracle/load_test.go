@@ -38,6 +38,7 @@ func TestErrorClasses(t *testing.T) {
 				require.Equal(t, "2", result.Rejects[0].Raw)
 				require.Len(t, x.rows(), strings.Count(csv, "\n")-2)
 			}
+
 			require.Zero(t, server.Record().Connected)
 		}
 	}
@@ -130,6 +131,7 @@ func TestAHugeBatchIsCutSoThatEveryErrorIsCounted(t *testing.T) {
 		batch.Columns[0].AppendInt(1)
 		batch.EndRow(record.Origin{}, nil)
 	}
+
 	count, refused, err := loader.CommitBatch(t.Context(), batch)
 	require.NoError(t, err)
 	require.EqualValues(t, 1, count)

@@ -70,10 +70,12 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 	if err != nil {
 		return nil, err
 	}
+
 	conn, err := oraclient.Connect(ctx, params)
 	if err != nil {
 		return nil, connectError(ctx, server, params.LibDir, err)
 	}
+
 	c := &client{conn: conn, exposure: exposureOf(endpoint.URL, server)}
 	s := &session{client: c, catalog: &catalog{client: c}, onNotice: endpoint.OnNotice}
 	for _, setting := range []string{nlsSettings, serialDML} {
@@ -82,6 +84,7 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 			return nil, err
 		}
 	}
+
 	return s, nil
 }
 
@@ -91,6 +94,7 @@ func parseURL(text string) (params godror.ConnectionParams, server string, err e
 	if err != nil { // it quotes the URL, password and all
 		return params, "", errcode.InvalidURL.Errorf("the URL must look like oracle://user:password@host:port/service")
 	}
+
 	query := address.Query()
 	for name := range query {
 		if !slices.ContainsFunc(options, func(o connectors.Option) bool { return o.Name == name }) {
@@ -98,6 +102,7 @@ func parseURL(text string) (params godror.ConnectionParams, server string, err e
 				"it has protocol, ssl_server_dn_match, wallet_location, connect, lib_dir and config_dir", name)
 		}
 	}
+
 	password, _ := address.User.Password()
 	params.Username = address.User.Username()
 	params.Password = godror.NewPassword(password)
@@ -112,11 +117,13 @@ func parseURL(text string) (params godror.ConnectionParams, server string, err e
 		params.ConnectString, err = descriptor(address, service)
 		return params, address.Host + "/" + service, err
 	}
+
 	if address.Hostname() != "" || service != "" {
 		err = errcode.InvalidURL.Errorf("give either a host and service or a connect string, not both")
 	} else if query.Get("wallet_location") != "" {
 		err = errcode.InvalidURL.Errorf("wallet_location does not apply to a connect string; name the wallet in that, or in sqlnet.ora")
 	}
+
 	return params, params.ConnectString, err
 }
 
@@ -132,6 +139,7 @@ func descriptor(address *url.URL, service string) (string, error) {
 		return "", errcode.InvalidURL.Errorf("the URL must name a host and a service, " +
 			"as in oracle://user@host:1521/service, or an alias, as in oracle://user@/?connect=ALIAS")
 	}
+
 	security, err := securityOf(protocol, address.Query())
 	// EXPIRE_TIME sends a probe every two minutes, which keeps a firewall from dropping an idle
 	// connection, and finds one that is dead.

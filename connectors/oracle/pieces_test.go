@@ -34,6 +34,7 @@ func TestLargeNonASCIITextArrivesUnchanged(t *testing.T) {
 			require.True(t, slices.EqualFunc(expected, x.rows(), slices.Equal), mode)
 			slices.Reverse(texts)
 		}
+
 		require.Equal(t, "duplicate_key", x.load("id,a\n1,"+strings.Repeat("é", 300_000)+"\n", `"max_errors": 1`).RejectCodes())
 	})
 }

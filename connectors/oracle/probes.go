@@ -64,6 +64,7 @@ func lobsLoad(ctx context.Context, scratch connectors.Scratch) error {
 	if err != nil {
 		return err
 	}
+
 	inPieces := strings.Repeat("é", longestClobPiece)
 	inOne := strings.Repeat("é", 5000)
 	binary := `\x` + strings.Repeat("ff", 5000)
@@ -72,6 +73,7 @@ func lobsLoad(ctx context.Context, scratch connectors.Scratch) error {
 	if err := loadAndExpect(ctx, scratch, load, rows); err != nil {
 		return err
 	}
+
 	load.Mode = "upsert"
 	load.Key = []string{"id"}
 	return loadAndExpect(ctx, scratch, load, [][]string{
@@ -110,6 +112,7 @@ func wideKeyMatches(ctx context.Context, scratch connectors.Scratch) error {
 	if err != nil {
 		return err
 	}
+
 	load := connectors.ScratchLoad{
 		Table: table, Columns: []string{"v", "a", "b", "c", "d"}, Mode: "upsert", Key: []string{"a", "b", "c", "d"},
 	}
@@ -118,6 +121,7 @@ func wideKeyMatches(ctx context.Context, scratch connectors.Scratch) error {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -127,17 +131,20 @@ func sizesAreDescribed(ctx context.Context, scratch connectors.Scratch) error {
 	if err != nil {
 		return err
 	}
+
 	session, err := scratch.OpenSession(ctx)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
+
 	schema, err := session.(connectors.Reader).DescribeQuery(ctx, "SELECT * FROM "+table)
 	for i, field := range schema {
 		if field.Source.Name != natives[i] {
 			return fmt.Errorf("%s was described as %q", natives[i], field.Source.Name)
 		}
 	}
+
 	return err
 }
 
@@ -146,15 +153,18 @@ func viewTakesBatch(ctx context.Context, scratch connectors.Scratch) error {
 	if err != nil {
 		return err
 	}
+
 	view := scratch.NewTable() // its trigger is dropped with it
 	err = scratch.Exec(ctx, fmt.Sprintf(`CREATE VIEW %s AS SELECT id FROM %s;
 		CREATE TRIGGER %[1]s_t INSTEAD OF INSERT ON %[1]s FOR EACH ROW BEGIN INSERT INTO %[2]s VALUES (:new.id); END;`, view, table))
 	if err != nil {
 		return err
 	}
+
 	load := connectors.ScratchLoad{Table: view, Columns: []string{"id"}}
 	if err := probe.Load(ctx, scratch, load, [][]string{{"1"}, {"0"}, {"2"}}, 1); err != nil {
 		return err
 	}
+
 	return probe.Expect(ctx, scratch, "SELECT id FROM "+table+" ORDER BY 1", []string{"1"}, []string{"2"})
 }

@@ -27,10 +27,12 @@ func (c *client) query(ctx context.Context, text string, args []string, use func
 		return err
 	}
 	defer stmt.Close()
+
 	values := make([]driver.NamedValue, len(args))
 	for i, arg := range args {
 		values[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
 	}
+
 	call, done := driverContext(ctx, 0) // a query binds before it watches the context
 	defer done()
 	rows, err := stmt.QueryContext(call, values)
@@ -38,6 +40,7 @@ func (c *client) query(ctx context.Context, text string, args []string, use func
 		return classify(ctx, err)
 	}
 	defer rows.Close()
+
 	defer c.breakAtCancel(ctx)()
 	return use(rows.(result))
 }
@@ -64,6 +67,7 @@ func eachRow(ctx context.Context, rows result, natives []string, use rowUser) er
 		} else if err != nil {
 			return classify(ctx, err)
 		}
+
 		for i, value := range values {
 			buffers[i] = appendValue(buffers[i][:0], value, natives[i])
 			cells[i] = nil
@@ -71,6 +75,7 @@ func eachRow(ctx context.Context, rows result, natives []string, use rowUser) er
 				cells[i] = buffers[i]
 			}
 		}
+
 		if err := use(cells); err != nil {
 			return err
 		}
@@ -104,6 +109,7 @@ func appendValue(out []byte, value driver.Value, native string) []byte {
 	case nil:
 		return out
 	}
+
 	return fmt.Append(out, value) // a bool, or a float32 with its own shortest digits
 }
 
@@ -173,6 +179,7 @@ func (c *client) firstValue(ctx context.Context, query string) (connectors.Resul
 	if err == nil && needsConversion {
 		err = c.Read(ctx, query, schema, count)
 	}
+
 	return found, err
 }
 

@@ -48,6 +48,7 @@ func schemaOf(rows result) (record.Schema, error) {
 			return nil, errcode.IncompatibleTypes.Errorf("the column %q is of the type %s, which cannot be read exactly; "+
 				"leave it out, or make text of it in a query, as JSON_SERIALIZE does", name, native)
 		}
+
 		as := record.Type{Kind: kind}
 		switch native {
 		case "NUMBER":
@@ -61,10 +62,12 @@ func schemaOf(rows result) (record.Schema, error) {
 				as.Length = int(size)
 			}
 		}
+
 		schema = append(schema, record.Field{
 			Name: name, Type: as, Source: record.SourceType{Database: dialect.Name, Name: declaredType(rows, i)},
 		})
 	}
+
 	return schema, nil
 }
 
@@ -94,6 +97,7 @@ func declaredType(rows result, i int) string {
 	case native == "NCHAR", native == "NVARCHAR2":
 		return fmt.Sprintf("%s(%d)", native, characters)
 	}
+
 	return unsizedTypes[native]
 }
 

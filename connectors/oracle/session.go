@@ -75,11 +75,13 @@ func (s *session) Commit(ctx context.Context) error {
 	if leavesCommitUnknown(err) {
 		return errcode.CommitUnknown.Errorf("the reply to COMMIT was lost; look in the table before you run again: %s", describe(err))
 	}
+
 	// Not every refusal ends the transaction. If this fails too, the connection is lost, which ends it.
 	_ = s.run(context.WithoutCancel(ctx), "ROLLBACK")
 	if codeOf(err) == cannotSerialize {
 		return errcode.Deadlock.Errorf("%s", describe(err))
 	}
+
 	return errcode.CommitFailed.Errorf("the commit was refused, so nothing was kept: %s", describe(err))
 }
 

@@ -84,6 +84,7 @@ func TestExecOutsideATransactionCommitsAndPassesOnWarnings(t *testing.T) {
 		_, err = session.Exec(t.Context(), statement)
 		require.NoError(t, err)
 	}
+
 	require.Len(t, notices, 2)
 	require.Contains(t, notices[0], "ORA-24347")
 	require.Equal(t, "1", f.Exec("SELECT count(*) FROM t"))

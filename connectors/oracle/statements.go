@@ -36,14 +36,17 @@ func mergeStatement(table connectors.TableName, binders []*binder, given []strin
 				bind = "CAST(" + bind + " AS " + b.Native + ")"
 			}
 		}
+
 		selected = append(selected, bind+" AS "+name)
 		names = append(names, name)
 		values = append(values, "s."+name)
 	}
+
 	update := ""
 	if len(changes) > 0 {
 		update = " WHEN MATCHED THEN UPDATE SET " + strings.Join(changes, ", ")
 	}
+
 	return fmt.Sprintf("MERGE INTO %s t USING (SELECT %s FROM dual) s ON (%s)%s WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)",
 		dialect.QuoteTable(table),
 		strings.Join(selected, ", "), strings.Join(matches, " AND "), update, strings.Join(names, ", "), strings.Join(values, ", "))

@@ -22,6 +22,7 @@ func securityOf(protocol string, query url.Values) (string, error) {
 	case strings.Contains(wallet, `"`):
 		return "", errcode.InvalidURL.Errorf("wallet_location cannot hold a double quote")
 	}
+
 	var parts string
 	if protocol == "tcps" && nameCheck != "auto" {
 		parts = "(SSL_SERVER_DN_MATCH=" + strings.ToUpper(nameCheck) + ")"
@@ -32,6 +33,7 @@ func securityOf(protocol string, query url.Values) (string, error) {
 	if parts == "" {
 		return "", nil
 	}
+
 	return "(SECURITY=" + parts + ")", nil
 }
 

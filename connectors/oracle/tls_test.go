@@ -31,6 +31,7 @@ func TestTheTLSOptionsReachTheDescriptor(t *testing.T) {
 		require.NoError(t, err)
 		require.Contains(t, server.Record().Logins[0].ConnectString, ending)
 	}
+
 	for _, place := range []string{
 		"h/s?wallet_location=/w", "/?connect=A&wallet_location=/w", "h/s?protocol=tcps&wallet_location=%22", "h/s?ssl_server_dn_match=on",
 	} {

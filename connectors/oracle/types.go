@@ -74,6 +74,7 @@ func (d declaration) column(set *charset) connectors.Column {
 	default: // CLOB, and whatever the server can make from text
 		c.Check = set.check(math.MaxInt)
 	}
+
 	return c
 }
 
@@ -98,6 +99,7 @@ func (d declaration) number() connectors.Column {
 			Check: columncheck.All(significantDigits(2*mostPairs), inDigitPairs),
 		}
 	}
+
 	precision := cmp.Or(d.precision, mostDigits) // INTEGER declares only its scale
 	c := connectors.Column{
 		Field: record.Field{Type: numberType(precision, d.scale)}, Native: fmt.Sprintf("NUMBER(%d,%d)", precision, d.scale),
@@ -119,6 +121,7 @@ func (d declaration) number() connectors.Column {
 	case d.scale < 0 || d.scale > precision:
 		c.Check = digitsBetween(c.Native, -d.scale, precision-d.scale)
 	}
+
 	return c
 }
 
@@ -139,6 +142,7 @@ func digitOf(values *record.Column, row int) (int64, error) {
 	case len(text) == 1 && text[0]-'0' <= highest:
 		return int64(text[0] - '0'), nil
 	}
+
 	parsed := record.Column{Type: record.Type{Kind: record.Integer}}
 	if err := parsed.AppendConverted(values, row); err != nil {
 		parsed.Type.Kind = record.Boolean
@@ -146,9 +150,11 @@ func digitOf(values *record.Column, row int) (int64, error) {
 			return 0, err
 		}
 	}
+
 	if digit := parsed.Ints[0]; -highest <= digit && digit <= highest {
 		return digit, nil
 	}
+
 	return 0, errcode.OutOfRange.Errorf("is outside the range of NUMBER(1,0), -9 to 9")
 }
 
@@ -161,6 +167,7 @@ func digitSpan(text []byte) (lowest, highest int, isZero bool) {
 	if point < 0 {
 		point = len(text)
 	}
+
 	power := func(at int) int {
 		if at < point {
 			return point - at - 1

@@ -108,6 +108,7 @@ func TestANumberIsStoredExactlyOrRefusedBeforeItIsSent(t *testing.T) {
 			if batch.Columns[0].AppendText([]byte(text)) != nil || check != nil && check(&batch.Columns[0], 0) != nil {
 				continue
 			}
+
 			batch.EndRow(record.Origin{}, nil)
 			_, refused, err := loader.CommitBatch(ctx, batch)
 			require.NoError(t, err)
@@ -176,6 +177,7 @@ func TestLongValuesGoAsLOBsAFewAtATime(t *testing.T) {
 			expected = append(expected, row)
 			csv = csv + strings.ReplaceAll(strings.Join(row, ","), "NULL", "") + "\n"
 		}
+
 		result := x.load(csv+"70,"+strings.Repeat("x", 5000)+",,\n", `"max_errors": 1`)
 		require.Equal(t, []int64{402}, result.RejectLines())
 		require.True(t, slices.EqualFunc(expected, x.rows(), slices.Equal))

@@ -14,14 +14,17 @@ func (s *session) Truncate(ctx context.Context, table connectors.TableName) erro
 	if err != nil {
 		return err
 	}
+
 	if features.hasRowSecurity || features.mayRouteRows() {
 		return errcode.SQLFailed.Errorf("TRUNCATE of %s would not delete just the rows that the load replaces, "+
 			"because of its row security or its child tables; use Write table", table)
 	}
+
 	only := ""
 	if features.hasChildren {
 		only = "ONLY "
 	}
+
 	return s.Run(ctx, "SET LOCAL lock_timeout = '10s'; TRUNCATE "+only+s.Dialect().QuoteTable(table))
 }
 
@@ -48,6 +51,7 @@ func (l *batchLoader) CommitBatch(ctx context.Context, batch *record.Batch) (int
 	if err := l.session.Run(ctx, beginBatch); err != nil {
 		return 0, nil, err
 	}
+
 	var refused []connectors.Refusal
 	count, err := l.copier.Load(ctx, batch, func(refusal connectors.Refusal) error {
 		refused = append(refused, refusal)
@@ -56,15 +60,18 @@ func (l *batchLoader) CommitBatch(ctx context.Context, batch *record.Batch) (int
 	if err == nil {
 		err = l.copier.Complete(ctx)
 	}
+
 	// Breaking off a COMMIT would leave its outcome unknown, and breaking off a ROLLBACK would keep the locks.
 	ctx = context.WithoutCancel(ctx)
 	if err != nil {
 		return 0, nil, l.rollBack(ctx, err)
 	}
+
 	err = l.session.Commit(ctx)
 	if err != nil && !errcode.CommitUnknown.Is(err) {
 		return 0, nil, err
 	}
+
 	return count, refused, err
 }
 

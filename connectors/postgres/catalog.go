@@ -46,6 +46,7 @@ func (c catalog) Describe(ctx context.Context, name connectors.TableName) (*conn
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
+
 	table := &connectors.Table{Name: connectors.TableName{Schema: found[0][0], Name: found[0][1]}}
 	table.IsView = found[0][2] == "t"
 	table.Unconstrained = found[0][3] == "t"
@@ -56,18 +57,22 @@ func (c catalog) Describe(ctx context.Context, name connectors.TableName) (*conn
 	if err != nil {
 		return nil, err
 	}
+
 	for _, attribute := range attributes {
 		table.Columns = append(table.Columns, attribute.Column)
 	}
+
 	table.Key, err = c.List(ctx, `SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
 		WHERE conrelid = $1::regclass AND contype = 'p' ORDER BY attnum`, c.Dialect().QuoteTable(table.Name))
 	if err != nil {
 		return nil, err
 	}
+
 	table.SelfReferences, err = c.selfReferences(ctx, table.Name)
 	if err != nil {
 		return nil, err
 	}
+
 	return table, c.describeDeleteEffects(ctx, table)
 }
 
@@ -135,6 +140,7 @@ func (c catalog) attributes(ctx context.Context, table connectors.TableName) ([]
 	if err != nil {
 		return nil, err
 	}
+
 	types := typeFinder{catalog: c, found: map[typeKey]*valueType{}}
 	attributes := make([]attribute, len(rows))
 	for i, row := range rows {
@@ -143,6 +149,7 @@ func (c catalog) attributes(ctx context.Context, table connectors.TableName) ([]
 		if err != nil {
 			return nil, err
 		}
+
 		a.Name = row[0]
 		a.Native = row[1]
 		a.NotNull = row[5] == "t"
@@ -153,5 +160,6 @@ func (c catalog) attributes(ctx context.Context, table connectors.TableName) ([]
 		a.TakesSpecialValues = a.Type.Kind.HasSpecialValues() && a.valueType.oid != moneyOID
 		attributes[i] = a
 	}
+
 	return attributes, nil
 }

@@ -53,12 +53,14 @@ func (t *valueType) scalarTypeAndCheck() (record.Type, connectors.Check) {
 	case pgtype.JSONBOID:
 		return as, columncheck.DistinctKeys("jsonb would drop one; use a json column")
 	}
+
 	if check := t.checkByName(); check != nil {
 		return as, columncheck.All(columncheck.NoNUL, check)
 	}
 	if as.Kind == record.Text {
 		return as, columncheck.NoNUL
 	}
+
 	return as, nil
 }
 

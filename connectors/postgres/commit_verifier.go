@@ -37,7 +37,9 @@ func (m monitor) Committed(ctx context.Context, transactionID string) (bool, err
 			return false, errcode.CommitUnknown.Errorf(
 				"the run ended during a commit, and the server has restarted or forgotten the transaction since")
 		}
+
 		time.Sleep(pause) // the server has yet to notice that its client is gone
 	}
+
 	return false, errcode.CommitUnknown.Errorf("the run ended during a commit, and its transaction %s is still open on the server", id)
 }

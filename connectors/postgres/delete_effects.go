@@ -45,6 +45,7 @@ func (c catalog) describeDeleteEffects(ctx context.Context, table *connectors.Ta
 	if err != nil {
 		return err
 	}
+
 	for _, row := range children {
 		child := connectors.TableName{Schema: row[0], Name: row[1]}
 		hidesRows := row[2] == "t"
@@ -58,14 +59,17 @@ func (c catalog) describeDeleteEffects(ctx context.Context, table *connectors.Ta
 			table.Cascades = append(table.Cascades, child)
 		}
 	}
+
 	blockers, err := c.Rows(ctx, deleteBlockersQuery, quoted)
 	if err != nil {
 		return err
 	}
+
 	table.MayKeepRows = blockers[0][0] == "t"
 	if blockers[0][1] != "t" {
 		table.CannotEmpty = errcode.PermissionDenied.Errorf("replace would leave the old rows of %s, "+
 			"since its row security has no policy that lets this user both select and delete them", table.Name)
 	}
+
 	return nil
 }

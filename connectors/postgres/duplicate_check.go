@@ -52,6 +52,7 @@ func (d *duplicateCheck) noteRefusal(ctx context.Context, refusal *pgconn.PgErro
 		}
 		return nil
 	}
+
 	if refusal.Code != uniqueViolation || d.keys == nil || refusal.ConstraintName == "" {
 		return nil
 	}
@@ -104,6 +105,7 @@ func (d *duplicateCheck) markDuplicates(ctx context.Context, batch *record.Batch
 			d.marks[row] = duplicateOfStored
 		}
 	}
+
 	return nil
 }
 
@@ -132,5 +134,6 @@ func (d *duplicateCheck) refuseMarked(batch *record.Batch, from, to int, refuse 
 			return err
 		}
 	}
+
 	return nil
 }

@@ -40,6 +40,7 @@ func TestDuplicatesFoundInAdvanceAreThoseThatTheServerRefuses(t *testing.T) {
 				csv += fmt.Sprintf("%d,%s,%s\n", line, strings.TrimPrefix(fmt.Sprint(random.IntN(40)), "0"),
 					quoted(texts[random.IntN(len(texts))]))
 			}
+
 			f.Write("in.csv", csv)
 			f.MustRun(strings.Replace(scripttest.Loading(), `"t"`, `"input"`, 1))
 			const contents = "SELECT string_agg(t::text, ' ' ORDER BY line, a) FROM t"
@@ -73,6 +74,7 @@ func TestDuplicatesAfterTheFirstAreNotSentAndReadTheSame(t *testing.T) {
 	for id := range rows {
 		fmt.Fprintln(&csv, id+1)
 	}
+
 	result := f.Load("id\n"+csv.String(), `"max_errors": -1`)
 	require.EqualValues(t, rows/2, result.Loaded)
 	require.Len(t, result.Rejects, rows/2)
@@ -81,6 +83,7 @@ func TestDuplicatesAfterTheFirstAreNotSentAndReadTheSame(t *testing.T) {
 			`%d id duplicate_key duplicate key value violates unique constraint "t_pkey". Key (id)=(%d) already exists.`, 2*i+2, 2*i+1)
 		require.Equal(t, want, fmt.Sprintln(reject.Line, reject.Field, reject.Code, reject.Reason)[:len(want)])
 	}
+
 	// Every row that is sent draws a number, and only the first COPY is refused.
 	require.Equal(t, "true", f.Exec("SELECT max(attempt) <= 11000 FROM t"))
 }

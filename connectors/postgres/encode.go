@@ -54,9 +54,11 @@ func (t *valueType) binaryEncoder() appendValue {
 	case pgtype.TextOID, pgtype.VarcharOID, pgtype.BPCharOID, pgtype.NameOID, pgtype.JSONOID, pgtype.ByteaOID:
 		return appendBytes
 	}
+
 	if t.form == enumForm {
 		return appendBytes
 	}
+
 	return nil
 }
 
@@ -110,6 +112,7 @@ func appendNumeric(out []byte, values *record.Column, row int) []byte {
 		text = text[1:]
 		sign = 0x4000
 	}
+
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
 	before := (len(whole) + 3) / 4
 	after := (len(fraction) + 3) / 4
@@ -118,11 +121,13 @@ func appendNumeric(out []byte, values *record.Column, row int) []byte {
 	for end := len(whole) - 4*(before-1); end <= len(whole); end += 4 {
 		out = wire.AppendUint16(out, group(whole[max(0, end-4):end]))
 	}
+
 	for ; len(fraction) > 0; fraction = fraction[min(4, len(fraction)):] {
 		padded := [4]byte{'0', '0', '0', '0'}
 		copy(padded[:], fraction)
 		out = wire.AppendUint16(out, group(padded[:]))
 	}
+
 	return out
 }
 
@@ -174,9 +179,11 @@ func (s *copyStream) fill() {
 			out = s.appendTextRow(out, s.rows[0])
 		}
 	}
+
 	if len(s.rows) == 0 && s.binary != nil {
 		out = append(out, 0xff, 0xff)
 	}
+
 	s.buffer = out
 	s.unread = out
 }
@@ -201,6 +208,7 @@ func (s *copyStream) appendTextRow(out []byte, row int) []byte {
 		if values.Nulls[row] {
 			out = append(out, `\N`...)
 		}
+
 		s.scratch = values.Format(s.scratch[:0], row)
 		for _, b := range s.scratch {
 			if escape := textEscapes[b]; escape != 0 {
@@ -209,8 +217,10 @@ func (s *copyStream) appendTextRow(out []byte, row int) []byte {
 			}
 			out = append(out, b)
 		}
+
 		out = append(out, '\t')
 	}
+
 	out[len(out)-1] = '\n'
 	return out
 }

@@ -41,6 +41,7 @@ func (t *valueType) fromJSON(value json.RawMessage) (text []byte, err error) {
 	case t.isBuiltFrom(value):
 		return t.compositeOf(value)
 	}
+
 	text = value
 	if value[0] == '"' {
 		text, err = unquote(value)
@@ -48,18 +49,22 @@ func (t *valueType) fromJSON(value json.RawMessage) (text []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
+
 	if as, _ := t.scalarTypeAndCheck(); as.Kind == record.Integer {
 		if whole, err := record.ParseValue(string(text), as); err == nil { // such as 1.0; the server refuses any other
 			return []byte(whole.Text), nil
 		}
 	}
+
 	if t.oid != moneyOID {
 		return text, nil
 	}
+
 	amount, err := record.ParseValue(string(text), t.money.valueType())
 	if err != nil {
 		return nil, fmt.Errorf("holds %.60q, which %w", text, err)
 	}
+
 	return t.money.format([]byte(amount.Text)), nil
 }
 
@@ -86,16 +91,19 @@ func (t *valueType) appendArray(out []byte, list json.RawMessage, dimension int)
 	if err := json.Unmarshal(list, &items); err != nil {
 		return nil, errcode.InvalidJSON.Errorf("%w", err)
 	}
+
 	if dimension > mostDimensions || dimension > 1 && len(items) == 0 {
 		return nil, errcode.InvalidValue.Errorf(
 			"has an empty list inside a list, or more than %d levels of them, which no array can hold", mostDimensions)
 	}
+
 	element := t.parts[0]
 	out = append(out, '{')
 	for i, item := range items {
 		if i > 0 {
 			out = append(out, t.delimiter)
 		}
+
 		var err error
 		switch {
 		case isNull(item):
@@ -105,10 +113,12 @@ func (t *valueType) appendArray(out []byte, list json.RawMessage, dimension int)
 		default:
 			out, err = element.appendPart(out, item)
 		}
+
 		if err != nil {
 			return nil, err
 		}
 	}
+
 	return append(out, '}'), nil
 }
 
@@ -125,16 +135,19 @@ func (t *valueType) compositeOf(object json.RawMessage) ([]byte, error) {
 	if err := distinctFields(&whole, 0); err != nil {
 		return nil, err
 	}
+
 	var members map[string]json.RawMessage
 	if err := json.Unmarshal(object, &members); err != nil {
 		return nil, errcode.InvalidJSON.Errorf("%w", err)
 	}
+
 	for name := range members {
 		if !slices.Contains(t.fieldNames, name) {
 			return nil, errcode.InvalidValue.Errorf("has the key %q, and %s has only the fields %s",
 				name, t.name, strings.Join(t.fieldNames, ", "))
 		}
 	}
+
 	out := []byte{'('}
 	for i, name := range t.fieldNames {
 		if i > 0 {
@@ -149,5 +162,6 @@ func (t *valueType) compositeOf(object json.RawMessage) ([]byte, error) {
 			return nil, err
 		}
 	}
+
 	return append(out, ')'), nil
 }

@@ -21,6 +21,7 @@ func arrayElements(literal []byte, delimiter byte) (elements [][]byte, err error
 		if len(rest) == 0 {
 			return elements, nil
 		}
+
 		var element []byte
 		var isPlain bool
 		element, isPlain, rest, err = cutElement(rest, delimiter)
@@ -58,6 +59,7 @@ func cutElement(text []byte, delimiter byte) (element []byte, isPlain bool, rest
 			}
 		}
 	}
+
 	return nil, false, nil, errUnclosed
 }
 
@@ -88,6 +90,7 @@ func cutFields(text []byte, closing string) (fields [][]byte, rest []byte, err e
 			field = append(field, b)
 		}
 	}
+
 	return nil, nil, errUnclosed
 }
 

@@ -76,6 +76,7 @@ func (l *loader) reformatted(batch *record.Batch) *record.Batch {
 		}
 		view.Columns[i] = texts
 	}
+
 	return &view
 }
 
@@ -98,11 +99,13 @@ func (l *loader) load(
 		case !isOwn:
 			err = pgwire.Classify(ctx, err)
 		}
+
 		loaded += done.loaded
 		if err != nil {
 			return loaded, err
 		}
 	}
+
 	return loaded, nil
 }
 
@@ -131,11 +134,13 @@ func (l *loader) accept(batch *record.Batch, from, to int, done outcome, refuse 
 			}
 		}
 	}
+
 	for _, refusal := range done.refusals {
 		if err := refuse(refusal); err != nil {
 			return err
 		}
 	}
+
 	return l.duplicates.refuseMarked(batch, from, to, refuse)
 }
 
@@ -153,6 +158,7 @@ func (l *loader) isolate(
 		suspect = rows[line-1]
 		isNamed = true
 	}
+
 	if l.isJoined(suspect) || l.isJoined(suspect+1) {
 		next = l.splitBesideCycle(from, to, suspect)
 		loaded, err = l.load(ctx, batch, from, next, refuse)
@@ -165,10 +171,12 @@ func (l *loader) isolate(
 	if err != nil || !isNamed || l.sizer.refusals != before {
 		return loaded, suspect, err
 	}
+
 	l.sizer.noteRefusal()
 	if err := refuse(connectors.Refusal{Row: suspect, Column: l.sender.columnOf(refusal), Err: reason}); err != nil {
 		return loaded, suspect, err
 	}
+
 	return loaded, suspect + 1, l.duplicates.noteRefusal(ctx, refusal, batch, suspect)
 }
 
@@ -180,15 +188,18 @@ func (l *loader) splitBesideCycle(from, to, suspect int) int {
 	for start > from && l.isJoined(start) {
 		start--
 	}
+
 	for end < to && l.isJoined(end) {
 		end++
 	}
+
 	switch {
 	case start > from:
 		return start
 	case end < to:
 		return end
 	}
+
 	clear(l.joined[from:min(to+1, len(l.joined))])
 	return from
 }

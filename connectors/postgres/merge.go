@@ -45,6 +45,7 @@ func newMergeSQL(
 			m.changed = append(m.changed, a.Name)
 		}
 	}
+
 	return m
 }
 

@@ -82,6 +82,7 @@ func (f moneyFormat) check(text []byte) error {
 			return nil
 		}
 	}
+
 	return errcode.WouldRound.Errorf("is not an amount as this server writes it, with %d places after %q; "+
 		"a JSON list of numbers is read in every locale", f.places, f.mark)
 }

@@ -44,6 +44,7 @@ func (t *valueType) checkLiteral(literal []byte) (err error) {
 	if literal == nil || !t.mayChange() {
 		return nil
 	}
+
 	var values [][]byte
 	part := func(int) *valueType { return t.parts[0] }
 	switch t.form {
@@ -65,9 +66,11 @@ func (t *valueType) checkLiteral(literal []byte) (err error) {
 	default:
 		return t.checkScalar(literal)
 	}
+
 	for i := 0; i < len(values) && err == nil; i++ {
 		err = part(i).checkLiteral(values[i])
 	}
+
 	return err
 }
 
@@ -82,12 +85,15 @@ func (t *valueType) checkScalar(text []byte) (err error) {
 			err = check(&value, 0)
 		}
 	}
+
 	if errcode.TimeZoneMismatch.Is(err) && t.oid == pgtype.TimestamptzOID {
 		err = errcode.TimeZoneMismatch.Errorf(
 			"has no UTC offset, so the instant is unknown; add one, since a reader's time_zone does not reach inside a value")
 	}
+
 	if err != nil {
 		return fmt.Errorf("holds %.60q, which %w", text, err)
 	}
+
 	return nil
 }

@@ -28,6 +28,7 @@ func (s *session) newLoader(ctx context.Context, load connectors.Load, features 
 	if err != nil {
 		return nil, err
 	}
+
 	out := &sender{
 		session: s, table: load.Table.Name, copied: load.Table.Name.Name, columns: connectors.SchemaOf(load.Columns).Names(),
 		countsChildRows: features.mayRouteRows(), replaces: load.Replaces,
@@ -56,6 +57,7 @@ func (s *session) newLoader(ctx context.Context, load connectors.Load, features 
 		out.into = table + " (" + dialect.QuoteAll(out.columns) + ")"
 		l.duplicates.keys = map[connectors.TableName]*uniqueKey{}
 	}
+
 	if slices.ContainsFunc(out.stream.binary, func(form appendValue) bool { return form == nil }) {
 		out.stream.binary = nil
 	}
@@ -65,6 +67,7 @@ func (s *session) newLoader(ctx context.Context, load connectors.Load, features 
 	if load.SoleWriter {
 		err = s.checkConstraintsAtOnce(ctx, table)
 	}
+
 	return l, err
 }
 

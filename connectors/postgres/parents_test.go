@@ -95,17 +95,20 @@ func TestJustTheRowsThatLeadToABadOneAreRejected(t *testing.T) {
 			isBad[id] = qty != "0"
 			text += fmt.Sprintf("%d,%d,%d,%s\n", id, parents[id][0], parents[id][1], qty)
 		}
+
 		expected := []int64{}
 		for range rows {
 			for id, two := range parents {
 				isBad[id] = isBad[id] || isBad[two[0]] || isBad[two[1]]
 			}
 		}
+
 		for id := range rows {
 			if isBad[id] {
 				expected = append(expected, int64(id+2))
 			}
 		}
+
 		result := f.Load(text, `"mode": "replace", "allow_empty": true, "max_errors": -1`)
 		require.Nil(rt, result.Error)
 		require.Equal(rt, expected, result.RejectLines())

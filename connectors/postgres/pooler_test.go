@@ -36,6 +36,7 @@ func throughPgBouncer(t *testing.T, server string) string {
 	if os.Getuid() == 0 { // it refuses to run as root
 		args = append(args, "--user", "postgres")
 	}
+
 	pooler := exec.CommandContext(t.Context(), "/usr/sbin/pgbouncer", args...)
 	require.NoError(t, pooler.Start())
 	t.Cleanup(func() { _ = pooler.Wait() })

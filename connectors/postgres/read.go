@@ -24,19 +24,23 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 	if err != nil {
 		return nil, err
 	}
+
 	var oids, modifiers []string
 	for _, field := range fields {
 		oids = append(oids, strconv.FormatUint(uint64(field.DataTypeOID), 10))
 		modifiers = append(modifiers, strconv.Itoa(int(field.TypeModifier)))
 	}
+
 	names, err := s.Rows(ctx, typeNamesQuery, strings.Join(oids, ","), strings.Join(modifiers, ","))
 	if err != nil {
 		return nil, err
 	}
+
 	money, err := s.moneyFormatOf(ctx, fields)
 	if err != nil {
 		return nil, err
 	}
+
 	schema := make(record.Schema, len(fields))
 	for i, field := range fields {
 		as, _ := pgwire.TypeOf(field.DataTypeOID, field.TypeModifier)
@@ -48,6 +52,7 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 		}
 		schema[i] = record.Field{Name: field.Name, Type: as, Source: source}
 	}
+
 	return schema, nil
 }
 
@@ -83,10 +88,12 @@ func (s *session) stream(ctx context.Context, query string, use func([][]byte) e
 	if err != nil {
 		return err
 	}
+
 	money, err := s.moneyFormatOf(ctx, fields)
 	if err != nil {
 		return err
 	}
+
 	formats := make([]int16, len(fields))
 	var moneyColumns []int
 	for i, field := range fields {
@@ -95,12 +102,14 @@ func (s *session) stream(ctx context.Context, query string, use func([][]byte) e
 			moneyColumns = append(moneyColumns, i)
 		}
 	}
+
 	if len(moneyColumns) > 0 {
 		use = withDecimalMoney(money, moneyColumns, use)
 	}
 	if s.hasStandardIntervals() {
 		return s.streamWithSignedIntervals(ctx, query, use, formats)
 	}
+
 	return s.Stream(ctx, query, use, formats...)
 }
 

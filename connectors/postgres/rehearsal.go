@@ -45,15 +45,18 @@ func (s *dryRunSession) Exec(ctx context.Context, query string) (connectors.Resu
 	if err := s.Run(ctx, "SAVEPOINT stevedore_query; SET LOCAL transaction_read_only = on"); err != nil {
 		return connectors.Result{}, err
 	}
+
 	result, err := s.session.Exec(ctx, query)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "25006" {
 		s.unchecked("the effect of a query that writes, which was not run: " + query)
 		result = connectors.Result{First: record.Value{Null: true}}
 		err = nil
 	}
+
 	if err != nil {
 		return result, err
 	}
+
 	return result, s.Run(ctx, "ROLLBACK TO stevedore_query; RELEASE stevedore_query")
 }
 
@@ -132,10 +135,12 @@ func (s *dryRunSession) NewLoader(ctx context.Context, load connectors.Load) (co
 		if err := s.prepareCopy(ctx, load); err != nil {
 			return nil, err
 		}
+
 		originalFeatures, err := s.featuresOf(ctx, original)
 		if err != nil {
 			return nil, err
 		}
+
 		features = tableFeatures{
 			isView: originalFeatures.isView, hasRules: originalFeatures.hasRules,
 			hasTriggers: originalFeatures.hasTriggers, hasDeferrableKey: originalFeatures.hasDeferrableKey,
@@ -146,6 +151,7 @@ func (s *dryRunSession) NewLoader(ctx context.Context, load connectors.Load) (co
 			}
 		}
 	}
+
 	load.Table = &connectors.Table{Name: s.copies[original]}
 	l, err := s.newLoader(ctx, load, features)
 	if err != nil {
@@ -154,6 +160,7 @@ func (s *dryRunSession) NewLoader(ctx context.Context, load connectors.Load) (co
 	if l.sender.upserter != nil && !s.startsEmpty[original] {
 		l.sender.upserter.before = l.sender.upserter.sql.copyStoredRows(original)
 	}
+
 	return l, nil
 }
 

@@ -54,11 +54,13 @@ func (s *dryRunSession) prepareCopy(ctx context.Context, load connectors.Load) e
 	if err != nil {
 		return err
 	}
+
 	if !usable {
 		if err := s.copyDefinition(ctx, original, loaded); err != nil {
 			return err
 		}
 	}
+
 	var keys []string
 	if privileges[0][1] == "t" && !s.startsEmpty[original] {
 		keys, err = s.keyChecks(ctx, load)
@@ -66,10 +68,12 @@ func (s *dryRunSession) prepareCopy(ctx context.Context, load connectors.Load) e
 			return err
 		}
 	}
+
 	references, err := s.referenceChecks(ctx, original)
 	if err != nil {
 		return err
 	}
+
 	return s.installTrigger(ctx, s.copies[original], slices.Concat(keys, references))
 }
 
@@ -79,10 +83,12 @@ func (s *dryRunSession) copyDefinition(ctx context.Context, original connectors.
 	if err != nil {
 		return err
 	}
+
 	tableCopy, err := s.nameCopy(ctx, original)
 	if err != nil {
 		return err
 	}
+
 	statements := fmt.Sprintf("CREATE TABLE %s (LIKE %s INCLUDING ALL)", tableCopy, quoted)
 	for _, row := range omissions {
 		column := row[0]
@@ -98,6 +104,7 @@ func (s *dryRunSession) copyDefinition(ctx context.Context, original connectors.
 				tableCopy, s.Dialect().Quote(column))
 		}
 	}
+
 	return s.Run(ctx, statements)
 }
 
@@ -116,6 +123,7 @@ func (s *dryRunSession) keyChecks(ctx context.Context, load connectors.Load) (ch
 		other = fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE (%s) = (%s))",
 			dialect.QuoteTable(s.copies[load.Table.Name]), key, valuesOf("old_row", dialect, load.Key))
 	}
+
 	indexes, err := s.Rows(ctx, `SELECT relname, coalesce(pg_get_expr(indpred, indrelid), 'true'),
 		(SELECT string_agg(pg_get_indexdef(indexrelid, k, true), ', ' ORDER BY k) FROM generate_series(1, indnkeyatts) k)
 		FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = $1::regclass AND indisunique ORDER BY oid`,
@@ -129,6 +137,7 @@ func (s *dryRunSession) keyChecks(ctx context.Context, load connectors.Load) (ch
 		checks = append(checks, raise(taken, "unique_violation",
 			fmt.Sprintf("duplicate key value violates unique constraint %q", name), key, key, "already exists."))
 	}
+
 	return checks, err
 }
 
@@ -155,6 +164,7 @@ func (s *dryRunSession) referenceChecks(ctx context.Context, original connectors
 	if err != nil {
 		return nil, err
 	}
+
 	for _, row := range rows {
 		name := row[0]
 		parent := connectors.TableName{Schema: row[1], Name: row[2]}
@@ -165,6 +175,7 @@ func (s *dryRunSession) referenceChecks(ctx context.Context, original connectors
 		if err != nil {
 			return nil, err
 		}
+
 		hasTheirs, err := s.hasColumns(ctx, parent, theirs)
 		if err != nil {
 			return nil, err
@@ -176,21 +187,25 @@ func (s *dryRunSession) referenceChecks(ctx context.Context, original connectors
 			s.unchecked(fmt.Sprintf("%s: the foreign key %s", original, name))
 			continue
 		}
+
 		values := valuesOf("NEW", dialect, own)
 		missing := "ROW(" + values + ") IS NOT NULL"
 		if row[4] == "t" { // MATCH FULL excuses only a key that is all NULL
 			missing = "NOT ROW(" + values + ") IS NULL"
 		}
+
 		for table, counts := range map[connectors.TableName]bool{parent: !s.startsEmpty[parent], s.copies[parent]: hasTheirs} {
 			if counts {
 				missing += fmt.Sprintf(" AND NOT EXISTS (SELECT FROM %s parent_row WHERE (%s) = (%s))",
 					dialect.QuoteTable(table), dialect.QuoteAll(theirs), values)
 			}
 		}
+
 		checks = append(checks, raise(missing, "foreign_key_violation",
 			fmt.Sprintf("insert or update on table %q violates foreign key constraint %q", original.Name, name),
 			strings.Join(own, ", "), dialect.QuoteAll(own), fmt.Sprintf("is not present in table %q.", parent.Name)))
 	}
+
 	return checks, nil
 }
 

@@ -43,13 +43,16 @@ func (r *rounds) plan(batch *record.Batch, from, to int) (end int) {
 				r.ofRow[earlier] = superseded
 			}
 		}
+
 		if round == mostRounds {
 			return row
 		}
+
 		r.latest[key] = len(r.ofRow)
 		r.ofRow = append(r.ofRow, round)
 		r.count = max(r.count, round+1)
 	}
+
 	return to
 }
 

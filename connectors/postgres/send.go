@@ -55,6 +55,7 @@ func (s *sender) send(ctx context.Context, batch *record.Batch, rows []int) (don
 	default:
 		done.loaded, err = s.sendRows(ctx, s.savepoint(""), batch, rows)
 	}
+
 	s.failed = err != nil
 	return done, err
 }
@@ -75,6 +76,7 @@ func (s *sender) savepoint(outside string) string {
 	if s.session.hasSavepoint {
 		commands += "RELEASE stevedore; "
 	}
+
 	s.session.hasSavepoint = true
 	return commands + outside + "SAVEPOINT stevedore; "
 }
@@ -106,15 +108,18 @@ func (s *sender) sendCountingChildren(ctx context.Context, batch *record.Batch, 
 	if err != nil {
 		return 0, err
 	}
+
 	count, err := s.sendRows(ctx, "", batch, rows)
 	if err != nil || count == int64(len(rows)) {
 		return count, err
 	}
+
 	if s.replaces {
 		return 0, &loadError{errcode.Unbalanced.Errorf(
 			"a trigger or rule of %s drops rows or sends them to its child tables, whose old rows replace does not delete; "+
 				"delete them in pre_sql, and append", s.table)}
 	}
+
 	after, err := countInserts("")
 	return after - before, err
 }
@@ -149,12 +154,14 @@ func (s *sender) sendInsert(ctx context.Context, prefix string, batch *record.Ba
 		}
 		tuples[at] = strings.Join(values, ",")
 	}
+
 	head := prefix + "INSERT INTO " + s.into + " OVERRIDING SYSTEM VALUE VALUES ("
 	results, err := s.session.Wire.Exec(ctx, head+strings.Join(tuples, "),(")+")").ReadAll()
 	if err != nil {
 		s.valuesAt = utf8.RuneCountInString(head)
 		return pgconn.CommandTag{}, err
 	}
+
 	return results[len(results)-1].CommandTag, nil
 }
 

@@ -52,6 +52,7 @@ func (c catalog) findSequences(ctx context.Context, load connectors.Load) (seque
 	if err != nil {
 		return nil, err
 	}
+
 	for _, row := range rows {
 		column := slices.IndexFunc(load.Columns, func(loaded connectors.Column) bool { return loaded.Name == row[0] })
 		if column < 0 {
@@ -66,6 +67,7 @@ func (c catalog) findSequences(ctx context.Context, load connectors.Load) (seque
 		}
 		sequences = append(sequences, q)
 	}
+
 	return sequences, nil
 }
 
@@ -87,6 +89,7 @@ func (q *sequence) note(batch *record.Batch, row int) {
 	if values.Nulls[row] {
 		return
 	}
+
 	var id int64
 	if values.Type.Kind == record.Integer {
 		id = values.Ints[row]
@@ -95,6 +98,7 @@ func (q *sequence) note(batch *record.Batch, row int) {
 	} else {
 		return
 	}
+
 	if id >= q.lowest && id <= q.highest && (!q.hasID || q.comesAfter(id, q.furthest)) {
 		q.furthest = id
 		q.hasID = true
@@ -114,11 +118,13 @@ func (q *sequence) advance(ctx context.Context, s *session, log func(slog.Level,
 	if !q.hasID {
 		return nil
 	}
+
 	name := textLiteral(q.name)
 	takeLock := "SELECT pg_advisory_xact_lock('pg_sequence'::regclass::int, " + name + "::regclass::int)"
 	if err := s.Run(ctx, "SAVEPOINT stevedore_sequence; "+takeLock); err != nil {
 		return err
 	}
+
 	position, isBehind, err := q.position(ctx, s)
 	if err != nil {
 		return err
@@ -126,6 +132,7 @@ func (q *sequence) advance(ctx context.Context, s *session, log func(slog.Level,
 	if isBehind && !q.mayAlter {
 		return q.denied()
 	}
+
 	if isBehind {
 		last := q.lastStep(position)
 		if err := s.Run(ctx, fmt.Sprintf("SELECT setval(%s, %d)", name, last)); err != nil {
@@ -135,6 +142,7 @@ func (q *sequence) advance(ctx context.Context, s *session, log func(slog.Level,
 			log(slog.LevelInfo, fmt.Sprintf("the sequence %s now goes on after %d", q.name, last))
 		}
 	}
+
 	q.hasID = false
 	return s.Run(ctx, "ROLLBACK TO stevedore_sequence; RELEASE stevedore_sequence")
 }

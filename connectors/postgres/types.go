@@ -62,6 +62,7 @@ func (f *typeFinder) find(ctx context.Context, key typeKey, name string) (t *val
 	if known := f.found[key]; known != nil {
 		return known, nil
 	}
+
 	t = &valueType{oid: key.oid, modifier: key.modifier, name: name, form: scalarForm}
 	switch _, isScalar := pgwire.TypeOf(key.oid, key.modifier); {
 	case key.oid == moneyOID:
@@ -74,6 +75,7 @@ func (f *typeFinder) find(ctx context.Context, key typeKey, name string) (t *val
 	case !isScalar:
 		t, err = f.lookUp(ctx, t)
 	}
+
 	f.found[key] = t
 	return t, err
 }
@@ -98,6 +100,7 @@ func (f *typeFinder) lookUp(ctx context.Context, t *valueType) (*valueType, erro
 	if err != nil {
 		return nil, err
 	}
+
 	for _, row := range rows {
 		t.form = form(row[0])
 		t.delimiter = row[1][0]
@@ -111,8 +114,10 @@ func (f *typeFinder) lookUp(ctx context.Context, t *valueType) (*valueType, erro
 		t.parts = append(t.parts, part)
 		t.fieldNames = append(t.fieldNames, row[2])
 	}
+
 	if t.form == domainForm {
 		return t.parts[0], nil
 	}
+
 	return t, nil
 }

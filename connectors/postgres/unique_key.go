@@ -56,6 +56,7 @@ func (c catalog) findUniqueKey(ctx context.Context, table, index connectors.Tabl
 	if err != nil || len(parts) == 0 {
 		return nil, err
 	}
+
 	k := &uniqueKey{constraint: parts[0][3], table: parts[0][4] + dialect.QuoteTable(table), firstWith: map[string]int{}}
 	for _, part := range parts {
 		column := slices.Index(loaded, part[0])
@@ -66,6 +67,7 @@ func (c catalog) findUniqueKey(ctx context.Context, table, index connectors.Tabl
 		k.names = append(k.names, part[0])
 		k.types = append(k.types, part[1])
 	}
+
 	return k, nil
 }
 
@@ -76,11 +78,13 @@ func (k *uniqueKey) markRepeats(batch *record.Batch, from int, duplicates []int)
 		if slices.ContainsFunc(k.columns, func(i int) bool { return batch.Columns[i].Nulls[row] }) {
 			continue
 		}
+
 		k.key = k.key[:0]
 		for _, i := range k.columns {
 			k.text = batch.Columns[i].Format(k.text[:0], row)
 			k.key = append(binary.AppendUvarint(k.key, uint64(len(k.text))), k.text...)
 		}
+
 		if first, seen := k.firstWith[string(k.key)]; seen {
 			duplicates[row] = first
 		} else {

@@ -47,10 +47,12 @@ func (s *session) newUpserter(
 	for _, name := range load.Key {
 		u.rounds.key = append(u.rounds.key, slices.Index(schema.Names(), name))
 	}
+
 	u.rounds.maySkip = !features.hasTriggers && !features.hasRules && !features.isView && !u.sql.mayRefuse()
 	for _, column := range stagingColumns {
 		schema = append(schema, column.Field)
 	}
+
 	u.staged = record.NewBatch(schema)
 
 	// Planning the merge finds a missing index or privilege before any row is sent.
@@ -58,10 +60,12 @@ func (s *session) newUpserter(
 	if !features.isView && !features.hasRules {
 		statements += "; " + u.sql.checkIndex()
 	}
+
 	err := s.Run(ctx, statements)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "42P10" {
 		err = load.MissingKeyIndex()
 	}
+
 	return u, err
 }
 
@@ -94,6 +98,7 @@ func (u *upserter) stage(batch *record.Batch, rows []int) *record.Batch {
 		}
 		u.staged.EndRow(record.Origin{}, nil)
 	}
+
 	return u.staged
 }
 
@@ -119,16 +124,19 @@ func (u *upserter) merge(ctx context.Context) (done outcome, err error) {
 			return outcome{}, err
 		}
 	}
+
 	mergeRound := u.insertAndUpdate
 	if u.sql.mergesAtOnce() && !u.hasUnset {
 		mergeRound = u.mergeAtOnce
 	}
+
 	done.loaded = u.rounds.countSuperseded()
 	for round := range u.rounds.count {
 		if err := mergeRound(ctx, round, &done); err != nil {
 			return outcome{}, err
 		}
 	}
+
 	slices.SortFunc(done.refusals, func(a, b connectors.Refusal) int { return a.Row - b.Row })
 	return done, nil
 }
@@ -161,6 +169,7 @@ func (u *upserter) insertAndUpdate(ctx context.Context, round int, done *outcome
 	if err != nil {
 		return err
 	}
+
 	found, repeats := twoCounts(results[1])
 	inserted := results[3].CommandTag.RowsAffected()
 	conflicts := int64(0)
@@ -177,11 +186,13 @@ func (u *upserter) insertAndUpdate(ctx context.Context, round int, done *outcome
 			"%d keys were found in %s, and %d rows were updated; is the key unique, and does a trigger or rule drop updates?",
 			found, m.table, updated)}
 	}
+
 	done.loaded += found + inserted
 	done.inserted += inserted - conflicts
 	for _, row := range results[2].Rows {
 		done.refusals = append(done.refusals, u.refusal(int(parseInteger(string(row[0]))), string(row[1]) == "t"))
 	}
+
 	return nil
 }
 
@@ -196,6 +207,7 @@ func (u *upserter) insertStatement(round int) (statement string, countsConflicts
 	if !canUpdate || needsSingleRows && !isAlone {
 		return m.insert(round), false
 	}
+
 	given := slices.DeleteFunc(slices.Clone(m.changed), func(name string) bool {
 		return u.staged.Columns[slices.Index(m.loaded, name)].IsUnset(0)
 	})
@@ -203,6 +215,7 @@ func (u *upserter) insertStatement(round int) (statement string, countsConflicts
 	if canCount {
 		return countingConflicts(statement), true
 	}
+
 	return statement, false
 }
 

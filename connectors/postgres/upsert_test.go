@@ -78,6 +78,7 @@ func TestRepeatedKeysTakeFewStatements(t *testing.T) {
 			for row := range 200_000 {
 				fmt.Fprintf(&text, "%d,%d\n", c.keyOf(row), row)
 			}
+
 			copies := countSent(t, f, "COPY pg_temp")
 			result := f.Load(text.String(), upsert)
 			require.EqualValues(t, 200_000, result.Loaded)
@@ -100,6 +101,7 @@ func TestUpsertIsOneRowAfterAnother(t *testing.T) {
 		if hasTrigger {
 			f.Exec("CREATE TRIGGER note AFTER INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION note()")
 		}
+
 		text := `{"id": 9, "a": 0, "b": 0}` + "\n"
 		stored := map[int][2]string{9: {"0", "0"}}
 		accepted := 1
@@ -110,18 +112,21 @@ func TestUpsertIsOneRowAfterAnother(t *testing.T) {
 			if !known {
 				values[1] = "NULL"
 			}
+
 			values[0] = strconv.Itoa(a)
 			text += fmt.Sprintf(`{"id": %d, "a": %d`, id, a)
 			if rapid.Bool().Draw(rt, "has b") {
 				values[1] = strconv.Itoa(row)
 				text += `, "b": ` + values[1]
 			}
+
 			text += "}\n"
 			if a < 8 {
 				stored[id] = values
 				accepted++
 			}
 		}
+
 		f.Write("in.jsonl", text)
 		result := f.MustRun(strings.Replace(scripttest.Loading(upsert), "in.csv", "in.jsonl", 1))
 
@@ -131,6 +136,7 @@ func TestUpsertIsOneRowAfterAnother(t *testing.T) {
 				expected = append(expected, fmt.Sprintf("%d,%s,%s", id, values[0], values[1]))
 			}
 		}
+
 		require.Equal(rt, strings.Join(expected, " "), f.Rows("TABLE t ORDER BY 1"))
 		require.Equal(rt, strconv.Itoa(len(stored)), result.Variable("load.added_count"))
 		if hasTrigger {

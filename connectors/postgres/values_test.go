@@ -97,6 +97,7 @@ func TestSpecialValuesAreRejectedWhereTheyCannotGo(t *testing.T) {
 		require.EqualValues(t, 1, result.Loaded)
 		require.Contains(t, result.Rejects[0].Reason, "cast its column to text")
 	}
+
 	for _, between := range []string{
 		`"type": "mapper", "properties": {"columns": [{"name": "next", "expr": "day + 1"}]}`,
 		`"type": "mapper", "properties": {"columns": [{"name": "day", "type": "timestamp"}]}`,
@@ -207,6 +208,7 @@ func TestIntervalsInEveryStyle(t *testing.T) {
 			requireSameRows(t, f)
 		}
 	}
+
 	f.Connections["db"] = withSetting(plain, "intervalstyle", "sql_standard")
 	require.Equal(t, "-1 days -02:03:04", f.Rows("SELECT i FROM src WHERE i = '-1 2:03:04'"), "a query's literals keep the session's style")
 }

@@ -31,10 +31,12 @@ func Load(ctx context.Context, scratch connectors.Scratch, load connectors.Scrat
 		}
 		load.Rows = append(load.Rows, values)
 	}
+
 	rejected, err := scratch.Load(ctx, load)
 	if err == nil && !slices.Equal(rejected, rejects) {
 		return fmt.Errorf("the rejected rows are %v, and should be %v", rejected, rejects)
 	}
+
 	return err
 }
 

@@ -90,6 +90,7 @@ func (b *Batch) Row(row int) []*string {
 		joined = b.Columns[i].Format(joined, row)
 		ends = append(ends, len(joined))
 	}
+
 	all, start := string(joined), 0
 	texts := make([]string, len(ends))
 	values := make([]*string, len(ends))
@@ -99,6 +100,7 @@ func (b *Batch) Row(row int) []*string {
 			values[i] = &texts[i]
 		}
 	}
+
 	return values
 }
 

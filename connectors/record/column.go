@@ -140,6 +140,7 @@ func (c *Column) AppendAll(source *Column) {
 		c.unset = append(c.unset, make([]bool, c.Len()-len(c.unset))...)
 		c.unset = append(c.unset, source.unset...)
 	}
+
 	c.Nulls = append(c.Nulls, source.Nulls...)
 	c.Ints = append(c.Ints, source.Ints...)
 	c.Floats = append(c.Floats, source.Floats...)
@@ -148,6 +149,7 @@ func (c *Column) AppendAll(source *Column) {
 	for i := first; i < len(c.ends); i++ {
 		c.ends[i] += offset
 	}
+
 	c.data = append(c.data, source.data...)
 }
 
@@ -172,6 +174,7 @@ func (c *Column) Keep(rows []int) {
 		marked, _ := slices.BinarySearch(rows, len(c.unset))
 		c.unset = keepRows(c.unset, rows[:marked])
 	}
+
 	switch storageOf[c.Type.Kind] {
 	case inInts:
 		c.Ints = keepRows(c.Ints, rows)

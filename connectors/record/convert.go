@@ -30,9 +30,11 @@ func (t Type) ConversionTo(to Type) Conversion {
 	default:
 		return Never
 	}
+
 	if always {
 		return Always
 	}
+
 	return Sometimes
 }
 
@@ -51,5 +53,6 @@ func (c *Column) AppendConverted(source *Column, row int) error {
 		var text [40]byte
 		return c.AppendText(source.Format(text[:0], row))
 	}
+
 	return nil
 }

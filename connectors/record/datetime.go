@@ -38,6 +38,7 @@ func readDate(text []byte) (days int64, err error) {
 	if century|year|month|day < 0 || text[4] != '-' || text[7] != '-' {
 		return 0, errNotADate
 	}
+
 	year += century * 100
 	if year == 0 {
 		return 0, errcode.InvalidDate.Errorf("is not a date: there is no year 0")
@@ -48,6 +49,7 @@ func readDate(text []byte) (days int64, err error) {
 	if day < 1 || day > calendar.MonthLength(year, month) {
 		return 0, errcode.InvalidDate.Errorf("is not a date: %s %d has no day %d", time.Month(month), year, day)
 	}
+
 	days, _ = calendar.Days(uint64(year), uint64(month), uint64(day))
 	return days, nil
 }
@@ -62,9 +64,11 @@ func readClock(text []byte) (micros int64, rest []byte, err error) {
 		second = twoDigits(text, at+1)
 		at += len(":05")
 	}
+
 	if hour|minute|second < 0 || text[2] != ':' || hour > 23 || minute > 59 || second > 59 {
 		return 0, nil, errNotATime
 	}
+
 	micros = int64(hour*3600+minute*60+second) * microsPerSecond
 	if at == len("15:04:05") && len(text) > at && text[at] == '.' {
 		end := digitsEnd(text, at+1)
@@ -79,6 +83,7 @@ func readClock(text []byte) (micros int64, rest []byte, err error) {
 		}
 		at = end
 	}
+
 	return micros, text[at:], nil
 }
 
@@ -91,9 +96,11 @@ func readOffset(text []byte) (seconds int64, err error) {
 	case "Z", "z", "UTC", "GMT":
 		return 0, nil
 	}
+
 	if len(text) < len("+07") || text[0] != '+' && text[0] != '-' {
 		return 0, errNotATime
 	}
+
 	rest := text[1:]
 	for _, part := range [...]struct{ seconds, limit int }{{3600, 15}, {60, 59}, {1, 59}} {
 		value := twoDigits(rest, 0)
@@ -106,12 +113,14 @@ func readOffset(text []byte) (seconds int64, err error) {
 			rest = rest[1:]
 		}
 	}
+
 	if len(rest) > 0 {
 		return 0, errcode.InvalidTime.Errorf("does not end in a UTC offset such as Z or +09:00")
 	}
 	if text[0] == '-' {
 		seconds = -seconds
 	}
+
 	return seconds, nil
 }
 
@@ -148,6 +157,7 @@ func parseTimestamp(text []byte, instant bool) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+
 	var clock int64
 	rest := text[dateLength:]
 	if len(rest) > 0 {
@@ -159,6 +169,7 @@ func parseTimestamp(text []byte, instant bool) (int64, error) {
 			return 0, err
 		}
 	}
+
 	micros := days*microsPerDay + clock
 	switch {
 	case !instant && len(rest) == 0:
@@ -168,11 +179,13 @@ func parseTimestamp(text []byte, instant bool) (int64, error) {
 	case len(rest) == 0:
 		return 0, errNoOffset
 	}
+
 	offset, err := readOffset(rest)
 	micros -= offset * microsPerSecond
 	if err == nil && (micros < firstDay*microsPerDay || micros >= (lastDay+1)*microsPerDay) {
 		err = errcode.OutOfRange.Errorf("is outside the years 1 to 9999 in UTC")
 	}
+
 	return micros, err
 }
 
@@ -184,14 +197,17 @@ func appendTimeTZ(out, text []byte) ([]byte, error) {
 	if len(rest) == 0 {
 		return nil, errNoOffset
 	}
+
 	offset, err := readOffset(rest)
 	if err != nil {
 		return nil, err
 	}
+
 	sign := byte('+')
 	if offset < 0 {
 		sign, offset = '-', -offset
 	}
+
 	out = appendClock(out, micros)
 	out = append(out, sign)
 	out = appendClock(out, offset*microsPerSecond)

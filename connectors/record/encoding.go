@@ -21,9 +21,11 @@ func (b *Batch) AppendBinary(out []byte) ([]byte, error) {
 		out = binary.LittleEndian.AppendUint64(out, uint64(origin.Line)<<1|1)
 		out = append(binary.LittleEndian.AppendUint64(out, uint64(len(file))), file...)
 	}
+
 	for i := range b.Columns {
 		out = b.Columns[i].encode(out)
 	}
+
 	return b.Raw.encode(out), nil
 }
 
@@ -60,14 +62,17 @@ func (b *Batch) UnmarshalBinary(data []byte) error {
 		}
 		b.Origins = append(b.Origins, Origin{File: file, Line: int64(line >> 1)})
 	}
+
 	for i := range b.Columns {
 		b.Columns[i].decode(&in, rows)
 	}
+
 	b.Raw.decode(&in, rows)
 	if in.truncated || len(in.rest) > 0 {
 		b.Truncate(0)
 		return errors.New("the stored rows are damaged")
 	}
+
 	return nil
 }
 
@@ -78,6 +83,7 @@ func (c *Column) decode(in *decoder, rows int) {
 			c.MarkUnset(row)
 		}
 	}
+
 	switch storageOf[c.Type.Kind] {
 	case inInts:
 		c.Ints = decodeNumbers(c.Ints, in.take(8*rows))

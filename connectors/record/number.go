@@ -37,6 +37,7 @@ func splitNumber(text []byte) (n number, ok bool) {
 		n.negative = text[0] == '-'
 		at++
 	}
+
 	end := digitsEnd(text, at)
 	n.whole = text[at:end]
 	if end < len(text) && text[end] == '.' {
@@ -44,9 +45,11 @@ func splitNumber(text []byte) (n number, ok bool) {
 		end = digitsEnd(text, at)
 		n.fraction = text[at:end]
 	}
+
 	if len(n.whole)+len(n.fraction) == 0 {
 		return n, false
 	}
+
 	if end < len(text) {
 		if text[end] != 'e' && text[end] != 'E' {
 			return n, false
@@ -57,9 +60,11 @@ func splitNumber(text []byte) (n number, ok bool) {
 		}
 		n.shift(exponent)
 	}
+
 	for len(n.whole) > 0 && n.whole[0] == '0' {
 		n.whole = n.whole[1:]
 	}
+
 	return n, true
 }
 
@@ -92,18 +97,22 @@ func parseInteger(text []byte) (int64, error) {
 		}
 		return value, nil
 	}
+
 	n, ok := splitNumber(text)
 	if !ok || len(trimZeros(n.fraction)) > 0 {
 		return 0, errNotWhole
 	}
+
 	sign := "0"
 	if n.negative {
 		sign = "-0"
 	}
+
 	value, err := strconv.ParseInt(sign+string(n.whole), 10, 64)
 	if err != nil {
 		return 0, errcode.OutOfRange.Errorf("is too large for a 64-bit integer")
 	}
+
 	return value, nil
 }
 
@@ -111,10 +120,12 @@ func appendDecimal(out, text []byte, as Type) ([]byte, error) {
 	if decimal.IsCanonical(text, as.Precision, as.Scale) {
 		return append(out, text...), nil
 	}
+
 	n, ok := splitNumber(text)
 	if !ok {
 		return nil, errNotANumber
 	}
+
 	scale, needed := as.Scale, trimZeros(n.fraction)
 	switch {
 	case as.Precision == 0 && len(n.whole)+len(n.fraction) > MaxDigits:
@@ -127,19 +138,23 @@ func appendDecimal(out, text []byte, as Type) ([]byte, error) {
 		return nil, errcode.OutOfRange.Errorf("has %s before the point, and %s holds %d",
 			plural(len(n.whole), "digits"), as, as.Precision-scale)
 	}
+
 	if n.negative && len(n.whole)+len(needed) > 0 {
 		out = append(out, '-')
 	}
+
 	out = append(out, n.whole...)
 	if len(n.whole) == 0 {
 		out = append(out, '0')
 	}
+
 	if scale > 0 {
 		out = append(append(out, '.'), needed...)
 		for range scale - len(needed) {
 			out = append(out, '0')
 		}
 	}
+
 	return out, nil
 }
 
@@ -149,11 +164,13 @@ func parseFloat(text []byte) (float64, error) {
 	if !ok {
 		return parseSpecialFloat(text)
 	}
+
 	value, err := strconv.ParseFloat(string(text), 64)
 	const alwaysExact, smallestNormal = 15, 0x1p-1022
 	if err == nil && len(n.whole)+len(n.fraction) <= alwaysExact {
 		return value, nil
 	}
+
 	digits := n.significant()
 	if err != nil || value == 0 && len(digits) > 0 {
 		return 0, errcode.OutOfRange.Errorf("is outside the range of a float")
@@ -161,12 +178,14 @@ func parseFloat(text []byte) (float64, error) {
 	if len(digits) == 0 || len(digits) <= alwaysExact && math.Abs(value) >= smallestNormal {
 		return value, nil
 	}
+
 	for _, precision := range []int{-1, len(digits) - 1} {
 		back, _ := splitNumber(strconv.AppendFloat(nil, value, 'e', precision, 64))
 		if bytes.Equal(back.significant(), digits) {
 			return value, nil
 		}
 	}
+
 	return 0, errcode.WouldRound.Errorf("has more digits than a float keeps; use a decimal column")
 }
 

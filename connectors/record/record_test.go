@@ -36,6 +36,7 @@ func TestABatchSurvivesTheDiskAndBeingThinned(t *testing.T) {
 				want = append(want, row)
 			}
 		}
+
 		copied.Keep(kept)
 		require.Equal(t, want, rowsOf(copied))
 	})

@@ -34,5 +34,6 @@ func (c *Column) AppendSpans(text []byte, spans []Span, step, count int) {
 		}
 		to = int(end)
 	}
+
 	c.data = data[:size]
 }

@@ -41,6 +41,7 @@ func (c *Column) IsSpecial(row int) bool {
 		text := c.Bytes(row)
 		return IsNamedNumber(text) || len(text) > MaxDigits && countDigits(text) > MaxDigits
 	}
+
 	return false
 }
 
@@ -109,6 +110,7 @@ func (c *Column) appendBeyondRange(text []byte) (ok bool) {
 			c.AppendBytes(text)
 		}
 	}
+
 	return ok
 }
 
@@ -129,10 +131,12 @@ func parseSpecialDateTime(text []byte, kind Kind) (value int64, ok bool) {
 	case "-infinity":
 		return MinusInfinity, true
 	}
+
 	parts := anyDateTime.FindSubmatch(text)
 	if parts == nil {
 		return 0, false
 	}
+
 	clock := parts[3]
 	offset := parts[4]
 	isBC := len(parts[5]) > 0
@@ -159,9 +163,11 @@ func parseSpecialDateTime(text []byte, kind Kind) (value int64, ok bool) {
 		value, err := readDate(usual)
 		return value + days, err == nil
 	}
+
 	if len(clock) > 0 {
 		usual = fmt.Appendf(usual, " %s%s", clock, offset)
 	}
+
 	value, err := parseTimestamp(usual, kind == TimestampTZ)
 	return value + days*microsPerDay, err == nil
 }
@@ -174,6 +180,7 @@ func appendSpecialDateTime(out []byte, value int64, kind Kind) []byte {
 	case MinusInfinity:
 		return append(out, "-infinity"...)
 	}
+
 	instant := time.UnixMicro(value).UTC()
 	layout := "-01-02 15:04:05.999999"
 	switch kind {
@@ -183,8 +190,10 @@ func appendSpecialDateTime(out []byte, value int64, kind Kind) []byte {
 	case TimestampTZ:
 		layout = "-01-02T15:04:05.999999Z"
 	}
+
 	if year := instant.Year(); year < 1 {
 		return fmt.Appendf(out, "%04d%s BC", 1-year, instant.Format(layout))
 	}
+
 	return fmt.Appendf(out, "%04d%s", instant.Year(), instant.Format(layout))
 }

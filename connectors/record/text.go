@@ -33,9 +33,11 @@ func (c *Column) AppendText(text []byte) error {
 		c.AppendBytes(text)
 		return nil
 	}
+
 	if n := len(text); n > 0 && (text[0] <= ' ' || text[n-1] <= ' ') {
 		text = bytes.TrimSpace(text)
 	}
+
 	if storageOf[c.Type.Kind] == inInts {
 		value, err := parseInts(text, c.Type.Kind)
 		if err == nil {
@@ -43,6 +45,7 @@ func (c *Column) AppendText(text []byte) error {
 		}
 		return err
 	}
+
 	if c.Type.Kind == Float {
 		value, err := parseFloat(text)
 		if err == nil {
@@ -50,10 +53,12 @@ func (c *Column) AppendText(text []byte) error {
 		}
 		return err
 	}
+
 	data, err := appendCanonical(c.data, text, c.Type)
 	if err == nil {
 		c.endValue(data)
 	}
+
 	return err
 }
 
@@ -95,6 +100,7 @@ func parseBoolean(text []byte) (int64, error) {
 				lower[i] += 'a' - 'A'
 			}
 		}
+
 		switch string(lower[:len(text)]) {
 		case "true", "t", "yes", "y", "on", "1":
 			return 1, nil
@@ -102,6 +108,7 @@ func parseBoolean(text []byte) (int64, error) {
 			return 0, nil
 		}
 	}
+
 	return 0, errcode.InvalidBoolean.Errorf("is not true or false (also yes/no, y/n, t/f, on/off or 1/0)")
 }
 
@@ -110,6 +117,7 @@ func (c *Column) Format(out []byte, row int) []byte {
 	if c.Nulls[row] {
 		return out
 	}
+
 	switch c.Type.Kind {
 	case Integer:
 		return digits.Append(out, c.Ints[row])
@@ -137,6 +145,7 @@ func (c *Column) Format(out []byte, row int) []byte {
 	case Binary:
 		return hex.AppendEncode(append(out, `\x`...), c.Bytes(row))
 	}
+
 	return append(out, c.Bytes(row)...)
 }
 

@@ -70,11 +70,13 @@ func ParseType(text string) (Type, error) {
 	if match == nil {
 		return Type{}, unknownType(text)
 	}
+
 	kind, known := kindAliases[match[1]]
 	if i := slices.Index(kindNames, match[1]); i >= 0 {
 		kind = Kind(i)
 		known = true
 	}
+
 	first, _ := strconv.Atoi(match[2])
 	second, _ := strconv.Atoi(match[3])
 	switch {
@@ -87,6 +89,7 @@ func ParseType(text string) (Type, error) {
 	case known && kind == Decimal:
 		return Type{Kind: Decimal, Precision: first, Scale: second}, nil
 	}
+
 	return Type{}, unknownType(text)
 }
 

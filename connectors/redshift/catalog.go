@@ -66,10 +66,12 @@ func (c catalog) Describe(ctx context.Context, name connectors.TableName) (*conn
 	if name.Database != "" {
 		schema = name.Database + "." + schema
 	}
+
 	table, err := c.describeOwn(ctx, schema, name.Name)
 	if table != nil || err != nil {
 		return table, err
 	}
+
 	place, err := c.locate(ctx, schema)
 	switch {
 	case err != nil:
@@ -79,6 +81,7 @@ func (c catalog) Describe(ctx context.Context, name connectors.TableName) (*conn
 	case place.schema != schema:
 		return c.describeOwn(ctx, place.schema, name.Name)
 	}
+
 	return nil, nil
 }
 
@@ -88,6 +91,7 @@ func (c catalog) describeOwn(ctx context.Context, schema, name string) (*connect
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
+
 	best := closest(found, name)
 	table := &connectors.Table{
 		Name: connectors.TableName{Schema: best[0], Name: best[1]}, IsView: best[2] == "v", Unconstrained: best[2] == "r",
@@ -96,6 +100,7 @@ func (c catalog) describeOwn(ctx context.Context, schema, name string) (*connect
 	if err == nil && len(table.Columns) == 0 { // a late-binding view has none until it is queried
 		table.Columns, err = c.queriedColumns(ctx, table.Name)
 	}
+
 	return table, err
 }
 
@@ -140,6 +145,7 @@ func (c catalog) columns(ctx context.Context, tableOID string) ([]connectors.Col
 		if own := ownType(row[1]); own != 0 {
 			oid = uint64(own)
 		}
+
 		isIdentity := strings.HasPrefix(row[5], `"identity"(`)
 		column := connectors.Column{
 			Native: row[1], NotNull: row[4] == "t", HasDefault: row[5] != "", Generated: isIdentity, Identity: isIdentity,
@@ -149,5 +155,6 @@ func (c catalog) columns(ctx context.Context, tableOID string) ([]connectors.Col
 		column.Check = c.checkFor(column, uint32(oid), int32(modifier))
 		columns[i] = column
 	}
+
 	return columns, err
 }

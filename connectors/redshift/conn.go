@@ -39,6 +39,7 @@ func (c *conn) logIn(ctx context.Context) error {
 			return err
 		}
 	}
+
 	opened, err := pgwire.Connect(ctx, c.settings.url, func(config *pgconn.Config) {
 		// Redshift refuses a login with a parameter that it does not know, such as one from PGOPTIONS.
 		config.RuntimeParams = map[string]string{"client_encoding": "UTF8", "application_name": c.settings.application}
@@ -48,6 +49,7 @@ func (c *conn) logIn(ctx context.Context) error {
 			config.ConnectTimeout = loginTimeout
 			config.DialFunc = (&net.Dialer{Timeout: dialTimeout}).DialContext
 		}
+
 		if c.settings.iam != nil {
 			config.User = temporary.user
 			config.Password = temporary.password
@@ -57,12 +59,14 @@ func (c *conn) logIn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	c.Conn = opened
 	c.quoting.backslashEscapes = c.Wire.ParameterStatus("standard_conforming_strings") != "on"
 	if err := c.Run(ctx, "SET datestyle TO ISO; SET extra_float_digits TO 2"); err != nil {
 		_ = c.Close()
 		return err
 	}
+
 	return nil
 }
 

@@ -54,6 +54,7 @@ func (s *session) runCopy(ctx context.Context, command string) (*copyRun, error)
 	if err := s.markStart(ctx, run); err != nil {
 		return run, err
 	}
+
 	s.tx.noteLoad(command, s.Dialect())
 	err := s.sendWithKeys(ctx, command)
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
@@ -64,19 +65,23 @@ func (s *session) runCopy(ctx context.Context, command string) (*copyRun, error)
 		run.failure = s.classifyLoadError(ctx, err)
 		return run, nil
 	}
+
 	if err != nil {
 		return run, pgwire.Classify(ctx, err)
 	}
+
 	run.Message = cmp.Or(strings.Join(s.notices, "\n"), "COPY")
 	if counted := refusedCount.FindStringSubmatch(run.Message); counted != nil {
 		run.Errors, _ = strconv.ParseInt(counted[1], 10, 64)
 		run.HasErrors = run.Errors > 0
 	}
+
 	// Only now are these sure to be this COPY's: they are stale after an early error, and may be lost by a rollback.
 	run.Accepted, err = s.rowsMoved(ctx, loadedCount, "pg_last_copy_count()")
 	if err == nil {
 		run.QueryID, err = s.number(ctx, "SELECT pg_last_copy_id()")
 	}
+
 	return run, err
 }
 

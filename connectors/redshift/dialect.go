@@ -67,6 +67,7 @@ func nativeType(t record.Type) string {
 	case nativeNames[t.Kind] != "":
 		return nativeNames[t.Kind]
 	}
+
 	return t.Kind.String()
 }
 

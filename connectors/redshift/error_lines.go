@@ -47,9 +47,11 @@ func (p *part) rowAt(number int, byLine bool) int {
 		}
 		row -= lines - 1
 	}
+
 	if row < 0 || row >= p.rows {
 		return -1
 	}
+
 	return p.firstRow + row
 }
 
@@ -71,12 +73,14 @@ func (l *s3Loader) refuseErrorRows(ctx context.Context, errorRows []errorRow, re
 			return err
 		}
 	}
+
 	for _, f := range errorRows {
 		if f.part < 0 || l.parts[f.part].rowAt(f.line, byLine) < 0 {
 			return errcode.ErrorsUnlisted.Errorf("Redshift refused a row that cannot be traced to its source: %v", f.reason)
 		}
 		refuse(connectors.Refusal{Row: l.parts[f.part].rowAt(f.line, byLine), Column: f.column, Err: f.reason})
 	}
+
 	return nil
 }
 
@@ -92,6 +96,7 @@ func (l *s3Loader) countsLines(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+
 	run, err := l.run(ctx, probe, path, "")
 	if err != nil {
 		return false, err
@@ -99,11 +104,13 @@ func (l *s3Loader) countsLines(ctx context.Context) (bool, error) {
 	if run.failure != nil {
 		return false, run.failure
 	}
+
 	if s.tx.isRolledBack { // this cluster lists error rows only then
 		err = s.rollBack(ctx)
 	} else {
 		err = s.Run(ctx, "DROP TABLE "+probe.table)
 	}
+
 	var line int64
 	run.HasErrors = true
 	if err == nil {
@@ -112,9 +119,11 @@ func (l *s3Loader) countsLines(ctx context.Context) (bool, error) {
 			return nil
 		})
 	}
+
 	if err == nil && line != 2 && line != 3 {
 		err = errcode.ErrorsUnlisted.Errorf(
 			"cannot tell how Redshift numbers the lines of values with line breaks, so its error rows cannot be traced")
 	}
+
 	return line == 3, err
 }

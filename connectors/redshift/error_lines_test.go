@@ -22,6 +22,7 @@ func TestEveryLineOfAPartLeadsToItsRow(t *testing.T) {
 				}
 			}
 		}
+
 		for _, byLine := range []bool{true, false} {
 			for number, row := range append(append([]int{-1}, owners[byLine]...), -1) {
 				require.Equal(t, row, p.rowAt(number, byLine))

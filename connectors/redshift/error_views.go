@@ -27,6 +27,7 @@ func viewsOf(run *copyRun) (stl, sys *errorView) {
 	if run.QueryID > 0 {
 		stl.from += fmt.Sprintf(" AND query = %d", run.QueryID)
 	}
+
 	// SYS views number queries in their own way.
 	return stl, &errorView{
 		columns: `user_id, CAST(NULL AS int), table_id, start_time, session_id, query_id, file_name,
@@ -53,6 +54,7 @@ func (c *conn) listErrors(ctx context.Context, run *copyRun, use func(copyreport
 		defer second.Close()
 		view, readErr = second.awaitErrors(ctx, run)
 	}
+
 	if readErr == nil && view.count > 0 {
 		readErr = second.Stream(ctx, "SELECT "+view.columns+view.from+" ORDER BY 7, 8", func(cells [][]byte) error {
 			row := copyreport.Row(unpadded(cells))
@@ -62,9 +64,11 @@ func (c *conn) listErrors(ctx context.Context, run *copyRun, use func(copyreport
 			return err
 		})
 	}
+
 	if err != nil {
 		return err
 	}
+
 	run.Errors = max(run.Errors, run.Listed)
 	run.HasErrors = run.HasErrors || run.Listed > 0
 	switch {
@@ -75,6 +79,7 @@ func (c *conn) listErrors(ctx context.Context, run *copyRun, use func(copyreport
 			"raise the connection's error_wait, or look in SYS_LOAD_ERROR_DETAIL for session %s",
 			c.settings.errorWait, run.Listed, run.sessionID)
 	}
+
 	return ctx.Err()
 }
 
@@ -87,16 +92,19 @@ func (c *conn) awaitErrors(ctx context.Context, run *copyRun) (*errorView, error
 	if run.HasErrors {
 		expected = max(1, expected)
 	}
+
 	for interval := 50 * time.Millisecond; ; interval = min(2*interval, 2*time.Second) {
 		stl.recount(ctx, c)
 		if stl.err == nil && stl.count >= expected {
 			return stl, nil
 		}
+
 		before := sys.count
 		sys.recount(ctx, c)
 		if sys.err != nil && stl.err != nil {
 			return nil, sys.err
 		}
+
 		// A failed COPY does not say how many rows to expect, so they must have stopped coming.
 		complete := sys.count >= expected && (run.failure == nil || sys.count == before)
 		if complete || !time.Now().Before(deadline) {
@@ -106,6 +114,7 @@ func (c *conn) awaitErrors(ctx context.Context, run *copyRun) (*errorView, error
 			}
 			return sys, sys.err
 		}
+
 		if err := pause(ctx, min(interval, time.Until(deadline))); err != nil {
 			return nil, err
 		}
@@ -128,6 +137,7 @@ func (c *conn) Details(ctx context.Context, row copyreport.Row) (*record.Batch, 
 		return nil, errcode.ErrorsUnlisted.Errorf(
 			"this error row came from SYS_LOAD_ERROR_DETAIL; Serverless, Multi-AZ and concurrency scaling keep no STL_LOADERROR_DETAIL")
 	}
+
 	query := fmt.Sprintf(`SELECT userid, slice, session, query, filename, line_number, field, colname, value, is_null, type, col_length
 		FROM stl_loaderror_detail WHERE session = %d AND query = %d AND line_number = %d AND rtrim(filename) = %s ORDER BY field`,
 		row.Int(copyreport.SessionID), row.Int(copyreport.Query), row.Int(copyreport.Line), c.quoting.quote(row.Text(copyreport.File)))
@@ -135,6 +145,7 @@ func (c *conn) Details(ctx context.Context, row copyreport.Row) (*record.Batch, 
 	if err != nil {
 		return nil, err
 	}
+
 	details := record.NewBatch(schema)
 	err = c.Stream(ctx, query, func(cells [][]byte) error {
 		for i, text := range unpadded(cells) {
@@ -151,5 +162,6 @@ func (c *conn) Details(ctx context.Context, row copyreport.Row) (*record.Batch, 
 		err = errcode.ErrorsUnlisted.Errorf(
 			"STL_LOADERROR_DETAIL has nothing on this row; it keeps 20 errors for each slice of a load, for 7 days")
 	}
+
 	return details, err
 }

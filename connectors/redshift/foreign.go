@@ -22,6 +22,7 @@ func (c catalog) locate(ctx context.Context, schema string) (schemaLocation, err
 	if schema == "" {
 		return place, nil
 	}
+
 	if database, rest, isQualified := strings.Cut(schema, "."); isQualified {
 		own, err := c.List(ctx, "SELECT nspname FROM pg_namespace WHERE nspname IN "+c.caseVariants(schema))
 		if err != nil {
@@ -31,9 +32,11 @@ func (c catalog) locate(ctx context.Context, schema string) (schemaLocation, err
 			place = schemaLocation{database: database, schema: rest, isForeign: !strings.EqualFold(database, c.settings.database)}
 		}
 	}
+
 	if place.isForeign {
 		return place, nil
 	}
+
 	external, err := c.List(ctx, "SELECT schemaname FROM svv_external_schemas WHERE schemaname IN "+c.caseVariants(place.schema))
 	place.isForeign = len(external) > 0
 	return place, err

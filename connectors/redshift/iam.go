@@ -52,6 +52,7 @@ func readIAMLogin(address *url.URL, given map[string]string) (*iamLogin, error) 
 	if err != nil {
 		return nil, errcode.InvalidURL.Errorf("auto_create must be true or false, not %q", given["auto_create"])
 	}
+
 	l := &iamLogin{
 		cluster: given["cluster_id"], workgroup: given["workgroup"], region: given["region"], profile: given["profile"],
 		database: address.Path[1:], user: address.User.Username(), createsUser: createsUser,
@@ -59,6 +60,7 @@ func readIAMLogin(address *url.URL, given map[string]string) (*iamLogin, error) 
 	if given["db_groups"] != "" {
 		l.groups = strings.Split(given["db_groups"], ",")
 	}
+
 	l.fillFromHost(address.Hostname())
 
 	password, _ := address.User.Password()
@@ -72,6 +74,7 @@ func readIAMLogin(address *url.URL, given map[string]string) (*iamLogin, error) 
 	case l.user == "" && (l.createsUser || l.groups != nil):
 		return nil, errcode.InvalidURL.Errorf("db_groups and auto_create need a user, on a provisioned cluster")
 	}
+
 	return l, nil
 }
 
@@ -81,6 +84,7 @@ func (l *iamLogin) fillFromHost(host string) {
 	if parts == nil {
 		return
 	}
+
 	name := parts[1]
 	region := parts[2]
 	service := parts[3]
@@ -102,6 +106,7 @@ func (l *iamLogin) fetch(ctx context.Context) (credentials, error) {
 	if settings.Region == "" {
 		return credentials{}, errcode.InvalidURL.Errorf("neither the host nor the AWS settings name a region; set region")
 	}
+
 	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
 		if ctx.Err() != nil {
 			return credentials{}, ctx.Err()
@@ -109,12 +114,14 @@ func (l *iamLogin) fetch(ctx context.Context) (credentials, error) {
 		return credentials{}, errcode.LoginFailed.Errorf(
 			"found no AWS credentials; name a profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (%w)", err)
 	}
+
 	switch {
 	case l.workgroup != "":
 		return l.forWorkgroup(ctx, settings)
 	case l.user != "":
 		return l.forUser(ctx, settings)
 	}
+
 	return l.forIdentity(ctx, settings)
 }
 

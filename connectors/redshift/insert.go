@@ -46,12 +46,14 @@ func (in *inserter) add(ctx context.Context, columns []record.Column, row int, o
 	if in.rows == in.mostRows || len(in.statement)+len(in.tuple) >= longestStatement {
 		err = in.flush(ctx)
 	}
+
 	if in.rows == 0 {
 		in.statement = append(in.statement[:0], in.head...)
 		in.first = origin
 	} else {
 		in.statement = append(in.statement, ',')
 	}
+
 	in.statement = append(in.statement, in.tuple...)
 	in.rows++
 	in.last = origin
@@ -74,6 +76,7 @@ func (in *inserter) formatTuple(columns []record.Column, row int) {
 		}
 		out = append(out, ',')
 	}
+
 	out[len(out)-1] = ')'
 	in.tuple = out
 }
@@ -82,10 +85,12 @@ func (in *inserter) flush(ctx context.Context) error {
 	if in.rows == 0 {
 		return nil
 	}
+
 	in.rows = 0
 	if err := in.session.open(ctx); err != nil {
 		return err
 	}
+
 	results, err := in.session.Wire.Exec(ctx, string(in.statement)).ReadAll()
 	err = in.session.classifyLoadError(ctx, err)
 	if errcode.SQLFailed.Is(err) {
@@ -95,6 +100,7 @@ func (in *inserter) flush(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+
 	in.confirmed += results[0].CommandTag.RowsAffected()
 	return nil
 }

@@ -58,6 +58,7 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (_ connec
 			return nil, err
 		}
 	}
+
 	if len(load.Key) > 0 {
 		l.upsert, err = s.beginUpsert(ctx, load)
 		if err != nil {
@@ -65,6 +66,7 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (_ connec
 		}
 		into = l.upsert.staging
 	}
+
 	l.inserter = newInserter(s, into, load.BatchSize)
 	if load.TransferStore != nil {
 		l.viaS3, err = newS3Loader(ctx, s, into, load)
@@ -72,6 +74,7 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (_ connec
 			return nil, err
 		}
 	}
+
 	return l, nil
 }
 
@@ -90,14 +93,17 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, _ func(connector
 		}
 		columns = append(slices.Clip(columns), l.ordinals)
 	}
+
 	var err error
 	for row := 0; row < batch.Len() && err == nil; row++ {
 		err = l.add(ctx, columns, row, batch.Origins[row])
 		l.next++
 	}
+
 	if l.upsert != nil { // any of its rows may still be refused
 		return 0, err
 	}
+
 	return l.inserter.takeConfirmed(), err
 }
 
@@ -108,14 +114,17 @@ func (l *loader) add(ctx context.Context, columns []record.Column, row int, orig
 			return err
 		}
 	}
+
 	if l.needsCOPY {
 		l.refuse(connectors.Refusal{Row: l.next, Err: errNotForCOPY})
 		return nil
 	}
+
 	taken, err := l.inserter.add(ctx, columns, row, origin)
 	if !taken {
 		l.refuse(connectors.Refusal{Row: l.next, Err: errRowTooLong})
 	}
+
 	return err
 }
 
@@ -126,6 +135,7 @@ func (l *loader) Finish(ctx context.Context, refuse func(connectors.Refusal) err
 	if err == nil && l.viaS3 != nil {
 		count, err = l.viaS3.copy(ctx, l.refuse)
 	}
+
 	count += l.inserter.takeConfirmed()
 	if err == nil && l.upsert != nil {
 		var mismatches []connectors.Refusal
@@ -133,15 +143,18 @@ func (l *loader) Finish(ctx context.Context, refuse func(connectors.Refusal) err
 		l.refusals = append(l.refusals, mismatches...)
 		count -= int64(len(mismatches))
 	}
+
 	slices.SortStableFunc(l.refusals, func(a, b connectors.Refusal) int { return a.Row - b.Row })
 	for _, refusal := range slices.CompactFunc(l.refusals, func(a, b connectors.Refusal) bool { return a.Row == b.Row }) {
 		if err := refuse(refusal); err != nil {
 			return count, err
 		}
 	}
+
 	if err == nil && l.upsert != nil {
 		err = l.upsert.merge(ctx)
 	}
+
 	return count, err
 }
 

@@ -154,6 +154,7 @@ func TestOneCOPYLoadsSeveralPartsAndItsErrorsKeepTheirLines(t *testing.T) {
 			fmt.Fprintf(&csv, "%d,%x\n", id, noise)
 		}
 	}
+
 	result := s.Load(csv.String(), s.Staged(), `"max_errors": 12`)
 	require.Equal(t, bad, result.RejectLines())
 	last := result.Rejects[11]
@@ -181,6 +182,7 @@ func TestStagedErrorsAreTracedHoweverTheServerBehaves(t *testing.T) {
 			if behaviour.HidesErrorsUntilEnd {
 				s.Connections["db"] += "&error_wait=0.1"
 			}
+
 			s.Exec("CREATE TABLE {t} (id int, memo varchar(20), v varbyte)")
 			result := s.Load(csv, s.Staged(), `"max_errors": 2`)
 			require.Equal(t, []int64{6, 9}, result.RejectLines())
@@ -190,6 +192,7 @@ func TestStagedErrorsAreTracedHoweverTheServerBehaves(t *testing.T) {
 				require.Empty(t, s.Select("SELECT * FROM {t}"))
 				return
 			}
+
 			require.Equal(t, [][]string{{"1", "a\nb\nc"}, {"2", `\N`}, {"4", ""}, {"6", "NULL"}},
 				s.Select("SELECT id, memo FROM {t} ORDER BY 1"))
 			require.Equal(t, "too_many_errors", s.Load(csv, s.Staged(), `"max_errors": 1`).FailureType())
@@ -213,6 +216,7 @@ func TestCOPYIsGivenTheRoleOrElseTheKeys(t *testing.T) {
 		require.Contains(t, s.Cluster.Statements("COPY")[i], c[1])
 		require.NotContains(t, result.Log, fakes3.SecretKey)
 	}
+
 	s.Connections["s3"] = keys + "&session_token=" + fakeredshift.ExpiredToken
 	require.Contains(t, s.Load("id\n1\n", s.Staged()).Error.Message, "set the S3 connection's iam_role")
 	s.Connections["s3"] = keys + "&iam_role=arn:aws:iam::1:role/other"

@@ -55,6 +55,7 @@ func (t *transaction) lateLock(statement string, dialect connectors.Dialect) str
 	if isTemporary || mayHaveChanged {
 		return ""
 	}
+
 	return table
 }
 
@@ -80,12 +81,14 @@ func (s *session) lockLate(ctx context.Context, table string) error {
 	if err := s.Run(ctx, "LOCK "+table); err != nil {
 		return err
 	}
+
 	seen, err := s.number(ctx, count)
 	if err == nil && seen != latest {
 		err = errcode.Deadlock.Errorf(
 			"another session has written %s since this transaction began, and Redshift would not show it those rows; "+
 				"run again, or load that table in a stage that commits by itself", table)
 	}
+
 	return err
 }
 
@@ -97,14 +100,17 @@ func (c *conn) countInOtherSession(ctx context.Context, query string) (count int
 		return 0, err
 	}
 	defer second.Close()
+
 	waiting, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	// The first may wait for a load, and then answer from a snapshot of before it.
 	for i := 0; i < 2 && err == nil; i++ {
 		count, err = second.number(waiting, query)
 	}
+
 	if err != nil && waiting.Err() != nil {
 		return -1, ctx.Err()
 	}
+
 	return count, err
 }

@@ -31,11 +31,13 @@ func readUnloaded(
 	if object.Size == 0 { // a slice with no rows
 		return 0, nil
 	}
+
 	local, err := download.ToFile(ctx, store, object)
 	if err != nil {
 		return 0, err
 	}
 	defer local.Close()
+
 	unreadable := func(cause error) error {
 		return errcode.FileUnreadable.Errorf(
 			"cannot read %s, which UNLOAD wrote (%w); leave s3_connection empty to read directly", object.Path, cause)
@@ -44,6 +46,7 @@ func readUnloaded(
 	if err != nil {
 		return 0, unreadable(err)
 	}
+
 	decoders, err := decodersFor(file, fields)
 	if err != nil {
 		return 0, unreadable(err)
@@ -57,6 +60,7 @@ func readUnloaded(
 	for i := range buffers {
 		buffers[i] = []byte{} // nil would make NULL of the empty text
 	}
+
 	for count := int64(0); ; count++ {
 		n, err := reader.ReadRows(rows)
 		if err != nil && !errors.Is(err, io.EOF) {
@@ -65,6 +69,7 @@ func readUnloaded(
 		if n == 0 || ctx.Err() != nil {
 			return count, ctx.Err()
 		}
+
 		for i, value := range rows[0] {
 			cells[i] = nil
 			if !value.IsNull() {
@@ -72,6 +77,7 @@ func readUnloaded(
 				cells[i] = buffers[i]
 			}
 		}
+
 		if err := use(cells); err != nil {
 			return count, err
 		}
@@ -150,6 +156,7 @@ func decoderOf(field pgconn.FieldDescription) *decoder {
 			appendText: parquetfile.DecimalAppender(scale),
 		}
 	}
+
 	return nil
 }
 

@@ -63,17 +63,21 @@ func loadsAsIs(viaStore bool, columns string, rows ...[]string) func(context.Con
 		if err != nil {
 			return err
 		}
+
 		load := connectors.ScratchLoad{Table: table, Columns: []string{"id"}, ViaStore: viaStore}
 		for definition := range strings.SplitSeq(columns, ",") {
 			load.Columns = append(load.Columns, strings.Fields(definition)[0])
 		}
+
 		numbered := make([][]string, len(rows))
 		for i, row := range rows {
 			numbered[i] = append([]string{fmt.Sprint(i)}, row...)
 		}
+
 		if err := probe.Load(ctx, scratch, load, numbered); err != nil {
 			return err
 		}
+
 		return probe.Expect(ctx, scratch, "SELECT * FROM "+table+" ORDER BY 1", numbered...)
 	}
 }
@@ -134,15 +138,18 @@ func unloadsExactly(ctx context.Context, scratch connectors.Scratch, s *session)
 	if err != nil {
 		return err
 	}
+
 	unload := connectors.Unload{Query: "SELECT * FROM " + table + " ORDER BY 1"}
 	unload.Store, err = scratch.OpenStore(ctx)
 	if err != nil {
 		return err
 	}
+
 	unload.Schema, err = s.DescribeQuery(ctx, unload.Query)
 	if err != nil {
 		return err
 	}
+
 	var direct error
 	unload.Log = func(_ slog.Level, text string) {
 		if strings.HasPrefix(text, readsDirectly) {
@@ -158,6 +165,7 @@ func unloadsExactly(ctx context.Context, scratch connectors.Scratch, s *session)
 	if err != nil || direct != nil {
 		return cmp.Or(err, direct)
 	}
+
 	return probe.Expect(ctx, scratch, unload.Query, rows...)
 }
 
@@ -247,14 +255,17 @@ func describesTypes(ctx context.Context, scratch connectors.Scratch, s *session)
 	for i, native := range natives {
 		definitions[i] = fmt.Sprintf("c%d %s", i, native)
 	}
+
 	create := fmt.Sprintf("CREATE TABLE %s (%s) %s", name, strings.Join(definitions, ", "), layout("c1", []string{"c0", "c2"}))
 	if err := scratch.Exec(ctx, create); err != nil {
 		return err
 	}
+
 	table, err := s.Describe(ctx, connectors.TableName{Name: name})
 	if err != nil {
 		return err
 	}
+
 	queried, err := s.DescribeQuery(ctx, "SELECT * FROM "+name)
 	if err != nil {
 		return err
@@ -262,6 +273,7 @@ func describesTypes(ctx context.Context, scratch connectors.Scratch, s *session)
 	if table == nil || len(table.Columns) != len(natives) {
 		return errors.New("the catalog does not list the table's columns")
 	}
+
 	var mismatches []error
 	for i, native := range natives {
 		if !hasType(table.Columns[i], native) || queried[i].Source.Name != native {
@@ -269,6 +281,7 @@ func describesTypes(ctx context.Context, scratch connectors.Scratch, s *session)
 				fmt.Errorf("%s is %q in the catalog, and %q in a query", native, table.Columns[i].Native, queried[i].Source.Name))
 		}
 	}
+
 	return errors.Join(mismatches...)
 }
 
@@ -279,10 +292,12 @@ func listsForeignSchemas(ctx context.Context, scratch connectors.Scratch, s *ses
 	if _, err := s.locate(ctx, "public"); err != nil {
 		return err
 	}
+
 	name, err := probe.NewTable(ctx, scratch, "id integer")
 	if err != nil {
 		return err
 	}
+
 	own, err := s.Describe(ctx, connectors.TableName{Name: name})
 	if err != nil {
 		return err
@@ -290,10 +305,12 @@ func listsForeignSchemas(ctx context.Context, scratch connectors.Scratch, s *ses
 	if own == nil {
 		return errors.New("pg_class does not list a new table")
 	}
+
 	listed, err := s.describeForeign(ctx, schemaLocation{database: s.settings.database, schema: own.Name.Schema}, name)
 	if err == nil && listed == nil {
 		err = errors.New("SVV_ALL_TABLES does not list a new table")
 	}
+
 	return err
 }
 
@@ -317,6 +334,7 @@ func locksBeforeSnapshot(ctx context.Context, scratch connectors.Scratch, s *ses
 	if err != nil {
 		return err
 	}
+
 	other, err := probe.NewTable(ctx, scratch, "id integer")
 	if err != nil {
 		return err
@@ -334,9 +352,11 @@ func locksBeforeSnapshot(ctx context.Context, scratch connectors.Scratch, s *ses
 	if _, err := s.Exec(ctx, lock(connectors.TableName{Name: table})); err != nil {
 		return err
 	}
+
 	seen, err := s.number(ctx, "SELECT count(*) FROM "+table)
 	if err == nil && seen != 1 {
 		err = errors.New("a row that was committed before the LOCK is not seen, so two upserts that overlap could add the same key")
 	}
+
 	return err
 }

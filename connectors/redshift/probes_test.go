@@ -25,6 +25,7 @@ func TestTheProbesFindAServerThatDiffers(t *testing.T) {
 			failed = append(failed, strings.Join(strings.Fields(check.Claim)[:4], " "))
 		}
 	}
+
 	require.Equal(t, []string{
 		"INSERT takes a VARBYTE", "INSERT takes a SUPER", "INSERT takes a GEOMETRY", "the rows that COPY",
 		"TIMETZ is stored in", "the schemas of Spectrum",

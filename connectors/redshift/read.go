@@ -45,6 +45,7 @@ func (c *conn) stream(ctx context.Context, query string, schema record.Schema, u
 			formats[i] = pgtype.BinaryFormatCode
 		}
 	}
+
 	return c.Stream(ctx, query, func(cells [][]byte) error {
 		for i, cell := range cells {
 			switch kind := schema[i].Type.Kind; {

@@ -40,6 +40,7 @@ func TestConformance(t *testing.T) {
 				return s.Connections["db"]
 			}
 		}
+
 		t.Run("by INSERT", func(t *testing.T) { connectortest.Run(t, subject) })
 
 		s.Staged() // skips the rest if there is no bucket
@@ -73,6 +74,7 @@ func TestLoggingIn(t *testing.T) {
 			require.NoError(t, err)
 			require.Equal(t, "Amazon Redshift 1.0.99999", found)
 		}
+
 		for bad, expected := range map[string]struct {
 			kind   *errcode.Kind
 			reason string
@@ -152,6 +154,7 @@ func TestExternalAndSharedTablesAreBrowsedAndRead(t *testing.T) {
 		require.Nil(t, s.Run(exporting("out.csv", fmt.Sprintf(`"schema": %q, "table": %q`, c[0], c[1]))).Error)
 		require.Equal(t, c[2], s.Read("out.csv"))
 	}
+
 	for _, schema := range []string{"spectrum", "sales_share.public", "other.public"} {
 		require.Equal(t, "table_not_found", s.Run(exporting("out.csv", `"table": "none", "schema": "`+schema+`"`)).FailureType())
 	}

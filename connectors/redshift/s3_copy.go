@@ -21,15 +21,18 @@ func (l *s3Loader) copy(ctx context.Context, refuse func(connectors.Refusal)) (i
 	if l.staged == 0 {
 		return 0, nil
 	}
+
 	manifest, err := l.finishUploads(ctx)
 	if err != nil {
 		return 0, err
 	}
+
 	l.log(slog.LevelInfo, fmt.Sprintf("staged in %s for one COPY; compressed parts: %d", l.folder, len(l.parts)))
 	options := "MANIFEST GZIP"
 	if l.into.hasIdentity() {
 		options += " EXPLICIT_IDS"
 	}
+
 	run, err := l.run(ctx, l.into, manifest, options)
 	if err != nil {
 		return 0, err
@@ -40,15 +43,18 @@ func (l *s3Loader) copy(ctx context.Context, refuse func(connectors.Refusal)) (i
 	if run.failure == nil && run.Accepted == l.staged {
 		return run.Accepted, nil
 	}
+
 	errorRows, err := l.errorRowsOf(ctx, run)
 	if err == nil {
 		err = l.refuseErrorRows(ctx, errorRows, refuse)
 	}
+
 	err = cmp.Or(adviseOnExpiry(run.failure), err, run.Unlisted)
 	if err == nil && l.session.tx.isRolledBack {
 		err = errcode.ErrorsUnlisted.Errorf(
 			"Redshift listed the refused rows only after a rollback, so nothing was committed; mend or remove them, and run again")
 	}
+
 	return run.Accepted, err
 }
 
@@ -62,6 +68,7 @@ func (l *s3Loader) finishUploads(ctx context.Context) (manifestPath string, err 
 	if err != nil {
 		return "", err
 	}
+
 	type entry struct {
 		URL       string `json:"url"`
 		Mandatory bool   `json:"mandatory"` // or a missing file would be skipped
@@ -71,6 +78,7 @@ func (l *s3Loader) finishUploads(ctx context.Context) (manifestPath string, err 
 	for _, p := range l.parts {
 		entries = append(entries, entry{p.path, true})
 	}
+
 	manifest, _ := json.Marshal(map[string][]entry{"entries": entries})
 	return l.put(ctx, "manifest.json", manifest)
 }
@@ -102,9 +110,11 @@ func (l *s3Loader) errorRowsOf(ctx context.Context, run *copyRun) (errorRows []e
 			return errorRows, err
 		}
 	}
+
 	if err := l.session.rollBack(ctx); err != nil || !run.HasErrors {
 		return nil, err
 	}
+
 	errorRows = nil
 	run.Listed = 0
 	run.Unlisted = nil

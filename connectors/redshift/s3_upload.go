@@ -43,6 +43,7 @@ func newS3Loader(ctx context.Context, s *session, into destination, load connect
 	if err != nil {
 		return nil, err
 	}
+
 	l := &s3Loader{
 		session: s, into: into, store: load.TransferStore, source: source, log: load.Log, folder: folder, null: uniqueName("~"),
 		parts: []part{{}}, compressed: &bytes.Buffer{},
@@ -50,6 +51,7 @@ func newS3Loader(ctx context.Context, s *session, into destination, load connect
 	if l.log == nil {
 		l.log = func(slog.Level, string) {}
 	}
+
 	l.compressor, _ = gzip.NewWriterLevel(l.compressed, gzip.BestSpeed) // the level is valid
 	// An upload that is broken off may still land, after the clean-up. So a cancelled load gives it a moment to end.
 	const grace = 5 * time.Second
@@ -72,16 +74,19 @@ func (l *s3Loader) add(columns []record.Column, row int) (taken bool, err error)
 		current.note(0)
 		return false, nil
 	}
+
 	current.note(bytes.Count(l.pending[start:], []byte("\n")))
 	l.staged++
 	if len(l.pending) < compressAt {
 		return true, nil
 	}
+
 	// Small parts first, so that every slice has work; larger ones later, so that a big load has not too many.
 	l.compress()
 	if l.compressed.Len() >= min(16, 1+len(l.parts)/8)<<20 {
 		err = l.endPart()
 	}
+
 	return true, err
 }
 
@@ -99,6 +104,7 @@ func (l *s3Loader) appendLine(out []byte, columns []record.Column, row int) (_ [
 		}
 		out = append(out, ',')
 	}
+
 	out[len(out)-1] = '\n'
 	return out, true
 }
@@ -132,6 +138,7 @@ func (l *s3Loader) endPart() error {
 	if l.uploading.Err() != nil {
 		return cmp.Or(l.uploads.Wait(), l.uploading.Err())
 	}
+
 	return nil
 }
 

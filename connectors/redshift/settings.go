@@ -69,6 +69,7 @@ func readSettings(text string) (settings, error) {
 	if err != nil || address.Hostname() == "" {
 		return settings{}, errNoHostOrUser
 	}
+
 	given, err := readOptions(address.Query())
 	if err != nil {
 		return settings{}, err
@@ -79,6 +80,7 @@ func readSettings(text string) (settings, error) {
 	if len(address.Path) <= 1 {
 		address.Path = "/dev" // every cluster starts with it
 	}
+
 	s := settings{
 		user: address.User.Username(), database: address.Path[1:], application: cmp.Or(given["application_name"], "stevedore"),
 		hasTimeout: given["connect_timeout"] != "", shiftsTimes: given["timetz_offsets"] == "utc",
@@ -87,10 +89,12 @@ func readSettings(text string) (settings, error) {
 	if !slices.Contains([]string{"", "keep", "utc"}, given["timetz_offsets"]) {
 		return settings{}, errcode.InvalidURL.Errorf("timetz_offsets must be keep or utc, not %q", given["timetz_offsets"])
 	}
+
 	s.errorWait, err = time.ParseDuration(cmp.Or(given["error_wait"], "30") + "s")
 	if err != nil || s.errorWait < 0 {
 		return settings{}, errcode.InvalidURL.Errorf("error_wait must be a number of seconds, not %q", given["error_wait"])
 	}
+
 	s.iam, err = readIAMLogin(address, given)
 	if err != nil {
 		return settings{}, err
@@ -111,6 +115,7 @@ func readOptions(query url.Values) (map[string]string, error) {
 	for _, option := range options {
 		known = append(known, option.Name)
 	}
+
 	known = append(known, unlisted...)
 
 	given := map[string]string{}
@@ -123,6 +128,7 @@ func readOptions(query url.Values) (map[string]string, error) {
 		}
 		given[name] = values[0]
 	}
+
 	return given, nil
 }
 

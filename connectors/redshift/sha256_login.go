@@ -44,23 +44,28 @@ func (c *digestConn) readFirstMessage() error {
 	if _, err := io.ReadFull(c.Conn, head[:]); err != nil {
 		return err
 	}
+
 	length := binary.BigEndian.Uint32(head[1:])
 	if head[0] != 'R' || binary.BigEndian.Uint32(head[5:]) != digestRequest {
 		c.rest = io.MultiReader(bytes.NewReader(head[:]), c.Conn)
 		return nil
 	}
+
 	if length < 12 || length > longestRequest {
 		return errChallenge
 	}
+
 	body := make([]byte, length-8)
 	if _, err := io.ReadFull(c.Conn, body); err != nil {
 		return err
 	}
+
 	salt, rest := cutCounted(body[4:])
 	serverNonce, _ := cutCounted(rest)
 	if algorithm := binary.BigEndian.Uint32(body); algorithm != 0 || serverNonce == nil {
 		return errChallenge
 	}
+
 	nonce := []byte(rand.Text())
 	stored := sha256.Sum256(append([]byte(c.password), salt...))
 	digest := sha256.Sum256(slices.Concat(stored[:], serverNonce, nonce))

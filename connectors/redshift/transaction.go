@@ -46,6 +46,7 @@ func (s *session) open(ctx context.Context) error {
 	if !s.tx.isBegun || s.tx.isOpen {
 		return nil
 	}
+
 	err := s.Conn.Begin(ctx)
 	if errcode.ConnectionLost.Is(err) && !s.hasState { // Serverless ends a session that has been idle for an hour
 		_ = s.Close()
@@ -54,6 +55,7 @@ func (s *session) open(ctx context.Context) error {
 		}
 		err = s.Conn.Begin(ctx)
 	}
+
 	s.tx.isOpen = err == nil
 	return err
 }
@@ -94,9 +96,11 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 			errcode.SQLFailed.Errorf("on Redshift, TRUNCATE would commit the rows that were loaded, changed or deleted so far; " +
 				"use DELETE, truncate first or in another stage, or turn on Execute SQL's autocommit")
 	}
+
 	if err := s.open(ctx); err != nil {
 		return connectors.Result{}, err
 	}
+
 	lockedLate := s.tx.lateLock(statement, s.Dialect())
 	s.noteStatement(statement, scanned)
 	if lockedLate != "" {
@@ -118,6 +122,7 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 		s.tx = transaction{isBegun: true, isRolledBack: s.tx.isRolledBack}
 		err = s.Run(ctx, "COMMIT")
 	}
+
 	return result, err
 }
 

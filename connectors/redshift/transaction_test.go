@@ -57,6 +57,7 @@ func TestTruncateCannotCommitAnotherNodesChanges(t *testing.T) {
 		require.Equal(t, [][]string{{"7"}}, s.Select("SELECT id FROM {t}"), name)
 		require.Contains(t, result.Error.Message, "TRUNCATE would commit", name)
 	}
+
 	require.Nil(t, executing(s, "INSERT INTO other SELECT * FROM {t}; TRUNCATE {t}", true).Error)
 	require.Equal(t, "7", s.Exec("SELECT id FROM other"))
 }
@@ -101,6 +102,7 @@ func TestALockShowsWhatWasCommittedBeforeIt(t *testing.T) {
 			_, err = session.Exec(ctx, "TRUNCATE other")
 			require.NoError(t, err)
 		}
+
 		described, err := session.Describe(ctx, table)
 		require.NoError(t, err)
 		require.NoError(t, session.(connectors.Reader).Read(ctx, "SELECT id FROM other", connectors.SchemaOf(described.Columns), nil))

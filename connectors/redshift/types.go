@@ -106,6 +106,7 @@ func (c catalog) checkFor(column connectors.Column, oid uint32, modifier int32) 
 	case as.Kind == record.Text:
 		return columncheck.NoNUL
 	}
+
 	return nil
 }
 
@@ -152,6 +153,7 @@ func shortScalars(values *record.Column, row int) error {
 	if len(values.Bytes(row)) <= longestVarchar && !longNumber.Match(values.Bytes(row)) {
 		return nil
 	}
+
 	decoder := json.NewDecoder(bytes.NewReader(values.Bytes(row)))
 	decoder.UseNumber()
 	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
@@ -162,5 +164,6 @@ func shortScalars(values *record.Column, row int) error {
 			return errcode.TooLong.Errorf("holds a string of %d bytes, and one inside SUPER takes at most %d", len(text), longestVarchar)
 		}
 	}
+
 	return nil
 }

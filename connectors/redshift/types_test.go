@@ -72,10 +72,12 @@ func TestEachTypeIsExactOrRejected(t *testing.T) {
 		columns += fmt.Sprintf(", c%d %s", i, c.column)
 		csv += fmt.Sprintf(",c%d", i)
 	}
+
 	for i, c := range cases {
 		csv += fmt.Sprintf("\n%d%s\"%s\"%s", i, strings.Repeat(",", i+1), strings.ReplaceAll(c.value, `"`, `""`),
 			strings.Repeat(",", len(cases)-i-1))
 	}
+
 	bothWays(t, func(t *testing.T, s *site, way string) {
 		s.Exec("CREATE TABLE {t} (" + columns + ")")
 		result := s.Load(csv+"\n", way, `"max_errors": -1`)
@@ -84,6 +86,7 @@ func TestEachTypeIsExactOrRejected(t *testing.T) {
 		for _, reject := range result.Rejects {
 			outcomes[reject.Field] = reject.Code
 		}
+
 		for _, row := range s.Select("SELECT * FROM {t}") {
 			for i, value := range row[1:] {
 				if value != "NULL" {
@@ -91,6 +94,7 @@ func TestEachTypeIsExactOrRejected(t *testing.T) {
 				}
 			}
 		}
+
 		for i, c := range cases {
 			require.Equal(t, cmp.Or(c.code, c.stored, c.value), outcomes[fmt.Sprint("c", i)], "%s, %s", c.column, way)
 		}

@@ -26,10 +26,12 @@ func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func
 	if err != nil {
 		return err
 	}
+
 	reason, err := s.whyCannotUnload(ctx, scanned, fields)
 	if err != nil {
 		return err
 	}
+
 	if reason != "" {
 		unload.Log(slog.LevelInfo, readsDirectly+reason)
 		return s.Read(ctx, unload.Query, unload.Schema, use)
@@ -40,18 +42,22 @@ func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func
 		return err
 	}
 	defer deleteFolder(ctx, unload, folder)
+
 	access, err := transferStore.Credentials(ctx)
 	if err != nil {
 		return err
 	}
+
 	expected, err := s.runUnload(ctx, s.unloadCommand(unload.Query, folder, access, scanned.Has("ORDER")))
 	if err != nil {
 		return err
 	}
+
 	files, err := unload.Store.List(ctx, folder)
 	if err != nil {
 		return err
 	}
+
 	unload.Log(slog.LevelInfo, fmt.Sprintf("unloaded to %s; rows: %d, files: %d", folder, expected, len(files)))
 
 	// The names end in a number, which may outgrow its zeros.
@@ -64,10 +70,12 @@ func (s *session) Unload(ctx context.Context, unload connectors.Unload, use func
 		}
 		found += rows
 	}
+
 	if found != expected {
 		return errcode.Unbalanced.Errorf("Redshift unloaded %d rows, and the files in %s held %d; "+
 			"does anything else move or delete files there?", expected, folder, found)
 	}
+
 	return nil
 }
 
@@ -76,6 +84,7 @@ func (c *conn) whyCannotUnload(ctx context.Context, query sqlscan.Statement, fie
 	if query.Has("LIMIT") || query.Has("TOP") {
 		return "UNLOAD takes no LIMIT", nil
 	}
+
 	hasInstants := false
 	for _, field := range fields {
 		if decoderOf(field) == nil {
@@ -83,13 +92,16 @@ func (c *conn) whyCannotUnload(ctx context.Context, query sqlscan.Statement, fie
 		}
 		hasInstants = hasInstants || field.DataTypeOID == pgtype.TimestamptzOID
 	}
+
 	if !hasInstants {
 		return "", nil
 	}
+
 	zone, err := c.Exec(ctx, "SELECT current_setting('timezone')")
 	if err != nil || strings.EqualFold(zone.First.Text, "UTC") {
 		return "", err
 	}
+
 	return "UNLOAD leaves out the offset of a TIMESTAMPTZ, and the session's time zone is not UTC", nil
 }
 
@@ -103,9 +115,11 @@ func (c *conn) unloadCommand(query, folder string, access connectors.StoreCreden
 	case access.UsesKMS:
 		command += " ENCRYPTED AUTO"
 	}
+
 	if isOrdered {
 		command += " PARALLEL OFF"
 	}
+
 	return command
 }
 
@@ -132,6 +146,7 @@ func deleteFolder(ctx context.Context, unload connectors.Unload, folder string) 
 		}
 		err = unload.Store.Delete(ctx, paths)
 	}
+
 	if err != nil {
 		warnOfLeftFiles(unload.Log, folder, err)
 	}

@@ -35,6 +35,7 @@ func TestUnloadGivesWhatADirectReadDoes(t *testing.T) {
 			return testvalues.Batch(schema, 1, 1).Draw(t, "row").Row(0)
 		}).Example(seed))
 	}
+
 	values, err := json.Marshal(rows)
 	require.NoError(t, err)
 	require.Nil(t, s.Run(`{"links": [{"from": "rows", "to": "load"}], "nodes": [
@@ -74,6 +75,7 @@ func TestWhatUnloadWouldChangeIsReadDirectly(t *testing.T) {
 		require.EqualValues(t, 1, result.Loaded)
 		require.Regexp(t, "reading directly.*"+reason, result.Log)
 	}
+
 	result := s.Run(strings.NewReplacer(`"links": [`,
 		`"links": [{"from": "zone.success", "to": "read"}, {"from": "read", "to": "load"}, `, `"nodes": [`, `"nodes": [
 		{"id": "zone", "type": "sql", "properties": {"connection": "db", "sql": "SET timezone TO 'Asia/Tokyo'"}},

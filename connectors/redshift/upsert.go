@@ -32,6 +32,7 @@ func (s *session) beginUpsert(ctx context.Context, load connectors.Load) (*upser
 	if err := s.open(ctx); err != nil {
 		return nil, err
 	}
+
 	// Columns that are selected from the target have its collations, without which the keys could not be compared.
 	return u, s.Run(ctx, fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT %s, CAST(0 AS bigint) AS %s FROM %s WHERE 1 = 0",
 		staging, dialect.QuoteAll(connectors.SchemaOf(load.Columns).Names()), u.ordinal, u.target))
@@ -67,6 +68,7 @@ func (u *upsert) refuseBlankMismatches(ctx context.Context) (refusals []connecto
 			inLoad = append(inLoad, u.mismatchesInLoad(column.Name))
 		}
 	}
+
 	for _, search := range append(inTable, inLoad...) {
 		before := len(refusals)
 		err := u.session.Stream(ctx, search.query, func(cells [][]byte) error {
@@ -81,6 +83,7 @@ func (u *upsert) refuseBlankMismatches(ctx context.Context) (refusals []connecto
 			return nil, err
 		}
 	}
+
 	return refusals, nil
 }
 
@@ -113,6 +116,7 @@ func (u *upsert) merge(ctx context.Context) error {
 			changes = append(changes, dialect.Quote(name)+" = "+staged)
 		}
 	}
+
 	// MERGE refuses a key that comes twice, so only the last row of each is kept.
 	return u.session.Run(ctx, fmt.Sprintf(`DELETE FROM %[1]s WHERE NOT EXISTS (SELECT 1
 		FROM (SELECT max(%[2]s) AS kept FROM %[1]s GROUP BY %[3]s) latest WHERE latest.kept = %[1]s.%[2]s);

@@ -46,6 +46,7 @@ func (r *shapeReader) shape(depth int) {
 	if code&hasSRID != 0 {
 		r.skip(4)
 	}
+
 	// EWKB flags a third and fourth coordinate, where ISO's WKB adds 1000, 2000 or both.
 	kind := code % hasSRID % 1000
 	thousands := code % hasSRID / 1000

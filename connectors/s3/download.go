@@ -54,6 +54,7 @@ func (d *download) Read(p []byte) (int, error) {
 		if n > 0 {
 			d.stalls = 0
 		}
+
 		d.stalls++
 		switch {
 		case err == nil, errors.Is(err, io.EOF):
@@ -67,6 +68,7 @@ func (d *download) Read(p []byte) (int, error) {
 			return n, errcode.FileUnreadable.Errorf("the download of %s keeps breaking off after %d bytes: %v",
 				d.object.Path, d.offset, err)
 		}
+
 		_ = d.Close()
 		if err := d.request(); err != nil || n > 0 {
 			return n, err
@@ -83,10 +85,12 @@ func (d *download) request() error {
 	if d.offset > 0 {
 		request.Range = new(fmt.Sprintf("bytes=%d-", d.offset))
 	}
+
 	reply, err := d.at.client.GetObject(d.ctx, request)
 	if err != nil {
 		return d.store.classify(d.ctx, err, "s3:GetObject", d.object.Path)
 	}
+
 	version := versionOf(reply.ETag)
 	switch {
 	case d.object.Version != "" && version != "" && version != d.object.Version: // some stores ignore If-Match
@@ -94,13 +98,16 @@ func (d *download) request() error {
 	case d.offset > 0 && reply.ContentRange == nil:
 		err = errcode.FileUnreadable.Errorf("the store cannot give %s from byte %d on", d.object.Path, d.offset)
 	}
+
 	if err != nil {
 		_ = reply.Body.Close()
 		return err
 	}
+
 	if d.offset == 0 {
 		d.checksum = checksumOf(reply)
 	}
+
 	d.ReadCloser = reply.Body
 	return nil
 }
@@ -126,5 +133,6 @@ func checksumOf(reply *s3.GetObjectOutput) *connectors.Checksum {
 			return &connectors.Checksum{New: algorithm.newHash, Sum: sum}
 		}
 	}
+
 	return nil
 }

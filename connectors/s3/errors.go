@@ -30,12 +30,14 @@ func (s *store) classify(ctx context.Context, err error, action, path string) er
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+
 	settings := s.client.Options()
 	if unsent, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
 		server := cmp.Or(aws.ToString(settings.BaseEndpoint), "S3 in "+settings.Region)
 		return errcode.Unreachable.Errorf("cannot reach %s (%v); check the region, the endpoint and ca_file",
 			server, cmp.Or(errors.Unwrap(unsent.Err), unsent.Err))
 	}
+
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	reply, replied := errors.AsType[*smithyhttp.ResponseError](err)
 	if !refused || !replied {
@@ -44,6 +46,7 @@ func (s *store) classify(ctx context.Context, err error, action, path string) er
 		}
 		return errcode.StoreRefused.Errorf("%s: %w", path, err)
 	}
+
 	switch code, status := refusal.ErrorCode(), reply.HTTPStatusCode(); {
 	case status == http.StatusMovedPermanently:
 		return errcode.StoreRefused.Errorf("S3 says that %s is in %s, but does not serve it there; "+
@@ -60,6 +63,7 @@ func (s *store) classify(ctx context.Context, err error, action, path string) er
 		return errcode.StoreRefused.Errorf(
 			"S3 refused the keys (%s); check the connection's access key ID, secret access key and session token", code)
 	}
+
 	return errcode.StoreRefused.Errorf("S3 refused a request for %s (%s: %s)%s", path, refusal.ErrorCode(),
 		refusal.ErrorMessage(), remedies[refusal.ErrorCode()])
 }

@@ -54,16 +54,19 @@ func (s *store) Scan(ctx context.Context, prefix string, descends bool) iter.Seq
 			yield(connectors.Object{}, err)
 			return
 		}
+
 		request := &s3.ListObjectsV2Input{Bucket: at.bucket, Prefix: at.key}
 		if !descends {
 			request.Delimiter = new("/")
 		}
+
 		for pages := s3.NewListObjectsV2Paginator(at.client, request); pages.HasMorePages(); {
 			page, err := pages.NextPage(ctx)
 			if err != nil {
 				yield(connectors.Object{}, s.classify(ctx, err, "s3:ListBucket", prefix))
 				return
 			}
+
 			for _, listed := range page.Contents {
 				object := connectors.Object{
 					Path: "s3://" + *at.bucket + "/" + aws.ToString(listed.Key), Version: versionOf(listed.ETag),
@@ -82,17 +85,20 @@ func (s *store) Stat(ctx context.Context, path string) (connectors.Object, error
 	if err != nil {
 		return connectors.Object{}, err
 	}
+
 	head, err := at.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: at.bucket, Key: at.key})
 	if err == nil {
 		return connectors.Object{
 			Path: path, Version: versionOf(head.ETag), Size: aws.ToInt64(head.ContentLength), Modified: aws.ToTime(head.LastModified),
 		}, nil
 	}
+
 	// A reply to HEAD has no body, so only GET can tell the reason.
 	whole, err := at.client.GetObject(ctx, &s3.GetObjectInput{Bucket: at.bucket, Key: at.key})
 	if err != nil {
 		return connectors.Object{}, s.classify(ctx, err, "s3:GetObject", path)
 	}
+
 	_ = whole.Body.Close()
 	return connectors.Object{
 		Path: path, Version: versionOf(whole.ETag), Size: aws.ToInt64(whole.ContentLength), Modified: aws.ToTime(whole.LastModified),
@@ -104,6 +110,7 @@ func (s *store) Put(ctx context.Context, path string, contents io.Reader) error 
 	if err != nil {
 		return err
 	}
+
 	uploader := transfermanager.New(at.client, func(o *transfermanager.Options) {
 		o.Concurrency = 3
 		o.RequestChecksumCalculation = s.client.Options().RequestChecksumCalculation
@@ -126,12 +133,14 @@ func (s *store) Delete(ctx context.Context, paths []string) error {
 		}
 		byBucket[bucket] = append(byBucket[bucket], types.ObjectIdentifier{Key: &key})
 	}
+
 	const mostInOneRequest = 1000
 	for bucket, objects := range byBucket {
 		client, err := s.clientFor(ctx, bucket)
 		if err != nil {
 			return err
 		}
+
 		for some := range slices.Chunk(objects, mostInOneRequest) {
 			result, err := client.DeleteObjects(ctx, &s3.DeleteObjectsInput{
 				Bucket: &bucket, Delete: &types.Delete{Objects: some, Quiet: new(true)},
@@ -145,5 +154,6 @@ func (s *store) Delete(ctx context.Context, paths []string) error {
 			}
 		}
 	}
+
 	return nil
 }

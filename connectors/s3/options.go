@@ -60,11 +60,13 @@ func checkOptions(query url.Values) error {
 			return errcode.InvalidURL.Errorf("%s must be one of %s, not %q", option.Name, strings.Join(option.Choices, ", "), value)
 		}
 	}
+
 	for name := range query {
 		if !slices.Contains(known, name) {
 			return errcode.InvalidURL.Errorf("an S3 connection has no option %q; use %s", name, strings.Join(known, ", "))
 		}
 	}
+
 	endpoint := query.Get("endpoint")
 	hasScheme := strings.HasPrefix(endpoint, "https://") || strings.HasPrefix(endpoint, "http://")
 	if query.Has("endpoint") && !hasScheme {
@@ -73,6 +75,7 @@ func checkOptions(query url.Values) error {
 	if query.Get("kms_key") != "" && query.Get("sse") == "AES256" {
 		return errcode.InvalidURL.Errorf("kms_key cannot go with sse=AES256; use aws:kms")
 	}
+
 	return nil
 }
 
@@ -118,6 +121,7 @@ func configSources(address *url.URL) ([]func(*config.LoadOptions) error, error) 
 		keys := credentials.NewStaticCredentialsProvider(keyID, secret, query.Get("session_token"))
 		sources = append(sources, config.WithCredentialsProvider(keys))
 	}
+
 	if path := query.Get("ca_file"); path != "" {
 		certificates, err := readAuthorities(path)
 		if err != nil {
@@ -125,6 +129,7 @@ func configSources(address *url.URL) ([]func(*config.LoadOptions) error, error) 
 		}
 		sources = append(sources, config.WithCustomCABundle(bytes.NewReader(certificates)))
 	}
+
 	return sources, nil
 }
 

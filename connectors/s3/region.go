@@ -16,6 +16,7 @@ func (s *store) clientFor(ctx context.Context, bucket string) (*s3.Client, error
 	if known, ok := s.clients.Load(bucket); ok {
 		return known.(*s3.Client), nil
 	}
+
 	client := s.client
 	_, err := client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &bucket})
 	reply, replied := errors.AsType[*smithyhttp.ResponseError](err)
@@ -25,6 +26,7 @@ func (s *store) clientFor(ctx context.Context, bucket string) (*s3.Client, error
 	if replied && reply.Response.Header.Get(regionHeader) != "" {
 		client = s3.New(client.Options(), func(o *s3.Options) { o.Region = reply.Response.Header.Get(regionHeader) })
 	}
+
 	s.clients.Store(bucket, client)
 	return client, nil
 }

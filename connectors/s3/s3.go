@@ -47,18 +47,22 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Store, 
 	if err != nil {
 		return nil, errcode.InvalidURL.Errorf("the URL must look like s3://bucket/folder?region=eu-west-1")
 	}
+
 	query := address.Query()
 	if err := checkOptions(query); err != nil {
 		return nil, err
 	}
+
 	sources, err := configSources(address)
 	if err != nil {
 		return nil, err
 	}
+
 	settings, err := config.LoadDefaultConfig(ctx, sources...)
 	if err != nil {
 		return nil, errcode.InvalidURL.Errorf("cannot read the AWS settings: %w", err)
 	}
+
 	client := s3.NewFromConfig(settings, func(o *s3.Options) {
 		o.Region = cmp.Or(o.Region, "us-east-1")
 		o.DisableLogOutputChecksumValidationSkipped = true
@@ -105,6 +109,7 @@ func (s *store) Credentials(ctx context.Context) (connectors.StoreCredentials, e
 	if err != nil {
 		return connectors.StoreCredentials{}, err
 	}
+
 	settings := client.Options()
 	access := connectors.StoreCredentials{
 		Region: settings.Region, Role: s.role, UsesKMS: strings.HasPrefix(string(s.encryption), "aws:kms"), KMSKey: aws.ToString(s.kmsKey),
@@ -115,10 +120,12 @@ func (s *store) Credentials(ctx context.Context) (connectors.StoreCredentials, e
 	if settings.Credentials == nil {
 		return access, errcode.InvalidURL.Errorf("an anonymous S3 connection has no keys to give to the database; set its iam_role")
 	}
+
 	keys, err := freshKeys(ctx, settings.Credentials)
 	if err != nil {
 		return access, noKeys(err)
 	}
+
 	access.KeyID = keys.AccessKeyID
 	access.Secret = keys.SecretAccessKey
 	access.Token = keys.SessionToken

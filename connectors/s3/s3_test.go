@@ -101,6 +101,7 @@ func TestABrokenDownloadCarriesOnUnlessTheObjectChanged(t *testing.T) {
 	for id := range 2000 {
 		csv += fmt.Sprintln(id)
 	}
+
 	breakOff := func(then func()) {
 		server.Put("in.csv", []byte(csv))
 		server.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {

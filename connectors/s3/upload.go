@@ -44,6 +44,7 @@ func (s *store) Upload(ctx context.Context, path string, contents *io.SectionRea
 	if err != nil {
 		return "", err
 	}
+
 	u := upload{Token: rand.Text()}
 	started, err := at.client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
 		Bucket: at.bucket, Key: at.key, Metadata: u.metadata(), ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey, ACL: s.acl,
@@ -51,6 +52,7 @@ func (s *store) Upload(ctx context.Context, path string, contents *io.SectionRea
 	if err != nil {
 		return "", s.classify(ctx, err, "s3:PutObject", path)
 	}
+
 	u.ID = aws.ToString(started.UploadId)
 	u.ETags, err = at.uploadParts(ctx, s3.UploadPartInput{Bucket: at.bucket, Key: at.key, UploadId: &u.ID}, contents)
 	if err != nil || len(u.ETags) == 0 {
@@ -60,9 +62,11 @@ func (s *store) Upload(ctx context.Context, path string, contents *io.SectionRea
 		_, _ = at.client.AbortMultipartUpload(soon, &s3.AbortMultipartUploadInput{Bucket: at.bucket, Key: at.key, UploadId: &u.ID})
 		u.ID = ""
 	}
+
 	if err != nil {
 		return "", s.classify(ctx, err, "s3:PutObject", path)
 	}
+
 	name, err := json.Marshal(u)
 	return string(name), err
 }
@@ -78,12 +82,14 @@ func (at location) uploadParts(ctx context.Context, request s3.UploadPartInput, 
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
+
 			start := int64(i) * size
 			length := min(size, contents.Size()-start)
 			digest := md5.New()
 			if _, err := io.Copy(digest, io.NewSectionReader(contents, start, length)); err != nil {
 				return err
 			}
+
 			part := request
 			part.PartNumber = new(int32(i + 1))
 			part.ContentLength = &length
@@ -93,9 +99,11 @@ func (at location) uploadParts(ctx context.Context, request s3.UploadPartInput, 
 			if err == nil {
 				etags[i] = aws.ToString(reply.ETag)
 			}
+
 			return err
 		})
 	}
+
 	return etags, group.Wait()
 }
 
@@ -112,6 +120,7 @@ func (s *store) Publish(ctx context.Context, path, name string) error {
 	if err != nil {
 		return err
 	}
+
 	if u.ID == "" {
 		_, err = at.client.PutObject(ctx, &s3.PutObjectInput{
 			Bucket: at.bucket, Key: at.key, Metadata: u.metadata(), Body: strings.NewReader(""),
@@ -119,10 +128,12 @@ func (s *store) Publish(ctx context.Context, path, name string) error {
 		})
 		return s.classify(ctx, err, "s3:PutObject", path)
 	}
+
 	parts := make([]types.CompletedPart, len(u.ETags))
 	for i := range parts {
 		parts[i] = types.CompletedPart{PartNumber: new(int32(i + 1)), ETag: &u.ETags[i]}
 	}
+
 	_, err = at.client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
 		Bucket: at.bucket, Key: at.key, UploadId: &u.ID, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
 	}, withoutChecksums)
@@ -132,6 +143,7 @@ func (s *store) Publish(ctx context.Context, path, name string) error {
 	if at.isFrom(ctx, u) {
 		return nil
 	}
+
 	return errcode.StoreRefused.Errorf("the upload of %s has expired, or the object has been replaced since; write it in a new run", path)
 }
 
@@ -146,10 +158,12 @@ func (s *store) Abandon(ctx context.Context, path, name string) (published bool,
 	if u.ID == "" {
 		return false, nil
 	}
+
 	_, err = at.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: at.bucket, Key: at.key, UploadId: &u.ID})
 	if isGone(err) {
 		return false, errcode.CommitUnknown.Errorf("the upload of %s is gone, and the object that is there now is not from it", path)
 	}
+
 	return false, s.classify(ctx, err, "s3:AbortMultipartUpload", path)
 }
 

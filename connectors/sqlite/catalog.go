@@ -41,6 +41,7 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
+
 	schema := found[0][0]
 	withoutRowID := found[0][2] == "1"
 	strict := found[0][3] == "1"
@@ -53,6 +54,7 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	if err != nil {
 		return nil, err
 	}
+
 	for _, row := range rows {
 		column := columnOf(row[0], row[1], strict)
 		// SQLite would put a new number in place of a NULL row id.
@@ -65,14 +67,17 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 			table.Key = append(table.Key, column.Name)
 		}
 	}
+
 	table.SelfReferences, err = s.selfReferences(ctx, schema, table)
 	if err != nil {
 		return nil, err
 	}
+
 	triggers, err := s.triggers(ctx, table.Name)
 	if err != nil {
 		return nil, err
 	}
+
 	table.MayKeepRows = len(triggers) > 0
 	children, err := s.list(ctx, `SELECT DISTINCT t.name FROM pragma_table_list t, pragma_foreign_key_list(t.name, t.schema) k
 		WHERE t.schema = ?2 AND t.name <> ?1 AND k."table" = ?1 COLLATE NOCASE
@@ -80,6 +85,7 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	for _, child := range children {
 		table.Cascades = append(table.Cascades, connectors.TableName{Schema: name.Schema, Name: child})
 	}
+
 	return table, err
 }
 
@@ -104,5 +110,6 @@ func (s *session) selfReferences(
 		last.Columns = append(last.Columns, row[1])
 		last.To = append(last.To, row[2])
 	}
+
 	return references, err
 }

@@ -32,11 +32,13 @@ func (*session) Committed(ctx context.Context, transactionID string) (bool, erro
 	if _, err := os.Stat(path); err != nil {
 		return false, errcode.CommitUnknown.Errorf("the run ended during a commit, and the file that tells how is gone: %s", path)
 	}
+
 	marker := &session{path: path, readOnly: true}
 	if err := marker.connect(ctx, false); err != nil {
 		return false, err
 	}
 	defer marker.Close()
+
 	version, err := marker.list(ctx, "PRAGMA user_version")
 	if err != nil {
 		return false, err
@@ -44,6 +46,7 @@ func (*session) Committed(ctx context.Context, transactionID string) (bool, erro
 	if marked := version[0] == "1"; marked || mode != "wal" { // with a log, the database commits first
 		return marked, nil
 	}
+
 	return false, errcode.CommitUnknown.Errorf(
 		"the run ended during a commit, and a SQLite database in WAL mode cannot tell whether it took effect")
 }

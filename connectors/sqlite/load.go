@@ -36,12 +36,14 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 	if err != nil {
 		return nil, err
 	}
+
 	l := &loader{
 		session: s, load: load, hasTriggers: len(triggers) > 0, args: make([]driver.NamedValue, rowsPerStatement*len(load.Columns)),
 	}
 	for i := range l.args {
 		l.args[i].Ordinal = i + 1
 	}
+
 	l.one, err = l.prepare(ctx, 1)
 	if err == nil {
 		l.many, err = l.prepare(ctx, rowsPerStatement)
@@ -49,6 +51,7 @@ func (s *session) NewLoader(ctx context.Context, load connectors.Load) (connecto
 	if err == nil {
 		l.timeKeys, err = l.findTimeKeys(ctx)
 	}
+
 	return l, err
 }
 
@@ -85,6 +88,7 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 			return 0, err
 		}
 	}
+
 	for row, singlyUntil := 0, 0; row < batch.Len() && ctx.Err() == nil; {
 		statement := l.many
 		rows := rowsPerStatement
@@ -92,6 +96,7 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 			statement = l.one
 			rows = 1
 		}
+
 		var args []driver.NamedValue
 		if keepsValues {
 			statement = l.partialUpsert
@@ -100,6 +105,7 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 		} else {
 			args = l.bind(batch, row, rows)
 		}
+
 		count, err := l.insert(statement, args)
 		refusal, refused := l.refusalOf(err)
 		switch {
@@ -112,12 +118,15 @@ func (l *loader) Load(ctx context.Context, batch *record.Batch, refuse func(conn
 		default:
 			err = l.session.classify(ctx, err)
 		}
+
 		if err != nil {
 			return loaded, err
 		}
+
 		loaded += count
 		row += rows
 	}
+
 	return loaded, ctx.Err()
 }
 
@@ -133,6 +142,7 @@ func (l *loader) insert(statement *sqlite3.SQLiteStmt, args []driver.NamedValue)
 			return 0, errKeyInTwoFormats
 		}
 	}
+
 	if l.hasTriggers {
 		if err := l.session.run(ctx, "SAVEPOINT stevedore"); err != nil {
 			return 0, err
@@ -145,10 +155,12 @@ func (l *loader) insert(statement *sqlite3.SQLiteStmt, args []driver.NamedValue)
 			}
 		}()
 	}
+
 	result, err := statement.ExecContext(ctx, args)
 	if err != nil {
 		return 0, err
 	}
+
 	return result.RowsAffected()
 }
 
@@ -176,6 +188,7 @@ func (l *loader) stored(column *connectors.Column, values *record.Column, row in
 	case kind == record.Decimal && column.Check != nil && !column.Untyped: // only columns that store numbers have a check
 		return numberOf(values.Bytes(row))
 	}
+
 	l.scratch = values.Format(l.scratch[:0], row)
 	return string(l.scratch)
 }
@@ -193,20 +206,24 @@ func (l *loader) refusalOf(err error) (refusal connectors.Refusal, refused bool)
 	if errors.Is(err, errKeyInTwoFormats) {
 		return connectors.Refusal{Err: err}, true
 	}
+
 	failure, _ := errors.AsType[sqlite3.Error](err)
 	isAboutTheRow := failure.Code == sqlite3.ErrConstraint || failure.Code == sqlite3.ErrMismatch || failure.Code == sqlite3.ErrTooBig
 	if !isAboutTheRow || l.session.conn.AutoCommit() { // the second means that the whole transaction was rolled back
 		return refusal, false
 	}
+
 	kind := constraintKinds[failure.ExtendedCode]
 	if kind == nil {
 		kind = errcode.ServerRefused
 	}
+
 	refusal.Err = kind.Errorf("%w", err)
 	for _, column := range l.load.Columns {
 		if strings.HasSuffix(err.Error(), "failed: "+l.load.Table.Name.Name+"."+column.Name) {
 			refusal.Column = column.Name
 		}
 	}
+
 	return refusal, true
 }

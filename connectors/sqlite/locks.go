@@ -32,16 +32,19 @@ func (s *session) retryWhileLocked(ctx context.Context, step func() error) error
 		if failure, _ := errors.AsType[sqlite3.Error](err); failure.Code != sqlite3.ErrBusy || ctx.Err() != nil {
 			return err
 		}
+
 		if !reported && time.Since(start) >= reportAfter && s.reportWait != nil {
 			reported = true
 			s.reportWait(fmt.Sprintf("waiting for the lock on %s, which is held by %s", s.path, describeHolders(lockHolders(s.path))))
 		}
+
 		if time.Now().After(deadline) {
 			if !slices.ContainsFunc(lockHolders(s.path), process.isAnotherLoad) {
 				return err
 			}
 			deadline = time.Now().Add(lockTimeout)
 		}
+
 		time.Sleep(10 * time.Millisecond) // some refusals come at once
 	}
 }

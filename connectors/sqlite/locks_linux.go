@@ -18,6 +18,7 @@ func lockHolders(path string) (holders []process) {
 			files = append(files, fmt.Sprintf("%02x:%02x:%d", unix.Major(status.Dev), unix.Minor(status.Dev), status.Ino))
 		}
 	}
+
 	locks, _ := os.ReadFile("/proc/locks") // without it, the holder goes unnamed
 	var readers []process
 	for line := range strings.Lines(string(locks)) {
@@ -34,9 +35,11 @@ func lockHolders(path string) (holders []process) {
 			readers = append(readers, holder)
 		}
 	}
+
 	if holders == nil { // only readers can be in the way
 		holders = readers
 	}
+
 	slices.SortFunc(holders, func(a, b process) int { return a.id - b.id })
 	return slices.Compact(holders)
 }

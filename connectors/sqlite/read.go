@@ -25,11 +25,13 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 		return nil, s.classify(ctx, err)
 	}
 	defer statement.Close()
+
 	rows, err := statement.(*sqlite3.SQLiteStmt).QueryContext(ctx, nil)
 	if err != nil {
 		return nil, s.classify(ctx, err)
 	}
 	defer rows.Close()
+
 	schema := make(record.Schema, len(rows.Columns()))
 	open := map[int][]record.Kind{}
 	for i, native := range rows.(*sqlite3.SQLiteRows).DeclTypes() {
@@ -39,9 +41,11 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 			open[i] = nil
 		}
 	}
+
 	if len(open) == 0 {
 		return schema, nil
 	}
+
 	err = s.each(ctx, query, nil, func(values []driver.Value) error {
 		for i, seen := range open {
 			if value := valueOf(values[i]); !value.Null && !slices.Contains(seen, value.Type.Kind) {
@@ -58,6 +62,7 @@ func (s *session) DescribeQuery(ctx context.Context, query string) (record.Schem
 			schema[i].Type.Kind = record.Decimal // which holds both exactly
 		}
 	}
+
 	return schema, err
 }
 
@@ -67,6 +72,7 @@ func (s *session) Read(ctx context.Context, query string, schema record.Schema, 
 	for i := range buffers {
 		buffers[i] = []byte{} // nil would be NULL
 	}
+
 	return s.each(ctx, query, nil, func(values []driver.Value) error {
 		for i, value := range values {
 			cells[i] = nil
@@ -95,5 +101,6 @@ func appendCell(out []byte, stored driver.Value, as record.Kind) []byte {
 		}
 		return append(out, value...)
 	}
+
 	return append(out, valueOf(stored).Text...)
 }

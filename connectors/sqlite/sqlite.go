@@ -64,10 +64,12 @@ func (s *session) connect(ctx context.Context, inMemory bool) error {
 	if s.readOnly {
 		settings.Set("_query_only", "1")
 	}
+
 	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(s.path), RawQuery: settings.Encode()}
 	if inMemory {
 		address.Path = "" // a temporary database, which a rehearsal may fill past what memory holds
 	}
+
 	var conn driver.Conn
 	err := s.retryWhileLocked(ctx, func() (err error) {
 		conn, err = (&sqlite3.SQLiteDriver{ConnectHook: addFunctions}).Open(address.String())
@@ -79,6 +81,7 @@ func (s *session) connect(ctx context.Context, inMemory bool) error {
 	if s.conn != nil {
 		_ = s.conn.Close()
 	}
+
 	s.conn = conn.(*sqlite3.SQLiteConn)
 	s.inMemory = inMemory
 	return nil
@@ -127,9 +130,11 @@ func (s *session) Commit(ctx context.Context) error {
 	if s.hasMarker {
 		_ = s.run(ctx, "DETACH "+markerSchema)
 	}
+
 	for _, table := range s.temporaryTables {
 		_ = s.run(ctx, "DROP TABLE temp."+table)
 	}
+
 	s.hasMarker = false
 	s.temporaryTables = nil
 	return nil
@@ -165,6 +170,7 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	if err != nil {
 		return result, err
 	}
+
 	err = s.each(ctx, statement, nil, func(values []driver.Value) error {
 		result.Rows++
 		if result.Rows == 1 {
@@ -175,6 +181,7 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	if err != nil || result.Rows > 0 {
 		return result, err
 	}
+
 	// changes() is stale after a statement that changes no rows, such as CREATE.
 	err = s.each(ctx, "SELECT changes() WHERE total_changes() > "+before[0][0], nil, func(values []driver.Value) error {
 		result.Rows = values[0].(int64)
@@ -204,15 +211,18 @@ func (s *session) step(ctx context.Context, query string, args []string, use fun
 		return err
 	}
 	defer statement.Close()
+
 	named := make([]driver.NamedValue, len(args))
 	for i, arg := range args {
 		named[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
 	}
+
 	rows, err := statement.(*sqlite3.SQLiteStmt).QueryContext(ctx, named)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
+
 	// The driver turns values of DATE and BOOLEAN columns into Go's, and loses those that it cannot
 	// parse, unless it sees no declared types.
 	clear(rows.(*sqlite3.SQLiteRows).DeclTypes())
@@ -226,6 +236,7 @@ func (s *session) step(ctx context.Context, query string, args []string, use fun
 			return err
 		}
 	}
+
 	return ctx.Err()
 }
 
@@ -260,6 +271,7 @@ func (s *session) classify(ctx context.Context, err error) error {
 	case strings.HasPrefix(err.Error(), "no such table"):
 		return errcode.TableNotFound.Errorf("%w", err)
 	}
+
 	return errcode.SQLFailed.Errorf("%w", err)
 }
 

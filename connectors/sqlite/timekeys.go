@@ -46,6 +46,7 @@ func (l *loader) findTimeKeys(ctx context.Context) (*timeKeys, error) {
 				"ELSE %[1]s END", column, canonicalPatterns[kind], reformatFunction, kind)
 			differences = append(differences, canonical+" <> "+column)
 		}
+
 		keys.columns = append(keys.columns, at)
 		selected = append(selected, fmt.Sprintf("%s AS k%d, %s AS s%[2]d", canonical, i, column))
 		names = append(names, fmt.Sprint("k", i))
@@ -53,9 +54,11 @@ func (l *loader) findTimeKeys(ctx context.Context) (*timeKeys, error) {
 		listed = append(listed, fmt.Sprintf("k%d = ?%d", i, i+1))
 		exact = append(exact, fmt.Sprintf("%s = ?%d", column, i+1))
 	}
+
 	if len(differences) == 0 {
 		return nil, nil
 	}
+
 	table := dialect.QuoteTable(l.load.Table.Name)
 	list := "stevedore_keys_" + rand.Text()[:8]
 	err := s.run(ctx, fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT %s FROM %s WHERE %s; CREATE INDEX temp.%[1]s_index ON %[1]s (%[5]s)",
@@ -63,11 +66,13 @@ func (l *loader) findTimeKeys(ctx context.Context) (*timeKeys, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	s.temporaryTables = append(s.temporaryTables, list)
 	found, err := s.list(ctx, "SELECT 1 FROM temp."+list+" LIMIT 1")
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
+
 	keys.lookup, err = l.compile(ctx, fmt.Sprintf("SELECT %s FROM temp.%s WHERE %s UNION ALL SELECT %s FROM %s WHERE %s",
 		strings.Join(stored, ", "), list, strings.Join(listed, " AND "), dialect.QuoteAll(l.load.Key), table, strings.Join(exact, " AND ")))
 	return keys, err
@@ -82,11 +87,13 @@ func (k *timeKeys) useStoredFormat(row []driver.NamedValue) (matches int, err er
 	for i, column := range k.columns {
 		k.args = append(k.args, driver.NamedValue{Ordinal: i + 1, Value: row[column].Value})
 	}
+
 	rows, err := k.lookup.QueryContext(context.Background(), k.args)
 	if err != nil {
 		return 0, err
 	}
 	defer rows.Close()
+
 	clear(rows.(*sqlite3.SQLiteRows).DeclTypes()) // or the driver would parse the times
 	stored := make([]driver.Value, len(k.columns))
 	for ; matches < 2; matches++ {
@@ -101,5 +108,6 @@ func (k *timeKeys) useStoredFormat(row []driver.NamedValue) (matches int, err er
 			row[column].Value = stored[i]
 		}
 	}
+
 	return matches, nil
 }

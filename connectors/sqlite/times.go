@@ -54,10 +54,12 @@ func reformatTime(text string, kind int64) string {
 	case record.TimestampTZ: // SQLite's own functions give UTC, with no offset
 		candidates = append(candidates, moment+"Z")
 	}
+
 	for _, candidate := range candidates {
 		if value, err := record.ParseValue(candidate, as); err == nil {
 			return value.Text
 		}
 	}
+
 	return text
 }

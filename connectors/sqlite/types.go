@@ -31,6 +31,7 @@ func columnType(t record.Type) string {
 	case t.Kind == record.Binary:
 		return "BLOB"
 	}
+
 	return name
 }
 
@@ -70,6 +71,7 @@ func columnOf(name, native string, strict bool) connectors.Column {
 		column.Check = notNaN
 		return column
 	}
+
 	for _, rule := range declared {
 		if rule.pattern.MatchString(upper) {
 			column.Type.Kind = rule.kind
@@ -77,10 +79,12 @@ func columnOf(name, native string, strict bool) connectors.Column {
 			break
 		}
 	}
+
 	// SQLite ignores a declared size. We keep to it, because whoever declared it relies on it.
 	if sized, err := record.ParseType(column.Type.Kind.String() + sizePattern.FindString(upper)); err == nil {
 		column.Type = sized
 	}
+
 	return column
 }
 
@@ -112,11 +116,13 @@ func survivesAsNumber(values *record.Column, row int) error {
 	if _, isWhole := numberOf(text).(int64); isWhole {
 		return nil
 	}
+
 	digits := bytes.Trim(bytes.Replace(text, []byte("."), nil, 1), "-0")
 	if _, err := record.ParseValue(string(text), record.Type{Kind: record.Float}); err != nil || len(digits) > floatDigits {
 		return errcode.WouldRound.Errorf(
 			"has more than %d digits, and this SQLite column would turn it into a float; declare it as DECIMAL_TEXT or TEXT", floatDigits)
 	}
+
 	return nil
 }
 
@@ -147,6 +153,7 @@ func valueOf(stored driver.Value) record.Value {
 	default:
 		column.AppendNull()
 	}
+
 	return column.Value(0)
 }
 

@@ -19,9 +19,11 @@ func onConflict(dialect connectors.Dialect, load connectors.Load, keeps func(col
 			changed = append(changed, column.Name)
 		}
 	}
+
 	if len(changed) == 0 { // DO NOTHING would leave the row out of the count
 		changed = load.Key[:1:1]
 	}
+
 	assignments := make([]string, len(changed))
 	for i, name := range changed {
 		column := dialect.Quote(name)
@@ -32,6 +34,7 @@ func onConflict(dialect connectors.Dialect, load connectors.Load, keeps func(col
 		}
 		assignments[i] = column + " = " + value
 	}
+
 	return "ON CONFLICT (" + dialect.QuoteAll(load.Key) + ") DO UPDATE SET " + strings.Join(assignments, ", ")
 }
 
@@ -47,14 +50,17 @@ func (l *loader) partialUpsertSQL() string {
 	for _, name := range l.load.Key {
 		sameKey = append(sameKey, fmt.Sprintf("%s = ?%d", dialect.Quote(name), slices.Index(names, name)+1))
 	}
+
 	for i, name := range names {
 		values = append(values, fmt.Sprintf("CASE WHEN %s THEN (SELECT %s FROM %s WHERE %s) ELSE ?%d END",
 			isUnset(i), dialect.Quote(name), table, strings.Join(sameKey, " AND "), i+1))
 	}
+
 	for _, name := range l.missingRequired() {
 		names = append(names, name)
 		values = append(values, fmt.Sprintf("(SELECT %s FROM %s WHERE %s)", dialect.Quote(name), table, strings.Join(sameKey, " AND ")))
 	}
+
 	return fmt.Sprintf("INSERT OR ABORT INTO %s (%s) VALUES (%s) %s",
 		table, dialect.QuoteAll(names), strings.Join(values, ", "), onConflict(dialect, l.load, isUnset))
 }

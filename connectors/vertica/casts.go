@@ -48,6 +48,7 @@ func (r *reader) withCasts(query string, columns []resultColumn, limit string) s
 	if limit == "" && !slices.ContainsFunc(columns, r.needsCast) {
 		return query
 	}
+
 	inner := make([]string, len(columns))
 	outer := make([]string, len(columns))
 	for i, column := range columns {
@@ -57,6 +58,7 @@ func (r *reader) withCasts(query string, columns []resultColumn, limit string) s
 			outer[i] = fmt.Sprintf("%s AS text%d", castToText(inner[i], column.Type.Kind), i+1)
 		}
 	}
+
 	return fmt.Sprintf("SELECT %s FROM (%s\n) exact (%s)%s%s", strings.Join(outer, ", "), query,
 		strings.Join(inner, ", "), outerOrder(query, columns), limit)
 }
@@ -66,6 +68,7 @@ func (r *reader) readExactly(ctx context.Context, query string, columns []result
 	if err := r.checkFloats(ctx, columns); err != nil {
 		return err
 	}
+
 	buffers := make([][]byte, len(columns))
 	_, err := r.query(ctx, r.withCasts(query, columns, limit), bufferOnDisk, func(cells [][]byte) (err error) {
 		for i, cell := range cells {
@@ -79,11 +82,14 @@ func (r *reader) readExactly(ctx context.Context, query string, columns []result
 			default:
 				continue
 			}
+
 			if err != nil {
 				return err
 			}
+
 			cells[i] = buffers[i]
 		}
+
 		return use(cells)
 	})
 	return err

@@ -22,6 +22,7 @@ func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	rows, err := s.rows(ctx, "SELECT table_schema, table_name FROM v_catalog.tables UNION "+
 		"SELECT table_schema, table_name FROM v_catalog.views ORDER BY 2")
 	var names []string
@@ -30,6 +31,7 @@ func (s *session) Tables(ctx context.Context, schema string) ([]string, error) {
 			names = append(names, row[1])
 		}
 	}
+
 	return slices.Compact(names), err
 }
 
@@ -38,6 +40,7 @@ func (s *session) schemasFor(ctx context.Context, schema string) ([]string, erro
 	if schema != "" {
 		return []string{connectors.FoldASCII(schema)}, nil
 	}
+
 	settings, err := s.rows(ctx, "SHOW SEARCH_PATH")
 	schemas := []string{"v_temp_schema"}
 	for _, setting := range settings {
@@ -49,6 +52,7 @@ func (s *session) schemasFor(ctx context.Context, schema string) ([]string, erro
 			schemas = append(schemas, connectors.FoldASCII(name))
 		}
 	}
+
 	return schemas, err
 }
 
@@ -57,11 +61,13 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 	if err != nil {
 		return nil, err
 	}
+
 	rows, err := s.rows(ctx, `SELECT table_schema, table_name, column_name, data_type, is_nullable, is_identity, column_default
 		FROM v_catalog.columns WHERE LOWER(table_name) = LOWER(`+quoteText(name.Name)+`) ORDER BY ordinal_position`)
 	if err != nil {
 		return nil, err
 	}
+
 	for _, schema := range schemas {
 		table := connectors.Table{Unconstrained: true} // an enforced constraint never refuses one row: it fails the statement
 		for _, row := range rows {
@@ -75,10 +81,12 @@ func (s *session) Describe(ctx context.Context, name connectors.TableName) (*con
 				table.Columns = append(table.Columns, column)
 			}
 		}
+
 		if table.Columns != nil {
 			return &table, nil
 		}
 	}
+
 	return s.describeUnlisted(ctx, name)
 }
 
@@ -110,6 +118,7 @@ func (s *session) nameMissingGrant(err error, table connectors.TableName, privil
 	if !errcode.PermissionDenied.Is(err) {
 		return err
 	}
+
 	lacks := func(privileges, object, inSQL string) error {
 		grant := fmt.Sprintf("GRANT %s ON %s TO %s", privileges, inSQL, dialect.Quote(s.user()))
 		return errcode.PermissionDenied.Errorf("%w: the user %s lacks %s on %s; its owner can run %s",
@@ -122,5 +131,6 @@ func (s *session) nameMissingGrant(err error, table connectors.TableName, privil
 	case "relation", "table":
 		return lacks(privileges, "the table "+table.String(), dialect.QuoteTable(table))
 	}
+
 	return err
 }

@@ -38,6 +38,7 @@ func (l login) chooseTLS(ctx context.Context, node string) (mode string, exposur
 	if err != nil || answer[0] != 'N' {
 		return "server", exposure, err
 	}
+
 	exposure = cleartext.Exposure{Server: node, Off: "tlsmode=none"}
 	if password, _ := l.address.User.Password(); password == "" {
 		return "none", exposure, nil
@@ -52,6 +53,7 @@ func (l login) chooseTLS(ctx context.Context, node string) (mode string, exposur
 	if err != nil {
 		return "", exposure, err
 	}
+
 	method := int32(binary.BigEndian.Uint32(answer[5:]))
 	switch {
 	case answer[0] == 'E': // given no password, the driver can safely fetch the refusal
@@ -59,6 +61,7 @@ func (l login) chooseTLS(ctx context.Context, node string) (mode string, exposur
 	case answer[0] != 'R', method == common.AuthenticationCleartextPassword:
 		return "", exposure, exposure.LoginError()
 	}
+
 	return "none", exposure, nil
 }
 
@@ -71,6 +74,7 @@ func (l login) ask(ctx context.Context, node string, question msgs.FrontEndMsg, 
 		return nil, l.whyUnanswered(ctx, err)
 	}
 	defer conn.Close()
+
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 
 	const lengthBytes = 4
@@ -78,6 +82,7 @@ func (l login) ask(ctx context.Context, node string, question msgs.FrontEndMsg, 
 	if _, err := conn.Write(append(binary.BigEndian.AppendUint32(nil, uint32(lengthBytes+len(body))), body...)); err != nil {
 		return nil, l.whyUnanswered(ctx, err)
 	}
+
 	answer := make([]byte, answerBytes)
 	_, err = io.ReadFull(conn, answer)
 	return answer, l.whyUnanswered(ctx, err)
@@ -103,10 +108,12 @@ func (l login) refusalOf(ctx context.Context, node string) error {
 	if err != nil {
 		return err
 	}
+
 	opened, err := openWithin(ctx, dsn, l.timeout)
 	if err == nil {
 		_ = opened.Close()
 		return errors.New("it refused a login, and took the next")
 	}
+
 	return err
 }

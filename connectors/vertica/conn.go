@@ -47,6 +47,7 @@ func (c *conn) start(statement string, configure func(vertigo.VerticaContext) er
 	if err := checkSendable(statement); err != nil {
 		return nil, err
 	}
+
 	running := &call{done: make(chan struct{})}
 	c.last = running
 	go func() {
@@ -72,6 +73,7 @@ func (c *conn) close() {
 	if c.closed {
 		return
 	}
+
 	c.closed = true
 	ended := make(chan struct{})
 	last := c.last
@@ -90,6 +92,7 @@ func (c *conn) close() {
 				_ = last.rows.Close() // nobody may have claimed them, and a second Close is harmless
 			}
 		}
+
 		_ = c.driver.Close()
 	}()
 	select {
@@ -105,19 +108,23 @@ func (c *conn) query(
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+
 	running, err := c.start(statement, configure)
 	if err != nil {
 		return nil, err
 	}
+
 	rows, err := c.await(ctx, running)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
+
 	columns := columnsOf(rows)
 	if use == nil {
 		return columns, nil
 	}
+
 	values := make([]driver.Value, len(columns))
 	cells := make([][]byte, len(columns))
 	text := make([]byte, 0, 1<<10)
@@ -133,6 +140,7 @@ func (c *conn) query(
 		if err != nil {
 			return nil, err
 		}
+
 		text = text[:0]
 		for i, value := range values {
 			cells[i] = nil
@@ -142,6 +150,7 @@ func (c *conn) query(
 				cells[i] = text[start:]
 			}
 		}
+
 		if err := use(cells); err != nil {
 			return nil, err
 		}

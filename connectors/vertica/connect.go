@@ -62,20 +62,24 @@ func parseLogin(text string) (login, error) {
 	if err != nil || address.Hostname() == "" || address.User.Username() == "" {
 		return login{}, errcode.InvalidURL.Errorf("the URL needs a user and a host, as in vertica://user:password@host:5433/database")
 	}
+
 	l := login{address: address, options: address.Query(), isLocal: cleartext.IsLocalHost}
 	if err := checkOptions(l.options); err != nil {
 		return login{}, err
 	}
+
 	seconds, err := strconv.ParseUint(cmp.Or(l.options.Get("connect_timeout"), "15"), 10, 16)
 	if err != nil || seconds == 0 {
 		return login{}, errcode.InvalidURL.Errorf("connect_timeout must be a whole number of seconds, from 1 to 65535")
 	}
+
 	l.timeout = time.Duration(seconds) * time.Second
 	for _, node := range strings.Split(address.Host+","+l.options.Get("backup_server_node"), ",") {
 		if host := (url.URL{Host: strings.TrimSpace(node)}); host.Host != "" {
 			l.nodes = append(l.nodes, net.JoinHostPort(host.Hostname(), cmp.Or(host.Port(), strconv.Itoa(defaultPort))))
 		}
 	}
+
 	return l, nil
 }
 
@@ -90,14 +94,17 @@ func checkOptions(given url.Values) error {
 			return errcode.InvalidURL.Errorf("%s must be one of %s", option.Name, strings.Join(option.Choices, ", "))
 		}
 	}
+
 	for name := range given {
 		if !slices.Contains(names, name) {
 			return errcode.InvalidURL.Errorf("a Vertica connection has no option %q; it takes %s", name, strings.Join(names, ", "))
 		}
 	}
+
 	if given.Get("tls_ca_file") != "" && given.Get("tlsmode") != "server-strict" {
 		return errcode.InvalidURL.Errorf("tls_ca_file applies only with tlsmode=server-strict")
 	}
+
 	return nil
 }
 
@@ -122,8 +129,10 @@ func (l login) connect(ctx context.Context) (*conn, error) {
 		case strings.Contains(err.Error(), unsupportedScheme):
 			return nil, errcode.LoginFailed.Errorf("%s %s", node, whyUnsupported(err))
 		}
+
 		failures = append(failures, fmt.Sprintf("%s (%s)", node, whyUnreachable(err)))
 	}
+
 	return nil, errcode.Unreachable.Errorf(
 		"cannot reach %s; check the host, the port and the TLS mode, and that the node is up", strings.Join(failures, " or "))
 }
@@ -137,10 +146,12 @@ func (l login) connectTo(ctx context.Context, node string) (_ *conn, err error) 
 			return nil, err
 		}
 	}
+
 	dsn, err := l.dsn(node, tlsMode)
 	if err != nil {
 		return nil, err
 	}
+
 	c.driver, err = openWithin(ctx, dsn, l.timeout)
 	return c, err
 }
@@ -177,6 +188,7 @@ func whyUnreachable(err error) string {
 		return text + "; an old server may offer no version or cipher of TLS that is still safe, " +
 			"so set tlsmode=none if you trust the network"
 	}
+
 	return text
 }
 
@@ -188,6 +200,7 @@ func (l login) dsn(node, tlsMode string) (string, error) {
 			return "", err
 		}
 	}
+
 	settings := url.Values{
 		"use_prepared_statements": {"0"}, "autocommit": {"0"}, "client_label": {"stevedore"}, "tlsmode": {tlsMode},
 		"connection_load_balance": l.options["connection_load_balance"], "workload": l.options["workload"],

@@ -84,6 +84,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 	} {
 		requireFailure(t, server.URL()+"?"+options, errcode.InvalidURL, text)
 	}
+
 	requireFailure(t, server.URL()+"?tlsmode=server", errcode.Unreachable, "TLS is not enabled")
 }
 

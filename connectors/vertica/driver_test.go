@@ -141,14 +141,17 @@ func TestADroppedCopyLeavesAnotherAlone(t *testing.T) {
 		require.NoError(t, batch.Columns[0].AppendValue(record.TextValue(strings.Repeat("x", 1000))))
 		batch.EndRow(record.Origin{}, nil)
 	}
+
 	_, err := healthy.Load(t.Context(), batch, nil)
 	require.NoError(t, err)
 	for sent := 0; err == nil && sent < 1000; sent++ {
 		_, err = dropped.Load(t.Context(), batch, nil)
 	}
+
 	if err == nil {
 		_, err = dropped.(connectors.Finisher).Finish(t.Context(), nil)
 	}
+
 	require.Equal(t, errcode.ConnectionLost, errcode.Of(err))
 	_, err = healthy.Load(t.Context(), batch, nil)
 	require.NoError(t, err)

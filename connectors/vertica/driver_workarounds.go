@@ -65,6 +65,7 @@ func queryThroughDriver(conn driver.Conn, statement string, configure func(verti
 			return nil, err
 		}
 	}
+
 	return prepared.(driver.StmtQueryContext).QueryContext(options, nil)
 }
 

@@ -66,6 +66,7 @@ func (e *encoder) appendValues(out []byte, columns []record.Column, row int) []b
 			out = values.Format(out, row)
 		}
 	}
+
 	return out
 }
 

@@ -42,6 +42,7 @@ func (c *conn) classify(err error) error {
 	if err == nil {
 		return nil
 	}
+
 	refusal, refused := errors.AsType[*vertigo.VError](err)
 	if !refused || refusal.Severity == "FATAL" || refusal.Severity == "PANIC" {
 		c.close() // the driver may have stopped in the middle of a reply
@@ -50,11 +51,13 @@ func (c *conn) classify(err error) error {
 		}
 		return errcode.ConnectionLost.Errorf("the connection to %s was lost, so the server rolled back: %w", c.node, err)
 	}
+
 	c.rolledBack = c.rolledBack || refusal.Severity == "ROLLBACK"
 	kind, known := errorKinds[refusal.SQLState]
 	if !known {
 		kind = errcode.SQLFailed
 	}
+
 	return kind.Errorf("%s", describe(refusal))
 }
 

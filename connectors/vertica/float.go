@@ -65,10 +65,12 @@ func (r *reader) checkFloats(ctx context.Context, columns []resultColumn) error 
 	if !hasFloat || r.floatsChecked || r.roundsFloats {
 		return nil
 	}
+
 	selects := make([]string, len(trialFloats))
 	for i, text := range trialFloats {
 		selects[i] = fmt.Sprintf("SELECT '%s' AS written, CAST('%[1]s' AS FLOAT) AS f", text)
 	}
+
 	rows, err := r.rows(ctx, "SELECT written, "+floatAsIntegers("f")+" FROM ("+strings.Join(selects, " UNION ALL ")+") trial")
 	if errcode.SQLFailed.Is(err) {
 		return inexactFloats(err.Error())
@@ -76,6 +78,7 @@ func (r *reader) checkFloats(ctx context.Context, columns []resultColumn) error 
 	if err != nil {
 		return err
 	}
+
 	for _, row := range rows {
 		read, err := appendFloat(nil, []byte(row[1]))
 		if err != nil {
@@ -85,6 +88,7 @@ func (r *reader) checkFloats(ctx context.Context, columns []resultColumn) error 
 			return inexactFloats(fmt.Sprintf("%s came back as %s", row[0], read))
 		}
 	}
+
 	r.floatsChecked = true
 	return nil
 }

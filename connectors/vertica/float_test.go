@@ -38,6 +38,7 @@ func TestEveryFloatIsReadWithAllItsBits(t *testing.T) {
 		}
 		requireFloatsComeBack(t, read, floats)
 	}
+
 	rapid.Check(t, func(r *rapid.T) {
 		finite := rapid.Map(rapid.Uint64(), math.Float64frombits).Filter(func(f float64) bool { return !math.IsInf(f, 0) })
 		requireFloatsComeBack(r, read, rapid.SliceOfN(rapid.OneOf(finite, rapid.Float64()), 1, 10).Draw(r, "floats"))

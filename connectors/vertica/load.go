@@ -47,20 +47,24 @@ func (s *session) NewStreamLoader(ctx context.Context, load connectors.Load, str
 			return nil, err
 		}
 	}
+
 	if stream.ServerLogs == nil && s.major >= firstRejectTable {
 		l.rejectTable = scratchName("rejects") // under NO COMMIT the server makes it a local temporary table
 		s.localTables = append(s.localTables, l.rejectTable)
 	}
+
 	if load.SoleWriter {
 		s.noteChange()
 		l.copy, err = s.startCopy(l.statement())
 		return l, err
 	}
+
 	// A COPY for each batch would do too, but would leave the table in many small ROS containers.
 	l.spillFile, err = tempfile.New("copy")
 	if err != nil {
 		return nil, spillError(err)
 	}
+
 	return l, nil
 }
 
@@ -76,21 +80,25 @@ func (l *loader) statement() string {
 		table = l.staging
 		columns = l.numberColumn
 	}
+
 	for _, column := range l.load.Columns {
 		columns += ", " + dialect.Quote(column.Name)
 		if column.Type.Kind == record.Binary {
 			columns += " FORMAT 'hex'"
 		}
 	}
+
 	clauses := []string{"COPY", table, "(" + columns + ")", "FROM STDIN", textFormat}
 	if logs := l.stream.ServerLogs; logs != nil && logs.Reasons != "" {
 		clauses = append(clauses, "EXCEPTIONS", quoteText(logs.Reasons))
 	}
+
 	if logs := l.stream.ServerLogs; logs != nil && logs.Rows != "" {
 		clauses = append(clauses, "REJECTED DATA", quoteText(logs.Rows))
 	} else if l.rejectTable != "" {
 		clauses = append(clauses, "REJECTED DATA AS TABLE", l.rejectTable)
 	}
+
 	clauses = append(clauses, "ENFORCELENGTH")
 	switch {
 	case l.session.major >= firstWithoutWOS: // every load is direct, and the keywords have left the syntax
@@ -99,6 +107,7 @@ func (l *loader) statement() string {
 	default:
 		clauses = append(clauses, "AUTO")
 	}
+
 	name := cmp.Or(l.stream.Name, suffixed(l.load.Table.Name.Name, "_STDIN"))
 	return strings.Join(append(clauses, "STREAM NAME", quoteText(name), "NO COMMIT"), " ")
 }
@@ -118,6 +127,7 @@ func (l *loader) sendSpilled(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+
 	block := make([]byte, copyBlockBytes)
 	for at := int64(0); ; at += copyBlockBytes {
 		n, err := l.spillFile.ReadAt(block, at)
@@ -145,9 +155,11 @@ func (l *loader) Finish(ctx context.Context, refuse func(connectors.Refusal) err
 			return 0, l.adviseOnCopyError(err)
 		}
 	}
+
 	if err := l.copy.end(ctx); err != nil {
 		return 0, l.adviseOnCopyError(err)
 	}
+
 	accepted, rejected, err := l.counts(ctx)
 	switch {
 	case err != nil:
@@ -165,9 +177,11 @@ func (l *loader) Finish(ctx context.Context, refuse func(connectors.Refusal) err
 			"the server rejected %d of the rows, and before Vertica %d it cannot tell which, so nothing was committed; "+
 				"its CopyErrorLogs folder has them, and the Vertica bulk loader can load the rest", rejected, firstRejectTable)
 	}
+
 	if err == nil && l.staging != "" {
 		err = l.merge(ctx)
 	}
+
 	return accepted, err
 }
 
@@ -206,6 +220,7 @@ func (l *loader) traceRejects(ctx context.Context, rejected int64, refuse func(c
 		err = errcode.Unbalanced.Errorf("the server rejected %d of the rows and kept %d of those, so nothing was committed",
 			rejected, traced)
 	}
+
 	return err
 }
 

@@ -20,6 +20,7 @@ func outerOrder(query string, columns []resultColumn) string {
 		if number == 0 {
 			return ""
 		}
+
 		key := fmt.Sprint("exact.c", number)
 		rest = rest[1:]
 
@@ -27,6 +28,7 @@ func outerOrder(query string, columns []resultColumn) string {
 			key += " " + rest[0].Text
 			rest = rest[1:]
 		}
+
 		keys = append(keys, key)
 
 		if len(rest) == 0 {
@@ -35,8 +37,10 @@ func outerOrder(query string, columns []resultColumn) string {
 		if !rest[0].Is(",") {
 			return ""
 		}
+
 		rest = rest[1:]
 	}
+
 	return ""
 }
 
@@ -58,6 +62,7 @@ func finalOrderKeys(query string) []sqltext.Token {
 			return code[i+2:]
 		}
 	}
+
 	return nil
 }
 

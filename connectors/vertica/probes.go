@@ -102,6 +102,7 @@ func sendUnchecked(
 	if table == nil {
 		return nil, fmt.Errorf("the catalog does not list %s", name)
 	}
+
 	batch := record.NewBatch(record.Schema{{Name: table.Columns[0].Name}})
 	for _, text := range texts {
 		if err := batch.Columns[0].AppendText([]byte(text)); err != nil {
@@ -109,14 +110,17 @@ func sendUnchecked(
 		}
 		batch.EndRow(record.Origin{}, nil)
 	}
+
 	loader, err := session.NewLoader(ctx, connectors.Load{Table: table, Columns: table.Columns, Key: key})
 	if err != nil {
 		return nil, err
 	}
 	defer loader.(io.Closer).Close()
+
 	if _, err := loader.Load(ctx, batch, nil); err != nil {
 		return nil, err
 	}
+
 	_, err = loader.(connectors.Finisher).Finish(ctx, func(refusal connectors.Refusal) error {
 		refusals = append(refusals, refusal)
 		return nil
@@ -129,15 +133,18 @@ func rejectIsTraced(ctx context.Context, scratch connectors.Scratch) error {
 	if err != nil {
 		return err
 	}
+
 	session, err := scratch.OpenSession(ctx)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
+
 	refusals, err := sendUnchecked(ctx, session, table, nil, "a", "too long", "b")
 	if err == nil && (len(refusals) != 1 || refusals[0].Row != 1 || refusals[0].Column != "v") {
 		return fmt.Errorf("the second row should be rejected for its column v, and the rejects are %v", refusals)
 	}
+
 	return err
 }
 
@@ -147,10 +154,12 @@ func sessionAfterDelete(ctx context.Context, scratch connectors.Scratch) (sessio
 	if err != nil {
 		return nil, "", err
 	}
+
 	session, err = scratch.OpenSession(ctx)
 	if err != nil {
 		return nil, "", err
 	}
+
 	err = session.Begin(ctx)
 	if err == nil {
 		_, err = session.Exec(ctx, "DELETE FROM "+table)
@@ -158,6 +167,7 @@ func sessionAfterDelete(ctx context.Context, scratch connectors.Scratch) (sessio
 	if err != nil {
 		return nil, "", errors.Join(err, session.Close())
 	}
+
 	return session, table, nil
 }
 
@@ -166,10 +176,12 @@ func loadsCommitNothing(ctx context.Context, scratch connectors.Scratch) error {
 	if err != nil {
 		return err
 	}
+
 	session, table, err := sessionAfterDelete(ctx, scratch)
 	if err != nil {
 		return err
 	}
+
 	_, err = sendUnchecked(ctx, session, neverLoaded, nil, "new", "too long")
 	if err == nil {
 		_, err = sendUnchecked(ctx, session, table, []string{"v"}, "new")
@@ -177,6 +189,7 @@ func loadsCommitNothing(ctx context.Context, scratch connectors.Scratch) error {
 	if err := errors.Join(err, session.Close()); err != nil {
 		return err
 	}
+
 	return probe.Expect(ctx, scratch, "SELECT v FROM "+table+" UNION ALL SELECT v FROM "+neverLoaded, []string{"old"})
 }
 
@@ -187,12 +200,14 @@ func cancelFreesLocks(ctx context.Context, scratch connectors.Scratch) error {
 		return err
 	}
 	defer session.Close()
+
 	brief, cancel := context.WithTimeout(ctx, beforeCancel)
 	defer cancel()
 	_, err = session.Exec(brief, "SELECT SLEEP(30)")
 	if brief.Err() == nil {
 		return errors.Join(errors.New("SLEEP ended before it could be cancelled"), err)
 	}
+
 	bounded, cancel := context.WithTimeout(ctx, afterCancel)
 	defer cancel()
 	err = scratch.Exec(bounded, "DELETE FROM "+table)
@@ -200,5 +215,6 @@ func cancelFreesLocks(ctx context.Context, scratch connectors.Scratch) error {
 		return fmt.Errorf("the table was still locked %s after the cancel; the server may not let this user call CLOSE_SESSION",
 			afterCancel)
 	}
+
 	return err
 }

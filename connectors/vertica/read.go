@@ -44,10 +44,12 @@ func columnsOf(rows driver.Rows) []resultColumn {
 		case length != longestVarchar && length != longestLongVarchar && hasLength(typeName):
 			native = fmt.Sprintf("%s(%d)", native, length)
 		}
+
 		as, _ := typeAndCheck(native)
 		source := record.SourceType{Database: dialect.Name, Name: declaredType(typeName, length)}
 		columns = append(columns, resultColumn{record.Field{Name: name, Type: as, Source: source}, native})
 	}
+
 	return columns
 }
 
@@ -113,11 +115,13 @@ func (r *reader) execForResult(ctx context.Context, statement string, isQuery bo
 	if err != nil || len(columns) == 0 {
 		return result, err
 	}
+
 	if result.First.Null {
 		result.First.Type = columns[0].Type
 	} else if value, err := record.ParseValue(result.First.Text, columns[0].Type); err == nil { // the timestamp "infinity" stays text
 		result.First = value
 	}
+
 	return result, nil
 }
 
@@ -135,9 +139,11 @@ func (r *reader) runOrRead(ctx context.Context, statement string, isQuery bool, 
 		}
 		configure = bufferOnDisk
 	}
+
 	columns, err := r.query(ctx, statement, configure, use)
 	if len(columns) > 0 && r.needsCast(columns[0]) {
 		return nil, errInexact
 	}
+
 	return columns, err
 }

@@ -76,18 +76,22 @@ func (s *session) initialize(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	if match := versionPattern.FindStringSubmatch(banner); match != nil {
 		s.version = match[1]
 		s.major, _ = strconv.Atoi(match[2])
 	}
+
 	if s.major < oldestSupported {
 		return errcode.ServerTooOld.Errorf("%s runs %s, and Vertica %d or later is needed", s.node, banner, oldestSupported)
 	}
+
 	for _, setting := range settings {
 		if err := s.run(ctx, setting); err != nil {
 			return err
 		}
 	}
+
 	id, err := s.value(ctx, "SELECT session_id FROM v_monitor.current_session")
 	s.interrupt = func() {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*s.login.timeout)
@@ -122,21 +126,25 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 		return result, errcode.WouldCommit.Errorf(
 			"%s commits in Vertica, and would take the loaded rows with it; run it in an SQL node after the load has committed", verb)
 	}
+
 	if verb == "COPY" && fromTheClient.MatchString(strings.Join(scanned.Words, " ")) {
 		return result, errLocalCopy
 	}
 	if !commits && !slices.Contains([]string{"SELECT", "SHOW", "SET"}, verb) {
 		s.noteChange()
 	}
+
 	earlierNotice := s.lastNotice()
 	result, err := s.execForResult(ctx, statement, slices.Contains([]string{"SELECT", "WITH", "("}, verb))
 	if notice := s.lastNotice(); notice != earlierNotice && notice != "" && s.onNotice != nil {
 		s.onNotice(notice)
 	}
+
 	if slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "MERGE", "COPY"}, verb) { // they answer with their count, as a row
 		result.Rows, _ = strconv.ParseInt(result.First.Text, 10, 64)
 		result.First = record.Value{Null: true}
 	}
+
 	switch {
 	case s.begun, commits, verb == "SHOW", verb == "SET":
 		return result, err
@@ -144,6 +152,7 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 		s.rollBack(ctx)
 		return result, err
 	}
+
 	return result, s.Commit(ctx) // also after a SELECT, which may hold locks
 }
 
@@ -164,6 +173,7 @@ func (s *session) Commit(ctx context.Context) error {
 	if s.closed || s.changed && s.rolledBack {
 		return errcode.CommitFailed.Errorf("an earlier statement failed, so the server rolled back")
 	}
+
 	switch err := s.run(ctx, "COMMIT"); {
 	case err != nil && (errcode.ConnectionLost.Is(err) || ctx.Err() != nil):
 		return errcode.CommitUnknown.Errorf(
@@ -171,9 +181,11 @@ func (s *session) Commit(ctx context.Context) error {
 	case err != nil:
 		return errcode.CommitFailed.Errorf("the commit was refused, so nothing was kept: %w", err)
 	}
+
 	for _, table := range slices.Concat(s.localTables, s.sharedTables) {
 		_ = s.run(ctx, "DROP TABLE IF EXISTS "+table) // the rows are safe, so this must not fail the run
 	}
+
 	s.begun = false
 	s.changed = false
 	s.loaded = false

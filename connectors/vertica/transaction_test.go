@@ -189,6 +189,7 @@ func TestStagingLeavesTheLedgerFreeWhileItLoads(t *testing.T) {
 		require.EqualValues(t, 2, d.MustRun(night).Loaded)
 		require.NoError(t, <-locked)
 	}
+
 	require.Equal(t, "2", d.SQL("SELECT count(*) FROM $s.stevedore_ledger WHERE entry = 0"))
 	for _, statement := range server.Statements() {
 		require.NotRegexp(t, `^DELETE FROM \S+"stevedore_ledger"`, statement, "new files replace no entry")

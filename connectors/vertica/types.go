@@ -80,6 +80,7 @@ func typeAndCheck(native string) (record.Type, connectors.Check) {
 	if parts == nil {
 		return record.Type{}, nil
 	}
+
 	as := record.Type{Kind: kinds[parts[1]]}
 	size, err := strconv.Atoi(parts[2])
 	switch {
@@ -90,6 +91,7 @@ func typeAndCheck(native string) (record.Type, connectors.Check) {
 	case err != nil:
 		return as, nil
 	}
+
 	switch parts[1] {
 	case "numeric":
 		scale, _ := strconv.Atoi(parts[3])
@@ -104,6 +106,7 @@ func typeAndCheck(native string) (record.Type, connectors.Check) {
 	case "binary":
 		return as, columncheck.All(columncheck.Bytes(size), unpadded(size))
 	}
+
 	return as, nil
 }
 

@@ -17,6 +17,7 @@ func (l *loader) createStaging(ctx context.Context) (err error) {
 	for _, column := range l.load.Columns {
 		columns += ", " + dialect.Quote(column.Name) + " " + column.Native
 	}
+
 	const create = "CREATE %s TEMPORARY TABLE %s (%s) ON COMMIT DELETE ROWS"
 	l.staging = scratchName("upsert")
 	if s.changed {
@@ -27,10 +28,12 @@ func (l *loader) createStaging(ctx context.Context) (err error) {
 		s.localTables = append(s.localTables, l.staging)
 		err = s.run(ctx, fmt.Sprintf(create, "LOCAL", l.staging, columns))
 	}
+
 	if err != nil {
 		return fmt.Errorf("upsert needs a temporary table, which takes TEMP on the database, "+
 			"or CREATE on the schema once the transaction has changed rows: %w", err)
 	}
+
 	return nil
 }
 
@@ -50,6 +53,7 @@ func (l *loader) mergeStatements() []string {
 	if len(updated) == 0 {
 		updated = l.load.Key
 	}
+
 	table := dialect.QuoteTable(l.load.Table.Name)
 	columns := dialect.QuoteAll(names)
 	newest := fmt.Sprintf("SELECT %s FROM %s WHERE %s IN (SELECT MAX(%[3]s) FROM %[2]s GROUP BY %[4]s)",
@@ -62,6 +66,7 @@ func (l *loader) mergeStatements() []string {
 			"MERGE INTO %s kept USING (%s) sent ON %s WHEN MATCHED THEN UPDATE SET %s WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)",
 			table, newest, matches, changes, columns, values)}
 	}
+
 	return []string{ // the UPDATE locks the table, so no other session can add a key between the two
 		fmt.Sprintf("UPDATE %s kept SET %s FROM (%s) sent WHERE %s", table, changes, newest, matches),
 		fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM (%s) sent WHERE NOT EXISTS (SELECT 1 FROM %[1]s kept WHERE %[5]s)",

@@ -41,6 +41,7 @@ func (c *backupCommand) run(ctx context.Context, _ []string) error {
 	if c.asJSON {
 		return c.printSavedFile(c.output)
 	}
+
 	_, err = fmt.Fprintf(c.out, "Copied the project to %s.\n", printable(c.output))
 	return err
 }

@@ -65,6 +65,7 @@ func (inv *invocation) main(ctx context.Context, args []string) int {
 		inv.asJSON = slices.Contains(args, "--json")
 		err = usagef("%w; see `%s --help`", err, command.CommandPath())
 	}
+
 	return inv.fail(err)
 }
 
@@ -115,6 +116,7 @@ func newRootCommand(inv *invocation) *cobra.Command {
 	for _, newCommand := range registered {
 		root.AddCommand(newCommand(inv))
 	}
+
 	addCompletions(root, inv)
 	return root
 }

@@ -35,6 +35,7 @@ func completionsOf(argument string, inv *invocation) (completions []cobra.Comple
 			completions = append(completions, cobra.CompletionWithDesc(spec.Type, spec.Summary))
 		}
 	}
+
 	if inv.requireProject(projectstore.Open) != nil {
 		return completions
 	}
@@ -54,5 +55,6 @@ func completionsOf(argument string, inv *invocation) (completions []cobra.Comple
 			completions = append(completions, cobra.CompletionWithDesc(strconv.FormatInt(task.ID, 10), task.Reason))
 		}
 	}
+
 	return completions
 }

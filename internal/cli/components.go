@@ -41,6 +41,7 @@ func (c componentsCommand) run(_ context.Context, args []string) error {
 		}
 		return c.printJSON(described)
 	}
+
 	if len(args) == 1 {
 		return c.printOne(specs[0])
 	}
@@ -49,6 +50,7 @@ func (c componentsCommand) run(_ context.Context, args []string) error {
 	for _, spec := range specs {
 		list.row(spec.Type, spec.Title, string(spec.Category), spec.Summary)
 	}
+
 	return list.Flush()
 }
 
@@ -67,11 +69,13 @@ func (c componentsCommand) printOne(spec *components.Spec) error {
 		}
 		list.row(property.Name, kind, initial, strings.TrimSpace(property.Label+". "+property.Help))
 	}
+
 	list.row()
 	list.row("VARIABLE", "TYPE", "MEANING")
 	for _, variable := range spec.Variables {
 		list.row(variable.Name, variable.Type.String(), variable.Help)
 	}
+
 	return list.Flush()
 }
 
@@ -117,9 +121,11 @@ func describeComponent(spec *components.Spec, drivers []connectors.Driver) compo
 	if spec.HasErrors() {
 		c.Outputs = append(c.Outputs, "errors")
 	}
+
 	for _, variable := range spec.Variables {
 		c.Variables = append(c.Variables, variableJSON{variable.Name, variable.Type, variable.Help})
 	}
+
 	return c
 }
 
@@ -140,6 +146,7 @@ func describeProperties(properties []components.Property, drivers []connectors.D
 		if p.Kind == components.Connection {
 			choices = p.ConnectionKinds(drivers)
 		}
+
 		described[i] = propertyJSON{
 			Name:      p.Name,
 			Label:     p.Label,
@@ -152,5 +159,6 @@ func describeProperties(properties []components.Property, drivers []connectors.D
 			Fields:    describeProperties(p.Fields, drivers),
 		}
 	}
+
 	return described
 }

@@ -81,6 +81,7 @@ func (c connectionsCommand) test(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
 	version, err := c.workspace.TestNamedConnection(ctx, setup, name)
 	if err != nil {
 		return err
@@ -89,6 +90,7 @@ func (c connectionsCommand) test(ctx context.Context, args []string) error {
 	if c.asJSON {
 		return c.printJSON(map[string]string{"version": version})
 	}
+
 	_, err = fmt.Fprintln(c.out, "Connected:", printable(version))
 	return err
 }
@@ -130,6 +132,7 @@ func (c connectionsCommand) print() error {
 	for _, name := range slices.Sorted(maps.Keys(urls)) {
 		list.row(name, urls[name])
 	}
+
 	return list.Flush()
 }
 
@@ -154,6 +157,7 @@ func saveConnections(inv *invocation, pairs []string) error {
 	if err != nil {
 		return err
 	}
+
 	for name, text := range urls {
 		passwordSaved, err := saveConnection(inv.workspace, name, text)
 		if err != nil {
@@ -164,6 +168,7 @@ func saveConnections(inv *invocation, pairs []string) error {
 				printable(name))
 		}
 	}
+
 	return nil
 }
 
@@ -172,6 +177,7 @@ func saveConnection(w *workspace.Workspace, name, text string) (passwordSaved bo
 	if err != nil {
 		return false, err
 	}
+
 	if address.Path != "" && !strings.HasPrefix(address.Path, "$") && !filepath.IsAbs(address.Path) {
 		// It was typed for this folder, and will be read from the project's.
 		absolute, err := filepath.Abs(address.Path)
@@ -183,5 +189,6 @@ func saveConnection(w *workspace.Workspace, name, text string) (passwordSaved bo
 			return false, err
 		}
 	}
+
 	return w.Connections().Save(name, address)
 }

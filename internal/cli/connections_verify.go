@@ -33,6 +33,7 @@ func (c *verifyCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
 	verifier, err := c.workspace.NewVerifier(ctx, setup, name, c.s3Connection)
 	if err != nil {
 		return err
@@ -44,6 +45,7 @@ func (c *verifyCommand) run(ctx context.Context, args []string) error {
 		tables := strings.Join(report.LeftBehind, ", ")
 		fmt.Fprintln(c.log, "stevedore: these scratch tables could not be dropped; drop them yourself:", tables)
 	}
+
 	if err != nil {
 		return err
 	}
@@ -54,6 +56,7 @@ func (c *verifyCommand) run(ctx context.Context, args []string) error {
 	if c.asJSON {
 		return c.printJSON(report)
 	}
+
 	_, err = fmt.Fprintln(c.out, report.Summary())
 	return err
 }

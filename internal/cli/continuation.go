@@ -38,6 +38,7 @@ func (c *continuation) askForSecrets(ctx context.Context, runID int64, given wor
 	if !c.terminal.canAsk() {
 		return
 	}
+
 	run, err := c.workspace.Project.Runs.Get(runID)
 	if err != nil {
 		return

@@ -35,10 +35,12 @@ func (c *ddlCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
 	ddl, err := e.Define(ctx, s, id)
 	if err != nil {
 		return err
 	}
+
 	if c.apply {
 		if err := e.Apply(ctx, ddl); err != nil {
 			return err
@@ -48,6 +50,7 @@ func (c *ddlCommand) run(ctx context.Context, args []string) error {
 	if c.asJSON {
 		return c.printJSON(ddl)
 	}
+
 	_, err = fmt.Fprint(c.out, ddl.SQL)
 	return err
 }

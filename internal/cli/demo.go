@@ -35,6 +35,7 @@ func (c *demoCommand) run(ctx context.Context, args []string) (err error) {
 	if len(args) == 1 {
 		dir = args[0]
 	}
+
 	c.projectPath, err = workspace.WriteSample(dir)
 	if err != nil {
 		return err
@@ -47,10 +48,12 @@ func (c *demoCommand) run(ctx context.Context, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+
 	err = c.runScript(ctx, s, setup, jobOptions{})
 	if c.exitCode == exitWithRejects { // the sample's rows are bad on purpose
 		c.exitCode = exitSucceeded
 		fmt.Fprintf(c.log, "\nOpen it in the designer: stevedore %s\n", c.projectPath)
 	}
+
 	return err
 }

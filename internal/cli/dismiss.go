@@ -42,9 +42,11 @@ func (c *dismissCommand) run(_ context.Context, args []string) error {
 		state = projectstore.StateOpen
 		label = "Rejects opened again"
 	}
+
 	changed, err := c.workspace.Project.Rejects.SetState(c.filter.query(run.ID), state)
 	if err != nil {
 		return err
 	}
+
 	return c.printChanged(label, changed)
 }

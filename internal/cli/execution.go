@@ -66,12 +66,14 @@ func (inv *invocation) runJob(ctx context.Context, setup workspace.Setup, option
 	if err != nil {
 		return err
 	}
+
 	pauses.snapshot = job.Snapshot
 
 	stopProgress := func() {}
 	if inv.terminal != nil && !inv.quiet {
 		stopProgress = inv.terminal.showProgress(job.Snapshot)
 	}
+
 	report, recordErr := job.Execute(ctx)
 	stopProgress()
 
@@ -80,6 +82,7 @@ func (inv *invocation) runJob(ctx context.Context, setup workspace.Setup, option
 		fmt.Fprintln(inv.log, "stevedore: the error data is not all written:", printable(err.Error()))
 		printer.rejectsPath = ""
 	}
+
 	if recordErr != nil {
 		fmt.Fprintln(inv.log, "stevedore: the run is not fully recorded:", printable(recordErr.Error()))
 	}
@@ -101,5 +104,6 @@ func exitCodeOf(report runreport.Report) int {
 	case report.Rejected > 0:
 		return exitWithRejects
 	}
+
 	return exitSucceeded
 }

@@ -40,6 +40,7 @@ func (c *exportCommand) run(_ context.Context, args []string) error {
 	if c.output != "" {
 		return c.writeFile(c.output, document)
 	}
+
 	_, err = c.out.Write(document)
 	return err
 }

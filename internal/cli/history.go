@@ -34,11 +34,13 @@ func (c *historyCommand) run(context.Context, []string) (err error) {
 	if days < 0 {
 		return usagef("--keep-days takes a number of days, or 0 for ever")
 	}
+
 	if c.isGiven("keep-days") {
 		err = c.workspace.Project.Runs.SetKeepDays(days)
 	} else {
 		days, err = c.workspace.Project.Runs.KeepDays()
 	}
+
 	if err != nil {
 		return err
 	}
@@ -51,5 +53,6 @@ func (c *historyCommand) run(context.Context, []string) (err error) {
 	default:
 		_, err = fmt.Fprintf(c.out, "Days for which runs are kept: %d\n", days)
 	}
+
 	return err
 }

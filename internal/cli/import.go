@@ -63,9 +63,11 @@ func (c *importCommand) run(_ context.Context, paths []string) (err error) {
 			fmt.Fprintf(c.out, "Imported %s as revision %d.\n", printable(s.Name), revision)
 		}
 	}
+
 	if c.asJSON {
 		return c.printJSON(imported)
 	}
+
 	return nil
 }
 

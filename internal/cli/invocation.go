@@ -84,6 +84,7 @@ func checkVariablesExist(s *script.Script, given map[string]string) error {
 	for _, variable := range s.Variables {
 		known = append(known, variable.Name)
 	}
+
 	for _, variable := range resolve.BuiltInVariables() {
 		known = append(known, variable.Name)
 	}
@@ -93,6 +94,7 @@ func checkVariablesExist(s *script.Script, given map[string]string) error {
 			return usagef("%s has no variable %q; it has %s", s.Name, name, strings.Join(known, ", "))
 		}
 	}
+
 	return nil
 }
 

@@ -59,6 +59,7 @@ func (c *ledgerCommand) forget(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
 	setup, err := c.setup("", variableFlags{environment: c.environment})
 	if err != nil {
 		return err
@@ -70,6 +71,7 @@ func (c *ledgerCommand) forget(ctx context.Context, args []string) error {
 			latest[entry.Script+entry.Connection+entry.ID()] = entry
 		}
 	}
+
 	if len(latest) == 0 {
 		return usagef("the ledger has no file %q; `stevedore ledger` lists them", args[0])
 	}
@@ -82,6 +84,7 @@ func (c *ledgerCommand) forget(ctx context.Context, args []string) error {
 		entry.State = ledger.Forgotten
 		forgotten = append(forgotten, entry)
 	}
+
 	return c.print(forgotten)
 }
 

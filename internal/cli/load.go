@@ -59,6 +59,7 @@ func (c *loadCommand) run(ctx context.Context, paths []string) error {
 	if c.url == "" || c.table == "" {
 		return usagef("load needs --to URL and --table TABLE, such as --to sqlite:shop.db --table orders")
 	}
+
 	if schema, table, dotted := strings.Cut(c.table, "."); dotted && !c.isGiven("schema") {
 		c.schema = schema
 		c.table = table
@@ -68,6 +69,7 @@ func (c *loadCommand) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
+
 	setup, err := c.setup(".", variableFlags{})
 	if err != nil {
 		return err
@@ -78,6 +80,7 @@ func (c *loadCommand) run(ctx context.Context, paths []string) error {
 	if err := c.openProject(projectstore.OpenOrCreate); err != nil {
 		return err
 	}
+
 	setup.Connections[targetConnection] = c.url
 	setup.OneOff = true
 
@@ -104,5 +107,6 @@ func (c *loadCommand) writeNode() script.Node {
 	if c.keepSequences {
 		node.Set("keep_sequences", []byte("true"))
 	}
+
 	return node
 }

@@ -146,11 +146,13 @@ func TestNoCommandReplacesTheProjectADatabaseOrAnInput(t *testing.T) {
 			require.Equal(t, "output_conflict", s.report(2, command+path).Error.Type)
 		}
 	}
+
 	for _, command := range []string{"receipt 1 --project p.stv -o ", "rejects 1 --project p.stv -o ", load + " --rejects "} {
 		s.run(2, command+"in/a.csv")
 		s.run(2, command+"in/bad.csv")
 		require.NoFileExists(t, "in/bad.csv")
 	}
+
 	s.run(2, "load in/a.csv --to sqlite:new.csv --table t --rejects new.csv")
 	s.run(2, "run s.json --rejects s.json")
 	require.Equal(t, input, s.read("in/a.csv"))
@@ -191,6 +193,7 @@ func TestBackupCopiesAProjectForItsOwnerOnly(t *testing.T) {
 	for range 2 {
 		require.JSONEq(t, `{"file": "old/p.stv"}`, s.run(0, "backup --project p.stv -o old/p.stv --json"))
 	}
+
 	require.Equal(t, s.run(0, "runs --project p.stv"), s.run(0, "runs --project old/p.stv"))
 	for _, path := range []string{"p.stv", "old/p.stv"} {
 		info, err := os.Stat(path)

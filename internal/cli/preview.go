@@ -52,10 +52,12 @@ func (c *previewCommand) run(ctx context.Context, args []string) error {
 	if c.limit < 0 {
 		return usagef("--limit takes a number of rows, or 0 for all")
 	}
+
 	s, setup, err := c.scriptFor(args[0])
 	if err != nil {
 		return err
 	}
+
 	e, err := c.workspace.Engine(setup)
 	if err != nil {
 		return err
@@ -74,6 +76,7 @@ func (c *previewCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
 	return printPreview(&c.console, preview)
 }
 
@@ -100,6 +103,7 @@ func printPreview(c *console, preview engine.Preview) error {
 	for _, warning := range preview.Warnings {
 		fmt.Fprintln(c.log, "warning:", printable(warning))
 	}
+
 	for _, note := range preview.Notes {
 		fmt.Fprintln(c.log, "note:", printable(note))
 	}
@@ -108,6 +112,7 @@ func printPreview(c *console, preview engine.Preview) error {
 	for i := range rows {
 		rows[i] = preview.Rows.Row(i)
 	}
+
 	if c.asJSON {
 		schema := slices.Clone(preview.Rows.Schema)
 		for i := range schema {
@@ -122,6 +127,7 @@ func printPreview(c *console, preview engine.Preview) error {
 	if len(preview.Rejects) == 0 {
 		return nil
 	}
+
 	fmt.Fprintf(c.out, "\nRejected so far: %d\n", len(preview.Rejects))
 	return printRejects(c.out, preview.Rejects[:min(shownRejects, len(preview.Rejects))])
 }
@@ -132,6 +138,7 @@ func printRows(out io.Writer, schema record.Schema, rows [][]*string) error {
 	for i, field := range schema {
 		cells[i] = field.Type.String()
 	}
+
 	list.row(cells...)
 
 	for _, row := range rows {
@@ -143,5 +150,6 @@ func printRows(out io.Writer, schema record.Schema, rows [][]*string) error {
 		}
 		list.row(cells...)
 	}
+
 	return list.Flush()
 }

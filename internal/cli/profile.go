@@ -18,6 +18,7 @@ func (c *previewCommand) showProfile(ctx context.Context, e *engine.Engine, s *s
 	if c.isGiven("limit") {
 		limit = c.limit
 	}
+
 	found, err := e.Profile(ctx, s, nodeID, limit)
 	if err != nil {
 		return err
@@ -33,6 +34,7 @@ func (c *previewCommand) showProfile(ctx context.Context, e *engine.Engine, s *s
 	if found.Malformed > 0 {
 		summary += fmt.Sprintf(". Malformed, and left out below: %d", found.Malformed)
 	}
+
 	fmt.Fprintf(c.out, "%s\n\n", summary)
 
 	list := newTable(c.out, "COLUMN", "TYPE", "NULLS", "MISFITS", "LENGTH", "MIN", "MAX", "SEEN")
@@ -40,6 +42,7 @@ func (c *previewCommand) showProfile(ctx context.Context, e *engine.Engine, s *s
 		list.row(column.Name, column.Type.String(), strconv.FormatInt(column.Nulls, 10), strconv.FormatInt(column.Misfits, 10),
 			fmt.Sprintf("%d-%d", column.Shortest, column.Longest), shortened(column.Min), shortened(column.Max), describeSeen(column.Seen))
 	}
+
 	if err := list.Flush(); err != nil {
 		return err
 	}
@@ -49,6 +52,7 @@ func (c *previewCommand) showProfile(ctx context.Context, e *engine.Engine, s *s
 			c.printFix(column.Name, fix)
 		}
 	}
+
 	return nil
 }
 

@@ -43,6 +43,7 @@ func addReadFlags(command *cobra.Command, registry *components.Registry) readFla
 			flags.String(name, property.Default, help)
 		}
 	}
+
 	return f
 }
 
@@ -53,6 +54,7 @@ func (f readFlags) propertiesByFlag() map[string]components.Property {
 	if f.spec == nil {
 		return nil
 	}
+
 	properties := map[string]components.Property{}
 	for _, property := range f.spec.Properties {
 		if !slices.Contains(flagKinds, property.Kind) {
@@ -64,6 +66,7 @@ func (f readFlags) propertiesByFlag() map[string]components.Property {
 		}
 		properties[name] = property
 	}
+
 	return properties
 }
 
@@ -92,6 +95,7 @@ func (f readFlags) node(paths []string) (script.Node, error) {
 	if err := f.setRenames(&node); err != nil {
 		return node, err
 	}
+
 	err := f.setColumns(&node)
 	return node, err
 }
@@ -134,6 +138,7 @@ func (f readFlags) setColumns(node *script.Node) (err error) {
 			return usagef("--column-option takes a column's name, a colon, " +
 				"and then format=FORMAT, null=MARKER, trim, round, cut or strip-nul")
 		}
+
 		name := parts[1]
 		option, value := parts[2], parts[3]
 		if rule := parts[4]; rule != "" {
@@ -146,12 +151,14 @@ func (f readFlags) setColumns(node *script.Node) (err error) {
 			i = len(columns)
 			columns = append(columns, map[string]string{"name": name})
 		}
+
 		columns[i][option] = value
 	}
 
 	if len(columns) > 0 {
 		node.Properties["columns"], err = json.Marshal(columns)
 	}
+
 	return err
 }
 
@@ -172,6 +179,7 @@ func (f readFlags) flagsFor(properties map[string]string) (words []string) {
 			words = append(words, "--"+flag, shellWord(value))
 		}
 	}
+
 	return words
 }
 

@@ -38,6 +38,7 @@ func (c *receiptCommand) run(_ context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
 	r, err := receipt.Of(c.workspace.Project, run)
 	switch {
 	case err != nil:
@@ -47,6 +48,7 @@ func (c *receiptCommand) run(_ context.Context, args []string) error {
 	case c.asJSON:
 		return c.printJSON(r)
 	}
+
 	return c.print(run, r)
 }
 
@@ -70,10 +72,12 @@ func (c *receiptCommand) print(run projectstore.Run, r receipt.Receipt) error {
 	if r.Revision == 0 {
 		revision = "Not a saved revision."
 	}
+
 	balance := "Every row is accounted for."
 	if !r.Balanced {
 		balance = "Not every row is accounted for."
 	}
+
 	fmt.Fprintf(c.out, "\n%s %s\n\n", revision, balance)
 	if shortfall := r.Shortfall(); shortfall != "" {
 		fmt.Fprintf(c.out, "%s\n\n", printable(shortfall))
@@ -85,11 +89,13 @@ func (c *receiptCommand) print(run projectstore.Run, r receipt.Receipt) error {
 	if err := c.printOmissions(r.Omissions()); err != nil {
 		return err
 	}
+
 	for _, line := range r.Lines {
 		for _, remark := range line.Remarks {
 			fmt.Fprintf(c.out, "%s\n\n", printable(line.ID+": "+remark))
 		}
 	}
+
 	return printVariables(c.out, r.Report)
 }
 
@@ -105,6 +111,7 @@ func (c *receiptCommand) printNodesAndFiles(r receipt.Receipt) error {
 		cells = append(cells, fmt.Sprintf("%.2f", line.Seconds))
 		list.row(cells...)
 	}
+
 	list.row()
 
 	if len(r.Files) > 0 {
@@ -114,6 +121,7 @@ func (c *receiptCommand) printNodesAndFiles(r receipt.Receipt) error {
 		}
 		list.row()
 	}
+
 	return list.Flush()
 }
 

@@ -56,6 +56,7 @@ func (c *rejectsCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
 	query := c.filter.query(run.ID)
 	query.SortBy, query.Descending = strings.CutPrefix(c.sort, "-")
 	query.State = c.state
@@ -74,6 +75,7 @@ func (c *rejectsCommand) run(ctx context.Context, args []string) error {
 	case c.asJSON:
 		return c.streamJSON(query)
 	}
+
 	return c.list(query)
 }
 
@@ -122,6 +124,7 @@ func (c *rejectsCommand) printGroups(query projectstore.RejectQuery) error {
 	for _, g := range groups {
 		list.row(strconv.Itoa(g.Count), strconv.Itoa(g.Open), g.Node, g.Field, g.Code, g.Reason)
 	}
+
 	return list.Flush()
 }
 
@@ -157,14 +160,17 @@ func (c *rejectsCommand) explainOne(ctx context.Context, run projectstore.Run, q
 	if err != nil {
 		return err
 	}
+
 	given, err := c.setup("", variableFlags{})
 	if err != nil {
 		return err
 	}
+
 	setup, err := jobs.Of(c.workspace).Recall(run, given)
 	if err != nil {
 		return err
 	}
+
 	e, err := c.workspace.Engine(setup)
 	if err != nil {
 		return err
@@ -174,5 +180,6 @@ func (c *rejectsCommand) explainOne(ctx context.Context, run projectstore.Run, q
 	if err != nil {
 		return err
 	}
+
 	return printPreview(&c.console, engine.Preview{Rows: details, Rejects: []record.Reject{}})
 }

@@ -34,6 +34,7 @@ func (c *renderCommand) run(_ context.Context, args []string) error {
 	if !strings.EqualFold(filepath.Ext(c.output), ".png") {
 		return usagef("name the picture with -o FILE.png")
 	}
+
 	s, _, err := c.findScript(args[0], projectstore.Open, variableFlags{})
 	if err != nil {
 		return err
@@ -43,5 +44,6 @@ func (c *renderCommand) run(_ context.Context, args []string) error {
 	if err := c.window.Render(s.Masked(), &picture); err != nil {
 		return err
 	}
+
 	return c.writeFile(c.output, picture.Bytes())
 }

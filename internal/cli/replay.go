@@ -42,6 +42,7 @@ func (c *replayCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
 	return c.runJob(ctx, given, c.job, func(options engine.RunOptions) (*jobs.Job, error) {
 		query := c.filter.query(runID)
 		if c.fixedPath != "" {

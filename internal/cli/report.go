@@ -52,6 +52,7 @@ func (p *runPrinter) printReport(report runreport.Report, firstRejects []record.
 	if report.Error != nil && report.Error.Message != p.lastError && report.Task == nil {
 		p.printFailure(report.Error)
 	}
+
 	p.printAnswers(report.Error)
 	if p.asJSON {
 		return p.printJSON(report)
@@ -65,10 +66,12 @@ func (p *runPrinter) printReport(report runreport.Report, firstRejects []record.
 	if report.Task != nil {
 		fmt.Fprintf(p.out, "\nAnswer it: stevedore resolve %d ANSWER --project %s\n", *report.Task, p.projectPath)
 	}
+
 	if report.Rehearsal != nil {
 		p.printSection("SQL that it would send", report.Rehearsal.SQL)
 		p.printSection("Not checked", report.Rehearsal.Unchecked)
 	}
+
 	return err
 }
 
@@ -86,12 +89,14 @@ func (p *runPrinter) printSummary(report runreport.Report) {
 	if report.Run != nil {
 		title = fmt.Sprintf("Run %d", *report.Run)
 	}
+
 	counts := describeCounts(report.Counts)
 	if report.Rehearsal != nil {
 		fmt.Fprintf(p.out, "Nothing was changed. A run would have %s: %s\n", rehearsedEnding(report.Status), counts)
 	} else {
 		fmt.Fprintf(p.out, "%s %s in %.2f s: %s\n", title, endings[report.Status], report.Seconds, counts+describeLeftOut(report.Files))
 	}
+
 	if shortfall := receipt.Shortfall(report); shortfall != "" {
 		fmt.Fprintln(p.out, printable(shortfall))
 	}
@@ -102,6 +107,7 @@ func (p *runPrinter) printFirstRejects(report runreport.Report, first []record.R
 	if len(first) == 0 {
 		return nil
 	}
+
 	slices.SortStableFunc(first, func(a, b record.Reject) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
@@ -119,6 +125,7 @@ func (p *runPrinter) printFirstRejects(report runreport.Report, first []record.R
 	default:
 		fmt.Fprintf(p.out, "… and %s more; keep them all with --rejects FILE or --project FILE.stv\n", more)
 	}
+
 	return err
 }
 
@@ -178,5 +185,6 @@ func describeCounts(c runreport.Counts) string {
 			text += ", " + humanize.Comma(part.count) + " " + part.label
 		}
 	}
+
 	return text
 }

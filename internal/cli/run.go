@@ -45,11 +45,13 @@ func (c *runCommand) run(ctx context.Context, args []string) error {
 	if err := c.askForVariables(ctx, s, setup); err != nil {
 		return err
 	}
+
 	for _, id := range c.job.breakAt {
 		if s.Node(id) == nil {
 			return usagef("--break: %s has no node with the id %q", s.Name, id)
 		}
 	}
+
 	return c.runScript(ctx, s, setup, c.job)
 }
 
@@ -71,5 +73,6 @@ func (c *runCommand) askForVariables(ctx context.Context, s *script.Script, setu
 		}
 		setup.Variables[variable.Name] = answer
 	}
+
 	return nil
 }

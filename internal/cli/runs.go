@@ -56,17 +56,21 @@ func (c *runsCommand) show(number string) error {
 	if err != nil {
 		return err
 	}
+
 	described, err := describeRun(run)
 	if err != nil {
 		return err
 	}
+
 	lines, err := c.workspace.Project.Runs.Log(run.ID)
 	if err != nil {
 		return err
 	}
+
 	for _, line := range lines {
 		described.Log = append(described.Log, runreport.LogEntry(line))
 	}
+
 	if c.asJSON {
 		return c.printJSON(described)
 	}
@@ -74,10 +78,12 @@ func (c *runsCommand) show(number string) error {
 	if err := printRuns(&c.console, []projectstore.Run{run}); err != nil {
 		return err
 	}
+
 	fmt.Fprintln(c.out)
 	for _, entry := range described.Log {
 		fmt.Fprintln(c.out, formatLogEntry(entry))
 	}
+
 	fmt.Fprintln(c.out)
 	return printVariables(c.out, described.Report)
 }
@@ -104,6 +110,7 @@ func printRuns(c *console, runs []projectstore.Run) (err error) {
 			return err
 		}
 	}
+
 	if c.asJSON {
 		return c.printJSON(described)
 	}
@@ -122,6 +129,7 @@ func printRuns(c *console, runs []projectstore.Run) (err error) {
 		}
 		list.row(strconv.FormatInt(run.ID, 10), run.Started.Local().Format(time.DateTime), title, run.Status, rows)
 	}
+
 	return list.Flush()
 }
 
@@ -140,5 +148,6 @@ func printVariables(out io.Writer, report runreport.Report) error {
 			list.row(name, all[name].Text)
 		}
 	}
+
 	return list.Flush()
 }

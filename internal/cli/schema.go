@@ -55,5 +55,6 @@ func (c *schemaCommand) run(ctx context.Context, args []string) error {
 	for _, field := range node.Output {
 		list.row(field.Name, field.Type.String())
 	}
+
 	return list.Flush()
 }

@@ -40,6 +40,7 @@ func TestNoCommandShowsOrKeepsASecret(t *testing.T) {
 		require.NotContains(t, s.out+s.log, "Zebra666", step.words)
 		require.NotContains(t, s.read("p.stv"), "Zebra666", step.words)
 	}
+
 	s.write("get.json", `{"format": 1, "nodes": [
 		{"id": "get", "type": "sql", "properties": {"connection": "db", "sql": "select v from t"}}]}`)
 	require.Contains(t, s.run(exitSucceeded, "run get.json --json --connection db=sqlite:a.db"), `"result":"Zebra666"`)

@@ -63,6 +63,7 @@ func (c sourcesCommand) print() error {
 			list.row(source.Name, schema.Name, reads, cmp.Or(schema.Strategy, script.Full), fmt.Sprint(schema.Key))
 		}
 	}
+
 	return list.Flush()
 }
 
@@ -107,5 +108,6 @@ func (c *sampleCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
 	return c.printJSON(c.schema)
 }

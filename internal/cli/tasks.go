@@ -40,5 +40,6 @@ func (c tasksCommand) run(context.Context, []string) error {
 		answers := strings.Join(t.Answers, "|")
 		list.row(strconv.FormatInt(t.ID, 10), strconv.FormatInt(t.Run, 10), since, t.Script, t.Node, answers, t.Reason)
 	}
+
 	return list.Flush()
 }

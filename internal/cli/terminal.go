@@ -50,6 +50,7 @@ func (t *terminal) ask(ctx context.Context, prompt string, secret bool) (answer 
 		if state, err := term.GetState(input); err == nil {
 			defer func() { _ = term.Restore(input, state) }()
 		}
+
 		fmt.Fprint(os.Stderr, printable(prompt), ": ")
 		answers := make(chan string, 1)
 		go func() {

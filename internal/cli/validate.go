@@ -43,6 +43,7 @@ func (c *validateCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
 	e, err := c.workspace.Engine(setup)
 	if err != nil {
 		return err
@@ -52,6 +53,7 @@ func (c *validateCommand) run(ctx context.Context, args []string) error {
 	if ctx.Err() != nil { // the check was cut short
 		return ctx.Err()
 	}
+
 	valid := !slices.ContainsFunc(problems, func(problem runreport.Problem) bool { return !problem.Warning })
 	if !valid {
 		c.exitCode = exitUsage
@@ -67,8 +69,10 @@ func (c *validateCommand) run(ctx context.Context, args []string) error {
 		}
 		fmt.Fprintln(c.out, level, printable(problem.String()))
 	}
+
 	if valid {
 		fmt.Fprintln(c.out, printable(s.Name), "is valid.")
 	}
+
 	return nil
 }

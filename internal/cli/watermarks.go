@@ -42,6 +42,7 @@ func printWatermarks(inv *invocation) error {
 		}
 		list.row(m.Script, m.Environment, m.Node, m.Table, m.Column, m.Target, value)
 	}
+
 	return list.Flush()
 }
 
@@ -72,6 +73,7 @@ func (c *resetCommand) run(_ context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
 	marks = slices.DeleteFunc(marks, func(m loadstate.Watermark) bool {
 		otherNode := len(args) > 1 && m.Node != args[1]
 		otherTarget := !strings.HasPrefix(m.Target, c.target)
@@ -86,5 +88,6 @@ func (c *resetCommand) run(_ context.Context, args []string) error {
 			return err
 		}
 	}
+
 	return printWatermarks(c.invocation)
 }

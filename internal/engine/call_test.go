@@ -24,6 +24,7 @@ func TestOneTemplateLoadsFortyTablesWithTheirOwnMappings(t *testing.T) {
 		tables += fmt.Sprintf("t%d\n", i)
 		fields += fmt.Sprintf("t%d,c%[1]d,n * %[1]d\nt%[1]d,plain,n\n", i)
 	}
+
 	f.Write("tables.csv", tables)
 	f.Write("fields.csv", fields)
 	result := f.MustRun(scriptOf("", []string{read("tables", "tables.csv"), read("fields", "fields.csv"),

@@ -51,6 +51,7 @@ func TestValidationLooksAtCalledScripts(t *testing.T) {
 		requireRefused(t, f, calling(test.properties), test.want)
 		require.Empty(t, marks(f.Run(calling(test.properties)).Log))
 	}
+
 	twice := scriptOf("", []string{node("a", "script.run", `"script": "copy.json"`), node("b", "script.run", `"script": "copy.json"`)})
 	requireRefused(t, f, twice, "b: script: in copy.json: w: path: a/w also writes out.csv")
 }
@@ -144,6 +145,7 @@ func TestACallSetsTodayAndBizdateFollows(t *testing.T) {
 		require.Contains(t, result.Log, "call/call/say: "+want+"\n")
 		require.Equal(t, "2026-01-10", result.Variable("today"))
 	}
+
 	requireRefused(t, f, calling(`"script": "outer.json", "variables": [{"name": "today", "value": "'soon'"}]`), "${today} is of type date")
 	require.Contains(t, f.Run(calling(`"script": "outer.json", "variables": [{"name": "today", "value": "NULL"}]`)).Error.Message,
 		"is NULL")

@@ -47,6 +47,7 @@ func saveCheckpoint(s *stageRun, outcome plan.Outcome) (encoded []byte, err erro
 			}
 		}
 	}
+
 	c.Variables = resolve.SaveAssigned(x.scope, variables)
 	c.Called = called.ByPath()
 	for path, figures := range c.Called {
@@ -60,6 +61,7 @@ func saveCheckpoint(s *stageRun, outcome plan.Outcome) (encoded []byte, err erro
 			return nil, err
 		}
 	}
+
 	return json.Marshal(c)
 }
 
@@ -118,6 +120,7 @@ func fitsCheckpoint(s *stageRun, c *history.Checkpoint) bool {
 			}
 		}
 	}
+
 	return len(c.Nodes) == len(s.nodes)
 }
 
@@ -136,6 +139,7 @@ func restoreCheckpoint(s *stageRun, c *history.Checkpoint) error {
 	if err := x.marks.Restore(s.Stage, x.nodePrefix, c.Scans); err != nil {
 		return err
 	}
+
 	c.Variables.Restore(x.scope)
 	run.paths.Restore(c.Paths)
 
@@ -146,9 +150,11 @@ func restoreCheckpoint(s *stageRun, c *history.Checkpoint) error {
 			}
 		}
 	}
+
 	for _, n := range s.nodes {
 		n.counts.Restore(c.Nodes[n.ID])
 	}
+
 	result := scriptResult{Nodes: account.TotalsOf(c.Called), Files: c.Files, FollowUps: c.FollowUps}
 	s.nodes[0].counts.Calls.End(nil, result.Nodes)
 	x.addEffects(result, nil)
@@ -157,6 +163,7 @@ func restoreCheckpoint(s *stageRun, c *history.Checkpoint) error {
 	if slices.ContainsFunc(s.Nodes, (*plan.Node).Writes) {
 		s.nodes[len(s.nodes)-1].log(slog.LevelInfo, "done in an earlier attempt, so it is not repeated")
 	}
+
 	return nil
 }
 
@@ -165,6 +172,7 @@ func restoreLink(s *stageRun, out *inlet, saved history.SavedLink) error {
 	if saved.Schema == nil {
 		return nil
 	}
+
 	out.open(saved.Schema)
 	defer out.queue.Close()
 

@@ -113,6 +113,7 @@ func (c *crossCheck) walk(v *visit) {
 	if v.spanningTx == nil && v.plan.Script.SharesTransaction() {
 		v.spanningTx = c.run.commits.NewTransaction()
 	}
+
 	conditions := v.plan.Conditions(v.nodePrefix, v.conditions)
 	for _, planned := range v.plan.Stages {
 		tx := v.spanningTx
@@ -204,6 +205,7 @@ func (c *crossCheck) checkPath(v *visit, n *node, use *paths.Use) {
 			report(true, errors.New("a run stops if it comes to both: "+conflict.Err.Error()))
 		}
 	}
+
 	if use.Writes && v.isInLoop {
 		report(true, errors.New("each call would write "+use.Name+", so a second one stops the run; put a variable in the path"))
 	}

@@ -80,9 +80,11 @@ func (c *crossCheck) checkCall(v *visit, call *plannedCall, unknown []*component
 	if path := callee.plan.Script.Path; path != "" {
 		c.paths.Add(paths.NewFileUse(history.Path{User: call.node.ref.Path(), Name: path}))
 	}
+
 	for _, problem := range callee.knownProblems() {
 		c.report(callee, problem)
 	}
+
 	c.walk(callee)
 }
 
@@ -116,10 +118,12 @@ func (c *crossCheck) enter(v *visit, call *plannedCall) (*visit, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	p, err := call.injectedPlan(v, found.Clone())
 	if err != nil {
 		return nil, err
 	}
+
 	given, err := call.givenVariables(v, p)
 	if err != nil {
 		return nil, err
@@ -129,6 +133,7 @@ func (c *crossCheck) enter(v *visit, call *plannedCall) (*visit, error) {
 	if err != nil && p.Err() == nil {
 		return nil, fmt.Errorf("in %s: %w", call.Script, err)
 	}
+
 	callee.parent = v
 	callee.via = call
 	callee.conditions = call.conditions
@@ -156,6 +161,7 @@ func (call *plannedCall) injectedPlan(caller *visit, called *script.Script) (*pl
 	for _, planned := range p.Nodes {
 		planned.InjectedLater = later[planned.ID]
 	}
+
 	validate.Plan(p, e.checkConnection)
 	return p, nil
 }
@@ -176,6 +182,7 @@ func (call *plannedCall) givenVariables(caller *visit, called *plan.Plan) (map[s
 			return nil, errcode.InvalidVariable.Errorf("%s requires ${%s}; give it a value in variables", call.Script, missing.Name)
 		}
 	}
+
 	return given, nil
 }
 

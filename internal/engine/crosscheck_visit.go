@@ -77,10 +77,12 @@ func (v *visit) setKnownProperties(n *node, step components.Step) (unknown []*co
 			names = append(names, fault.Property)
 		}
 	}
+
 	for _, name := range names {
 		delete(resolved, name)
 		unknown = append(unknown, n.Spec.Property(name))
 	}
+
 	resolve.Decode(resolved, step)
 	return unknown
 }
@@ -91,9 +93,11 @@ func assignedVariables(p *plan.Plan) map[string]bool {
 		for _, name := range planned.Assign {
 			assigned[name] = true
 		}
+
 		if planned.Spec == nil {
 			continue
 		}
+
 		for _, name := range resolve.StringsOfKind(components.ScriptVariable, planned.Spec.Properties, planned.Properties) {
 			assigned[name] = true
 		}
@@ -105,6 +109,7 @@ func assignedVariables(p *plan.Plan) map[string]bool {
 			}
 		}
 	}
+
 	return assigned
 }
 
@@ -121,11 +126,13 @@ func (v *visit) knownProblems() []runreport.Problem {
 	if v.spanningTx == nil {
 		return problems
 	}
+
 	for _, planned := range v.plan.Nodes {
 		if !planned.Disabled && planned.Spec != nil && planned.Spec.CommitsItself {
 			problems = append(problems, runreport.Problem{Node: planned.ID, Message: validate.SelfCommitNeedsStages})
 		}
 	}
+
 	return problems
 }
 

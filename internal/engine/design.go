@@ -53,6 +53,7 @@ func (e *Engine) Describe(ctx context.Context, s *script.Script, mayConnect bool
 	if mayConnect {
 		access = connect.ReadOnly
 	}
+
 	d := e.newDesignRun(s, access)
 	defer d.close()
 	d.prepareAll(ctx)
@@ -69,9 +70,11 @@ func (e *Engine) Describe(ctx context.Context, s *script.Script, mayConnect bool
 	for i, problem := range design.Problems {
 		design.Problems[i].Message = e.Secrets.Redact(problem.Message)
 	}
+
 	for _, n := range d.nodes {
 		design.Nodes[n.ID] = d.describe(n)
 	}
+
 	return design
 }
 
@@ -116,6 +119,7 @@ func designRunOf(x *execution) *designRun {
 			d.unknown[n] = "it is disabled"
 		}
 	}
+
 	return d
 }
 
@@ -145,6 +149,7 @@ func (d *designRun) prepareAll(ctx context.Context) {
 		for _, n := range nodes {
 			d.configure(ctx, n)
 		}
+
 		for _, n := range slices.Backward(nodes) {
 			if n.Spec != nil && n.step == nil {
 				// With no step it only gathers what is asked for downstream, which its editor needs most while it is incomplete.
@@ -152,6 +157,7 @@ func (d *designRun) prepareAll(ctx context.Context) {
 			}
 			d.try(ctx, n, requestColumns)
 		}
+
 		for _, n := range nodes {
 			if d.unknown[n] == "" {
 				d.checkInputs(n)
@@ -189,10 +195,12 @@ func (d *designRun) try(ctx context.Context, n *node, do phase) {
 	if d.unknown[n] != "" {
 		return
 	}
+
 	failure, failed := errors.AsType[*runreport.NodeError](do.run(ctx, n))
 	if !failed {
 		return
 	}
+
 	secrets := d.run.engine.Secrets
 	problem := runreport.NewProblem(n.ID, failure.Err)
 	problem.Message = secrets.Redact(problem.Message)
@@ -203,6 +211,7 @@ func (d *designRun) try(ctx context.Context, n *node, do phase) {
 	if isReported || errors.Is(failure, resolve.ErrNotYetKnown) || errors.Is(failure, connect.ErrOffline) || ctx.Err() != nil {
 		return
 	}
+
 	// A file or table may yet be made by an earlier stage, or by the time of the run.
 	problem.Warning = errcode.Of(failure).Category != errcode.InvalidScript.Category
 	d.problems = append(d.problems, problem)
@@ -219,6 +228,7 @@ func (d *designRun) describe(n *node) NodeDesign {
 	for property, note := range n.info.notes {
 		described.Notes[property] = n.info.Redact(note)
 	}
+
 	if n.Is(components.Target) {
 		described.Wanted = n.columns.own
 	}
@@ -236,5 +246,6 @@ func (d *designRun) describe(n *node) NodeDesign {
 			described.Inputs[in.link.ToPort] = in.Schema()
 		}
 	}
+
 	return described
 }

@@ -69,6 +69,7 @@ func TestTheDefinitionCreatesATableAndThenAddsWhatItLacks(t *testing.T) {
 		require.NoError(t, f.Engine().Apply(t.Context(), definition))
 		f.MustRun(scripttest.Loading())
 	}
+
 	require.Equal(t, "3", f.Exec("select count(*) from t"))
 }
 

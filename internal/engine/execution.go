@@ -125,6 +125,7 @@ func (x *execution) findErrorDataNodes() map[*plan.Node]bool {
 			found[planned] = hasErrorData && !hasData || x.replay.isReference(planned)
 		}
 	}
+
 	return found
 }
 
@@ -146,9 +147,11 @@ func (x *execution) runStages(ctx context.Context) error {
 	for _, problem := range x.plan.Problems {
 		x.run.log.write(slog.LevelWarn, x.nodePrefix+problem.Node, problem.Message)
 	}
+
 	if err := x.run.resumer.checkScript(x); err != nil {
 		return err
 	}
+
 	ownsTx := x.scriptTx == nil && x.plan.Script.SharesTransaction()
 	if ownsTx {
 		x.scriptTx = x.run.commits.NewTransaction()
@@ -177,6 +180,7 @@ func (x *execution) runStages(ctx context.Context) error {
 			x.scriptTx.RollBack()
 			x.scriptTx = nil
 		}
+
 		if !outcome.Failed || errcode.Cancelled.Is(err) || errcode.Waiting.Is(err) || errors.Is(err, rehearse.ErrCannotGoOn) {
 			return err // no link handles it
 		}
@@ -188,6 +192,7 @@ func (x *execution) runStages(ctx context.Context) error {
 	if ownsTx && x.scriptTx != nil {
 		return x.scriptTx.Commit(ctx)
 	}
+
 	return firstFailure
 }
 
@@ -207,15 +212,18 @@ func (x *execution) describeInto(report *runreport.Report, figures map[string]ru
 	for _, name := range x.scope.DeclaredNames() {
 		report.Variables[name] = x.scope.Shown(name)
 	}
+
 	for _, planned := range x.plan.Nodes {
 		if x.replay.ownerOf(planned) != nil {
 			continue // it is not in the user's script
 		}
+
 		entry := figures[planned.ID]
 		entry.Variables = map[string]record.Value{}
 		for _, variable := range planned.Variables() {
 			entry.Variables[variable.Name] = x.scope.Shown(planned.ID + "." + variable.Name)
 		}
+
 		report.Nodes[planned.ID] = entry
 
 		for _, out := range x.nodes[planned].ports.outlets {

@@ -61,6 +61,7 @@ func (c *runContext) runFollowUps(ctx context.Context, all []history.FollowUp) e
 	if c.mode.rehearsing {
 		return nil
 	}
+
 	state := map[string][]byte{}
 	for _, followUp := range all {
 		if followUp.Connection == "" {
@@ -77,5 +78,6 @@ func (c *runContext) runFollowUps(ctx context.Context, all []history.FollowUp) e
 	if len(state) == 0 {
 		return nil
 	}
+
 	return c.journal.SaveStates(state)
 }

@@ -105,6 +105,7 @@ func (g *graph) grow(t *rapid.T, id string) {
 		properties = `"columns": [{"name": "n", "expr": "found"}]`
 		values = keeping(values, func(n int) bool { return slices.Contains(other.values, n) })
 	}
+
 	g.nodes = append(g.nodes, node(id, kind, properties))
 	g.outlets = append(g.outlets, outlet{id, values})
 }
@@ -125,9 +126,11 @@ func TestRandomGraphsFinishWithOneBatchQueuesAndAccountForEveryRow(t *testing.T)
 			g.nodes = append(g.nodes, node(source.name, "counter", fmt.Sprintf(`"rows": %d`, len(source.values))))
 			g.outlets = append(g.outlets, source)
 		}
+
 		for i := range rapid.IntRange(3, 9).Draw(t, "transforms") {
 			g.grow(t, "step"+strconv.Itoa(i))
 		}
+
 		for i, out := range g.outlets {
 			id := "write" + strconv.Itoa(i)
 			g.nodes = append(g.nodes, node(id, "file.write", `"path": "`+id+`.csv", "header": false, "max_errors": -1`))

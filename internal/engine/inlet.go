@@ -120,6 +120,7 @@ func (in *inlet) rejectSpecialValues(batch *record.Batch, columns []int) error {
 	if len(columns) == 0 {
 		return nil
 	}
+
 	kept := make([]int, 0, batch.Len())
 	for row := range batch.Len() {
 		at := slices.IndexFunc(columns, func(column int) bool { return batch.Columns[column].IsSpecial(row) })
@@ -131,6 +132,7 @@ func (in *inlet) rejectSpecialValues(batch *record.Batch, columns []int) error {
 			return err
 		}
 	}
+
 	batch.Keep(kept)
 	return nil
 }

@@ -33,11 +33,13 @@ func (e *Engine) Define(ctx context.Context, s *script.Script, id string) (defin
 	if err != nil {
 		return definition, err
 	}
+
 	for _, in := range n.ports.inlets {
 		if !in.queue.IsOpen() {
 			return definition, fmt.Errorf("the columns of %s are not known: %s", in.sender.ID, d.unknown[in.sender])
 		}
 	}
+
 	if n.ports.Input(script.In) == nil {
 		return definition, fmt.Errorf("nothing is linked to %s, so it has no columns", id)
 	}
@@ -46,6 +48,7 @@ func (e *Engine) Define(ctx context.Context, s *script.Script, id string) (defin
 	if err == nil {
 		definition.SQL, err = provider.DDL(ctx, n.api)
 	}
+
 	return definition, e.Secrets.Error(err)
 }
 
@@ -56,6 +59,7 @@ func (e *Engine) Apply(ctx context.Context, definition Definition) (err error) {
 	if err != nil {
 		return err
 	}
+
 	session, err := database.Open(ctx, false)
 	if err != nil {
 		return err
@@ -66,6 +70,7 @@ func (e *Engine) Apply(ctx context.Context, definition Definition) (err error) {
 	if err != nil {
 		return err
 	}
+
 	return sqltext.Commit(ctx, session, statements...)
 }
 
@@ -116,6 +121,7 @@ func (e *Engine) Profile(ctx context.Context, s *script.Script, id string, limit
 	case !n.hasSchema:
 		return profile.Profile{}, fmt.Errorf("%s has no profile: %s", id, d.unknown[n])
 	}
+
 	found, err := source.Profile(ctx, limit)
 	return found, e.Secrets.Error(err)
 }

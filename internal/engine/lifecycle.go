@@ -65,6 +65,7 @@ func configure(_ context.Context, n *node) error {
 		n.step = newReplaySource(n, x.nodes[owner], nil)
 		return nil
 	}
+
 	if err := resolve.CheckNotMasked(x.scope, n.Node.Node, x.replay != nil); err != nil {
 		return err
 	}
@@ -76,6 +77,7 @@ func configure(_ context.Context, n *node) error {
 	if err != nil {
 		return err
 	}
+
 	n.step = step
 	n.writes.noteSettings(settings)
 	if n.Is(components.Target) {
@@ -86,10 +88,12 @@ func configure(_ context.Context, n *node) error {
 		n.step = fallback.FallbackStep()
 		n.rejects.policy.Observer = nil
 	}
+
 	if x.replay.sendsRejects(n.Node) && n.Is(components.Source) {
 		parser, _ := step.(components.RejectParser)
 		n.step = newReplaySource(n, n, parser)
 	}
+
 	return err
 }
 
@@ -121,6 +125,7 @@ func prepare(ctx context.Context, n *node) (err error) {
 	if source, ok := n.step.(builtinapi.SpecialValueSource); ok {
 		source.AllowSpecialValues()
 	}
+
 	n.schema, err = n.step.Prepare(ctx, n.api)
 	if err != nil {
 		return err
@@ -131,6 +136,7 @@ func prepare(ctx context.Context, n *node) (err error) {
 			out.open(n.schema)
 		}
 	}
+
 	n.hasSchema = true
 	n.rejects.locator, _ = n.step.(components.FieldLocator)
 	return nil
@@ -174,6 +180,7 @@ func stream(ctx context.Context, n *node) error {
 			return err
 		}
 	}
+
 	for _, out := range n.ports.outlets {
 		out.queue.Close()
 	}
@@ -184,6 +191,7 @@ func stream(ctx context.Context, n *node) error {
 			return err
 		}
 	}
+
 	return nil
 }
 

@@ -72,6 +72,7 @@ func (e *Engine) newRunContext(s *script.Script, options RunOptions) *runContext
 		c.rejects.store = options.History
 		c.marks.Project = options.History
 	}
+
 	if options.Resume {
 		c.resumer = resumption{}
 	}

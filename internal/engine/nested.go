@@ -40,6 +40,7 @@ func runNestedSource(ctx context.Context, parent builtinapi.Node, step component
 	if err := step.Run(ctx, n); err != nil {
 		return err
 	}
+
 	return hooks.Finish(ctx, n)
 }
 

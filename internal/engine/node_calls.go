@@ -61,6 +61,7 @@ func (c *nodeCalls) RunScript(ctx context.Context, call script.Call) error {
 	if callee == nil {
 		return err
 	}
+
 	c.node.state.MarkUnrepeatable()
 
 	// Rows that the callee writes in the caller's transaction get their final counts only when that ends.
@@ -68,6 +69,7 @@ func (c *nodeCalls) RunScript(ctx context.Context, call script.Call) error {
 	if err == nil {
 		err = callee.runStages(ctx)
 	}
+
 	result := callee.result()
 	if callerTx == nil {
 		c.node.counts.Calls.End(callee.counts, result.Nodes)
@@ -75,11 +77,13 @@ func (c *nodeCalls) RunScript(ctx context.Context, call script.Call) error {
 	if err != nil {
 		callerTx = nil // it is rolled back, and any follow-up that is left is of a stage that handled the failure
 	}
+
 	c.node.execution.addEffects(result, callerTx)
 
 	if err != nil && !errcode.NestingTooDeep.Is(err) {
 		return fmt.Errorf("%s: %w", call.Script, err)
 	}
+
 	return err
 }
 
@@ -91,6 +95,7 @@ func (c *nodeCalls) prepareCall(call script.Call) (*execution, error) {
 	for caller := x.caller; caller != nil; caller = caller.execution.caller {
 		depth++
 	}
+
 	if depth > call.MaxDepth {
 		return nil, errcode.NestingTooDeep.Errorf(
 			"scripts are nested more than %d deep; end the recursion with an If, or raise max_depth", call.MaxDepth)
@@ -100,10 +105,12 @@ func (c *nodeCalls) prepareCall(call script.Call) (*execution, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	p := e.validatedPlan(called)
 	if err := checkCallVariables(p, call); err != nil {
 		return nil, err
 	}
+
 	if called.Path != "" {
 		path, _ := filepath.Abs(called.Path) // it fails only without a working directory
 		if err := n.files.reserve(builtinapi.PathUse{Path: path}); err != nil {

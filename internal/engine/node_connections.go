@@ -71,6 +71,7 @@ func (c *nodeConnections) LockTable(ctx context.Context, connection string, sess
 		})
 		defer report.Stop()
 	}
+
 	_, err := session.Exec(ctx, dialect.Lock(table))
 	return err
 }

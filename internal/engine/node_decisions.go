@@ -81,9 +81,11 @@ func checkLimits(s *stageRun) error {
 			asker = n
 		}
 	}
+
 	if asker == nil {
 		return nil
 	}
+
 	return asker.ref.Blame(asker.decisions.ask(s))
 }
 
@@ -102,6 +104,7 @@ func (d *nodeDecisions) ask(s *stageRun) error {
 	case approved != nil:
 		task.Reason = "the input has changed since the decision to proceed: " + task.Reason
 	}
+
 	err := errcode.Waiting.Errorf("%s, so nothing was committed, and the run waits for a decision", task.Reason)
 	return &waitingError{error: err, task: task}
 }
@@ -115,6 +118,7 @@ func describeInput(s *stageRun, task *history.Task) {
 	for _, file := range task.Files {
 		files = append(files, file.Name+" "+file.SHA256)
 	}
+
 	slices.Sort(files) // several readers finish in any order
 
 	digest := sha256.New()
@@ -124,5 +128,6 @@ func describeInput(s *stageRun, task *history.Task) {
 		task.Rejected += figures.Rejected
 		fmt.Fprintln(digest, figures.Read, figures.Rejected)
 	}
+
 	task.Input = fmt.Sprintf("%x", digest.Sum(nil))
 }

@@ -45,6 +45,7 @@ func (i *nodeInfo) Memory() (budget int, spill bool) {
 	if massData == "" || massData == script.MassDataScript {
 		massData = settings.MassData
 	}
+
 	holders := 0
 	for _, other := range i.node.Stage.Nodes {
 		if other.Spec != nil && other.Spec.HoldsRows {

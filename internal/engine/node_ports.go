@@ -95,10 +95,12 @@ func (p *nodePorts) Emit(ctx context.Context, port string, batch *record.Batch) 
 	if !p.node.HasOutlet(port) {
 		return errcode.Unexpected.Errorf("the component has a defect: it emits rows on the port %q, which it does not declare", port)
 	}
+
 	rows := int64(batch.Len())
 	if rows == 0 {
 		return ctx.Err()
 	}
+
 	var previewErr error
 	if p.onEmit != nil {
 		previewErr = p.onEmit(port, batch)
@@ -109,6 +111,7 @@ func (p *nodePorts) Emit(ctx context.Context, port string, batch *record.Batch) 
 	for i, out := range receivers {
 		links[i] = out.counts
 	}
+
 	p.node.counts.Emit(rows, links...)
 
 	for i, out := range receivers {
@@ -120,11 +123,13 @@ func (p *nodePorts) Emit(ctx context.Context, port string, batch *record.Batch) 
 			return err
 		}
 	}
+
 	batch.Truncate(0)
 
 	if previewErr != nil {
 		return previewErr
 	}
+
 	return ctx.Err()
 }
 

@@ -59,12 +59,14 @@ func (r *nodeRejects) add(reject record.Reject, schema record.Schema, reason err
 		n.counts.CountBad(account.RejectedEarlier, 1)
 		return nil
 	}
+
 	reject.Node = n.ref.Path()
 	reject.Code = errcode.Of(reason).Name
 	reject.Reason = n.info.Redact(reason.Error())
 	if reject.Mark == [2]int{} && reject.Field != "" {
 		reject.Mark, _ = r.locateField(reject, map[*node]bool{})
 	}
+
 	makeLegible(&reject)
 
 	r.log().Lock()
@@ -73,6 +75,7 @@ func (r *nodeRejects) add(reject record.Reject, schema record.Schema, reason err
 		n.counts.CountBad(account.AfterGivingUp, 1)
 		return nil
 	}
+
 	n.counts.CountBad(account.Rejected, 1)
 	n.marks.MarkRejected(reject)
 
@@ -86,6 +89,7 @@ func (r *nodeRejects) add(reject record.Reject, schema record.Schema, reason err
 	if err := r.save(reject, schema); err != nil {
 		return err
 	}
+
 	return stop
 }
 
@@ -125,6 +129,7 @@ func (r *nodeRejects) sendToErrorsPorts(reject record.Reject) error {
 	if err := r.node.reports.addErrorRow(reject); err != nil {
 		return err
 	}
+
 	for _, policy := range r.policies {
 		if policy.Discards() || policy.target == nil || policy.target == r.node {
 			continue
@@ -133,6 +138,7 @@ func (r *nodeRejects) sendToErrorsPorts(reject record.Reject) error {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -152,6 +158,7 @@ func (r *nodeRejects) contextID(schema record.Schema, targets []string) (int64, 
 		r.contexts = map[string]int64{}
 		r.contextSchema = schema
 	}
+
 	key := strings.Join(targets, " ")
 	if id, known := r.contexts[key]; known {
 		return id, nil
@@ -173,10 +180,12 @@ func (r *nodeRejects) contextID(schema record.Schema, targets []string) (int64, 
 	if err != nil {
 		return 0, err
 	}
+
 	id, err := r.log().store.SaveRejectContext(n.stageKey(), encoded)
 	if err != nil {
 		return 0, err
 	}
+
 	r.contexts[key] = id
 	return id, nil
 }
@@ -215,15 +224,18 @@ func (r *nodeRejects) locateField(reject record.Reject, asked map[*node]bool) (m
 	if asked[r.node] {
 		return mark, false
 	}
+
 	asked[r.node] = true
 	if r.locator != nil {
 		return r.locator.LocateField(reject)
 	}
+
 	for _, in := range r.node.ports.inlets {
 		if mark, found := in.sender.rejects.locateField(reject, asked); found {
 			return mark, true
 		}
 	}
+
 	return mark, false
 }
 
@@ -240,6 +252,7 @@ func legible(text string) string {
 	if utf8.ValidString(text) && !strings.Contains(text, "\x00") {
 		return text
 	}
+
 	var out strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
@@ -250,5 +263,6 @@ func legible(text string) string {
 		}
 		text = text[size:]
 	}
+
 	return out.String()
 }

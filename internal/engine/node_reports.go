@@ -84,6 +84,7 @@ func (r *nodeReports) addErrorRow(reject record.Reject) error {
 	if r.errorRows.Len() < rowsPerBatch {
 		return nil
 	}
+
 	return r.flushErrors()
 }
 
@@ -92,6 +93,7 @@ func (r *nodeReports) flushErrors() error {
 		return nil
 	}
 	defer r.errorRows.Truncate(0)
+
 	for _, out := range r.node.ports.outlets {
 		if out.link.Kind != plan.ErrorLink {
 			continue
@@ -100,6 +102,7 @@ func (r *nodeReports) flushErrors() error {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -108,6 +111,7 @@ func (r *nodeReports) sendTotals() error {
 	if r.sentTotals {
 		return nil
 	}
+
 	r.sentTotals = true
 
 	n := r.node
@@ -125,6 +129,7 @@ func (r *nodeReports) sendTotals() error {
 			return err
 		}
 	}
+
 	return nil
 }
 

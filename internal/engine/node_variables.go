@@ -48,10 +48,12 @@ func (v *nodeVariables) publish(failure error) error {
 	if n.Is(components.Source) {
 		v.own["read_count"] = record.IntValue(figures.Read)
 	}
+
 	v.setLoaded(figures.LoadedIfCommitted())
 	if failure != nil {
 		v.setErrorVariables(failure)
 	}
+
 	for name, value := range v.own {
 		v.scope().Set(n.ID+"."+name, value)
 	}
@@ -61,6 +63,7 @@ func (v *nodeVariables) publish(failure error) error {
 		value, _ := v.scope().Lookup(n.ID + "." + name)
 		errs = append(errs, v.scope().Assign(n.Assign[name], value))
 	}
+
 	return cmp.Or(errs...)
 }
 

@@ -103,6 +103,7 @@ func (w *nodeWrites) describeAction() writelog.Write {
 	for _, variable := range x.plan.Script.Variables {
 		texts = append(texts, x.scope.Shown(variable.Name).Text)
 	}
+
 	if x.plan.MayUseDate() {
 		texts = append(texts, x.scope.Shown("today").Text)
 	}
@@ -117,6 +118,7 @@ func (w *nodeWrites) describeAction() writelog.Write {
 			target.Address += x.run.pool.Location(connection).Address
 		}
 	}
+
 	return writelog.Write{Target: target, Inputs: []string{watermark.Digest(texts...)}}
 }
 
@@ -137,6 +139,7 @@ func (w *nodeWrites) records() (records []runrecord.Write) {
 		}
 		records = append(records, stored)
 	}
+
 	return records
 }
 
@@ -147,12 +150,14 @@ func (w *nodeWrites) checkHeldRows() error {
 	if !overwrites || n.info.Replaying() {
 		return nil
 	}
+
 	var readAfter []int64
 	for _, sender := range w.senders() {
 		if earlier := sender.stageRun; earlier != n.stageRun && earlier != nil && earlier.lastWrite != nil {
 			readAfter = append(readAfter, *earlier.lastWrite)
 		}
 	}
+
 	if readAfter == nil {
 		return nil
 	}

@@ -145,6 +145,7 @@ func TestNoOutputIsReadBackAsAnInput(t *testing.T) {
 	} {
 		requireRefused(t, f, copying(c[0], c[1]), c[2])
 	}
+
 	requireRefused(t, f, scriptOf("", []string{read("r", "in/a*"), load("l", "t", `"create": true`), write("w", "in/a-bad.csv")},
 		"r > l", "l.errors > w"), "read as input")
 	requireRefused(t, f, scriptOf("", []string{read("r", "in.csv"), write("w", "in.csv")}, "r >> w"), "w would replace in.csv")
@@ -184,6 +185,7 @@ func TestALaterStageReadsAnEarlierOutputOnPurpose(t *testing.T) {
 		f.MustRun(document(c[0], c[1]))
 		require.Equal(t, tonight, f.Read("out.csv"), c)
 	}
+
 	requireRefused(t, f, document(shared, "mid/*.csv"), "until the script's transaction commits")
 }
 
@@ -275,6 +277,7 @@ func TestObjectsInAStoreAreKeptApartToo(t *testing.T) {
 		requireRefused(t, f, scriptOf("", []string{object("r", "file.read", "one", key), object("w", "file.write", "same", "in/a.csv")},
 			"r > w"), "w: path: w ")
 	}
+
 	requireRefused(t, f, scriptOf("", []string{read("a", "in.csv"), object("x", "file.write", "one", "o.csv"), read("b", "in.csv"),
 		object("y", "file.write", "same", "o.csv")},
 		"a > x", "b > y"), "x also writes s3://")
@@ -300,6 +303,7 @@ func TestValidationAndTheRunAgreeOnPaths(t *testing.T) {
 		for _, name := range names {
 			f.Write(name, "id\n1\n")
 		}
+
 		nodes := []string{}
 		links := []string{}
 		used := []string{}
@@ -314,6 +318,7 @@ func TestValidationAndTheRunAgreeOnPaths(t *testing.T) {
 			nodes = append(nodes, read(r, "${dir}/"+from), write(w, "${dir}/"+to))
 			links = append(links, r+" > "+w)
 		}
+
 		const settings = `"variables": [{"name": "dir", "default": "."}]`
 		faults, _ := problemsOf(f, scriptOf(settings, nodes, slices.Clone(links)...))
 		require.Equal(t, clashes, faults != "", faults)

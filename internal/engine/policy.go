@@ -29,6 +29,7 @@ func newPolicy(target *node, settings []byte) (*targetPolicy, error) {
 	if target.info.Replaying() { // a row that fails again stays open, and holds no other back
 		return p, nil
 	}
+
 	if own, ok := target.step.(components.OwnErrorRule); ok {
 		p.Rule = own.ErrorRule()
 		return p, nil
@@ -40,6 +41,7 @@ func newPolicy(target *node, settings []byte) (*targetPolicy, error) {
 	if err := target.decisions.CanRequestDecision(); err != nil {
 		return p, &components.PropertyError{Property: "over_limit", Err: err}
 	}
+
 	return p, nil
 }
 
@@ -55,6 +57,7 @@ func applyPolicies(s *stageRun) {
 		if n.rejects.policy != nil {
 			policies = append(policies, n.rejects.policy)
 		}
+
 		for _, out := range n.ports.outlets {
 			if out.link.Kind != plan.RowLink {
 				continue
@@ -69,6 +72,7 @@ func applyPolicies(s *stageRun) {
 		if policies == nil {
 			policies = []*targetPolicy{noTarget}
 		}
+
 		n.rejects.policies = policies
 	}
 }

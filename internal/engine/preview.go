@@ -53,6 +53,7 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 	if err != nil {
 		return Preview{}, err
 	}
+
 	nodes, err := d.isolateUpstream(shown)
 	if err != nil {
 		return Preview{}, err
@@ -67,6 +68,7 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 			n.ports.onEmit = collector.sampleOf(n)
 		}
 	}
+
 	shown.ports.onEmit = collector.addRows
 	if err := streamAll(ctx, nodes); err != nil && !errors.Is(err, errPreviewFull) {
 		return Preview{}, e.Secrets.Error(err)
@@ -80,9 +82,11 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 			preview.Warnings = append(preview.Warnings, problem.Message)
 		}
 	}
+
 	for _, n := range nodes {
 		preview.Notes = append(preview.Notes, d.notes[n.ID]...)
 	}
+
 	return preview, nil
 }
 
@@ -144,6 +148,7 @@ func previewedPort(n *node, id string, wantsInput bool) (sender *node, port stri
 	if in.link.IsReport() {
 		return nil, "", fmt.Errorf("%s takes error data or totals, which only a run gives", id)
 	}
+
 	return in.sender, in.link.FromPort, nil
 }
 
@@ -164,6 +169,7 @@ func (d *designRun) isolateUpstream(last *node) ([]*node, error) {
 		case n.Execution == script.ExecuteOnly || n.Writes():
 			return nil, errExecuteOnly(n)
 		}
+
 		for _, in := range n.ports.inlets {
 			if !in.link.IsReport() && !slices.Contains(nodes, in.sender) {
 				nodes = append(nodes, in.sender)
@@ -180,5 +186,6 @@ func (d *designRun) isolateUpstream(last *node) ([]*node, error) {
 			return out.link.Kind == plan.ErrorLink || !slices.Contains(nodes, out.receiver)
 		})
 	}
+
 	return nodes, nil
 }

@@ -36,6 +36,7 @@ func dirtyShop(f *scripttest.Folder, seed uint64) {
 	for i := range 30 {
 		customers += fmt.Sprintf("%s,%s\n", usually(fmt.Sprint(i+3), "1", "5"), usually("new", "", "too long"))
 	}
+
 	for i := range 150 {
 		orders += strings.Join([]string{
 			usually(fmt.Sprint(i+4), "1", "2", "7", "x", ""), usually(fmt.Sprint(1+random.IntN(32)), "99", ""),
@@ -43,6 +44,7 @@ func dirtyShop(f *scripttest.Folder, seed uint64) {
 			usually("12.50", "-1", "1.005", "12345.00", "0.5"), usually("2026-01-31", "2026-02-30"),
 		}, ",") + "\n"
 	}
+
 	f.Write("customers.csv", customers)
 	f.Write("orders.csv", orders)
 }
@@ -78,6 +80,7 @@ func TestARehearsalPredictsExactlyTheRejectsOfTheRun(t *testing.T) {
 				codes[reject.Code] = true
 			}
 		}
+
 		for _, code := range strings.Fields("invalid_integer too_long would_round out_of_range null_not_allowed duplicate_key " +
 			"foreign_key_violation check_violation invalid_date") {
 			require.True(t, codes[code], "the data has no %s", code)
@@ -107,6 +110,7 @@ func TestARehearsalTouchesNoSequenceTriggerTableOrFile(t *testing.T) {
 		"was not run: select nextval"} {
 		require.Contains(t, strings.Join(result.Rehearsal.Unchecked, "\n"), what)
 	}
+
 	require.Equal(t, "0,0,1", f.Rows(`select pg_relation_size('t') as size, (select count(last_value) from pg_sequences) as used,
 		(select count(*) from pg_tables where schemaname = 'public') as tables`))
 	require.NoDirExists(t, f.Path("new"))

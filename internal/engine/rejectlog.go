@@ -57,6 +57,7 @@ func (l *rejectLog) save() error {
 	if err := l.flush(); err != nil {
 		return err
 	}
+
 	l.saved = l.count
 	return nil
 }

@@ -71,6 +71,7 @@ func (r *Run) replay(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	tx := r.shared.commits.NewTransaction()
 	defer tx.RollBack()
 	for _, x := range executions {
@@ -79,6 +80,7 @@ func (r *Run) replay(ctx context.Context) error {
 			return err
 		}
 	}
+
 	return tx.Commit(ctx)
 }
 
@@ -107,6 +109,7 @@ func (r *Run) replayExecutions() (executions []*execution, err error) {
 			r.setRoot(x)
 		}
 	}
+
 	return executions, nil
 }
 
@@ -122,10 +125,12 @@ func (r *Run) replayExecution(groups []rejectGroup) (_ *execution, err error) {
 			return nil, err
 		}
 	}
+
 	p := e.validatedPlan(s)
 	if err := p.Err(); err != nil {
 		return nil, err
 	}
+
 	narrowed, err := replay.narrow(p, groups)
 	if err != nil {
 		return nil, err
@@ -160,6 +165,7 @@ func (replay *Replay) narrow(p *plan.Plan, groups []rejectGroup) (_ *replayPlan,
 			KeyPrefix:   group.KeyPrefix,
 		})
 	}
+
 	narrowed.ReplayRoles, err = p.NarrowForReplay(points, replay.checkCommitted)
 	return narrowed, err
 }
@@ -179,6 +185,7 @@ func (replay *Replay) variables(groups []rejectGroup, fromUser map[string]string
 	for _, group := range groups {
 		maps.Copy(saved, group.Variables)
 	}
+
 	given = saved.Values()
 
 	isCalled := groups[0].Call != nil
@@ -192,5 +199,6 @@ func (replay *Replay) variables(groups []rejectGroup, fromUser map[string]string
 			delete(saved, name)
 		}
 	}
+
 	return given, saved
 }

@@ -52,6 +52,7 @@ func (s *replaySource) findSchema(api components.Node) (record.Schema, error) {
 	for i := range schema {
 		schema[i].Type = record.Type{Kind: schema[i].Type.Kind}
 	}
+
 	return schema, nil
 }
 
@@ -74,6 +75,7 @@ func (s *replaySource) Run(ctx context.Context, api components.Node) error {
 			return err
 		}
 	}
+
 	if err := emit(batch); err != nil {
 		return err
 	}
@@ -81,6 +83,7 @@ func (s *replaySource) Run(ctx context.Context, api components.Node) error {
 	if upstream := api.Input(script.In); upstream != nil {
 		return upstream.Each(ctx, emit)
 	}
+
 	return nil
 }
 
@@ -89,6 +92,7 @@ func (s *replaySource) realigned(reject record.Reject, then record.Schema) recor
 	if reject.Row == nil {
 		return reject
 	}
+
 	now := reject
 	now.Row = make([]*string, len(s.schema))
 	now.AsWritten = nil
@@ -103,6 +107,7 @@ func (s *replaySource) realigned(reject record.Reject, then record.Schema) recor
 			now.Unset = append(now.Unset, i)
 		}
 	}
+
 	return now
 }
 
@@ -128,12 +133,14 @@ func (s *replaySource) add(batch *record.Batch, reject record.Reject) error {
 	if isFeeder {
 		s.node.counts.CountReplayed(s.owner.counts)
 	}
+
 	batch.Truncate(batch.Len()) // drops the row's first values
 	if field >= 0 {
 		reject.Field = s.schema[field].Name
 		reject.Value = *reject.Row[field]
 		reject.Mark = [2]int{}
 	}
+
 	return s.owner.rejects.add(reject, s.schema, fault)
 }
 
@@ -142,6 +149,7 @@ func (s *replaySource) appendValues(batch *record.Batch, reject record.Reject) (
 	if reject.Row == nil {
 		return -1, errcode.InvalidValue.Errorf("has no values that could be sent again")
 	}
+
 	for i, text := range reject.Row {
 		values := &batch.Columns[i]
 		switch {
@@ -156,6 +164,7 @@ func (s *replaySource) appendValues(batch *record.Batch, reject record.Reject) (
 			return i, fault
 		}
 	}
+
 	return -1, nil
 }
 
@@ -174,6 +183,7 @@ func appendReplayed(values *record.Column, field record.Field, text string, isAs
 	if !needsParsing {
 		return fault
 	}
+
 	parser := locale.Parser{Options: locale.Options{IsNumber: true}, WholeColumn: func() (none locale.Conventions) { return none }}
 	return parser.Append(values, []byte(strings.TrimSpace(text)))
 }

@@ -74,6 +74,7 @@ func TestLoadFixAndReplayTwiceEqualsACleanLoad(t *testing.T) {
 			}
 			dirty += strings.Join(row, ",") + "\n"
 		}
+
 		f.Write("clean.csv", clean)
 		f.Write("dirty.csv", dirty)
 		require.Zero(t, f.MustRun(pipeline("clean.csv", "clean")).Rejected)
@@ -92,6 +93,7 @@ func TestLoadFixAndReplayTwiceEqualsACleanLoad(t *testing.T) {
 		for line, change := range fixes {
 			fix(t, f, parent, "dirty.csv", line, change)
 		}
+
 		first := f.Replay(parent)
 		require.Nil(t, first.Error)
 		require.Empty(t, first.Rejects)

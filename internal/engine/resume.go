@@ -52,6 +52,7 @@ func (resumption) checkScript(x *execution) error {
 			return history.ErrStageChanged(x.nodePrefix + id)
 		}
 	}
+
 	return err
 }
 
@@ -92,6 +93,7 @@ func (resumption) restore(s *stageRun, past plan.Outcomes) (plan.Outcome, error)
 	if err := restoreCheckpoint(s, c); err != nil {
 		return plan.Outcome{}, err
 	}
+
 	return plan.Outcome{Failed: c.Failed, Recovered: c.Failed, Restored: true, Branches: c.Branches}, nil
 }
 
@@ -111,11 +113,13 @@ func checkNothingCleared(s *stageRun) error {
 	if s.isHandler {
 		return nil
 	}
+
 	around := s.execution.marks.Around(s.Stage)
 	for _, later := range around {
 		if !later.IsLater || !later.Is(components.Action) {
 			continue
 		}
+
 		for _, table := range sqltext.Emptied(later.SQL) {
 			isNeeded := slices.ContainsFunc(around, func(other lookahead.Node) bool {
 				return other.IsEarlier && other.Fills(later.Connection, table) || other.Stage == s.Stage && sqltext.Reads(other.SQL, table)
@@ -128,12 +132,14 @@ func checkNothingCleared(s *stageRun) error {
 			if err != nil {
 				return err
 			}
+
 			if c != nil && !c.Failed {
 				return errcode.NotResumable.Errorf("%s emptied %s after the failure, so its rows are gone; start a new run",
 					later.ID, table)
 			}
 		}
 	}
+
 	return nil
 }
 

@@ -43,6 +43,7 @@ func (p retryPolicy) backOff(ctx context.Context, err error, tries int) bool {
 	default:
 		return false
 	}
+
 	if p.limit != nil {
 		retries = *p.limit
 	}
@@ -56,6 +57,7 @@ func (p retryPolicy) backOff(ctx context.Context, err error, tries int) bool {
 	if errcode.Deadlock.Is(err) { // or both sides could meet again
 		delay += rand.N(delay)
 	}
+
 	select {
 	case <-time.After(delay):
 		return true
@@ -99,6 +101,7 @@ func newStageStart(s *stageRun) stageStart {
 			start.figures[out.receiver] = out.receiver.counts.Figures()
 		}
 	}
+
 	return start
 }
 

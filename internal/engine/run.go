@@ -78,6 +78,7 @@ func (r *Run) Execute(ctx context.Context) runreport.Report {
 	} else {
 		err = r.runScript(ctx)
 	}
+
 	err = r.conclude(ctx, err)
 
 	stopWatching()
@@ -105,11 +106,13 @@ func (r *Run) runScript(ctx context.Context) error {
 	if scopeErr != nil {
 		return scopeErr
 	}
+
 	if !r.shared.mode.rehearsing {
 		if err := check.tryErrorFiles(); err != nil {
 			return err
 		}
 	}
+
 	return x.runStages(ctx)
 }
 
@@ -188,6 +191,7 @@ func (r *Run) Snapshot() runreport.Report {
 		report.Seconds = r.elapsed.Seconds()
 		report.Called = summary.Called
 	}
+
 	if id := r.shared.options.ID; id != 0 {
 		report.Run = &id
 	}
@@ -197,5 +201,6 @@ func (r *Run) Snapshot() runreport.Report {
 	if r.root != nil {
 		r.root.describeInto(&report, summary.Nodes)
 	}
+
 	return report
 }

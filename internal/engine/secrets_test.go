@@ -32,6 +32,7 @@ func requireHidden(t require.TestingT, f *scripttest.Folder, secret string, resu
 		require.NoError(t, err)
 		require.False(t, strings.Contains(string(content), secret), "%s holds %s", file, secret)
 	}
+
 	for _, result := range results {
 		shown, err := json.Marshal([]any{result.Report, result.Rejects, result.Log})
 		require.NoError(t, err)
@@ -80,6 +81,7 @@ func TestASecretVariableIsUsedAndNeverShownOrKept(t *testing.T) {
 			if c.given != "" {
 				f.Variables[variable.Name] = c.given
 			}
+
 			reference := "${" + variable.Name + "}"
 			nodes := []string{
 				say("tell", "it is "+reference), sql("use", "insert into t values ("+reference+")"),
@@ -90,6 +92,7 @@ func TestASecretVariableIsUsedAndNeverShownOrKept(t *testing.T) {
 			if c.first != "" {
 				nodes = append([]string{c.first}, nodes...)
 			}
+
 			document := scriptOf(`"variables": [{`+c.declaration+`}, {"name": "other"}]`, nodes, "read > load")
 
 			rehearsal := f.Rehearse(document)
@@ -290,6 +293,7 @@ func TestAReplayInACalledScriptNeverUsesTheMaskOrADefault(t *testing.T) {
 			} else {
 				require.Equal(t, c.replayed, f.Rows("select v from t"))
 			}
+
 			requireHidden(t, f, "Zebra666", parent, replayed)
 		})
 	}
@@ -356,6 +360,7 @@ func TestNoLoadedValueChangesBecauseItLooksLikeASecret(t *testing.T) {
 			require.Empty(r, f.Rows("select * from t"))
 			return
 		}
+
 		require.Nil(r, resumed.Error)
 		fixFirstReject(t, f, resumed, "n", "2")
 		require.Nil(r, replayWith(t, f, resumed, f.Variables).Error)

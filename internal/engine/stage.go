@@ -47,6 +47,7 @@ func (s *stageRun) execute(ctx context.Context, past plan.Outcomes) (plan.Outcom
 		n.ports.dropUndelivered(past)
 		defer n.release()
 	}
+
 	if outcome, err := run.resumer.restore(s, past); outcome.Restored || err != nil {
 		return outcome, err
 	}
@@ -63,6 +64,7 @@ func (s *stageRun) execute(ctx context.Context, past plan.Outcomes) (plan.Outcom
 		s.setStatus(runreport.Skipped)
 		return plan.Outcome{}, err
 	}
+
 	s.conclude(err)
 
 	outcome := s.outcome(err)
@@ -71,12 +73,14 @@ func (s *stageRun) execute(ctx context.Context, past plan.Outcomes) (plan.Outcom
 			return plan.Outcome{Failed: true}, saveErr
 		}
 	}
+
 	if err == nil {
 		return outcome, endSelfCommit(false)
 	}
 	if outcome.Recovered || s.leftNoTrace() || s.marksTellWhatIsLeft() {
 		_ = endSelfCommit(false) // the stage's own error matters more
 	}
+
 	return outcome, err
 }
 
@@ -103,9 +107,11 @@ func (s *stageRun) tryWithRetries(ctx context.Context) (err error) {
 			break
 		}
 	}
+
 	if ctx.Err() != nil && runreport.StatusAfter(err) == runreport.Failed {
 		return runreport.ErrCancelled
 	}
+
 	return err
 }
 
@@ -131,10 +137,12 @@ func (s *stageRun) try(ctx context.Context) error {
 	if tx == nil {
 		tx = x.run.commits.NewTransaction()
 	}
+
 	for _, n := range s.nodes {
 		n.tx = tx
 		tx.Join(n.participant)
 	}
+
 	s.setStatus(runreport.Running)
 
 	err := x.run.pool.LockWatch.Guard(ctx, s.work)
@@ -148,9 +156,11 @@ func (s *stageRun) try(ctx context.Context) error {
 		tx.RollBack()
 		return err
 	}
+
 	if tx == x.scriptTx {
 		return nil
 	}
+
 	return tx.Commit(ctx)
 }
 
@@ -164,6 +174,7 @@ func (s *stageRun) work(ctx context.Context) error {
 	if err := s.noteLastWrite(); err != nil {
 		return err
 	}
+
 	for _, step := range []struct {
 		nodes []*node
 		phase phase
@@ -183,6 +194,7 @@ func (s *stageRun) work(ctx context.Context) error {
 			return err
 		}
 	}
+
 	if err := s.execution.marks.Verify(s.writers()); err != nil {
 		return err
 	}
@@ -201,6 +213,7 @@ func (s *stageRun) work(ctx context.Context) error {
 	if err := checkLimits(s); err != nil {
 		return err
 	}
+
 	return inTurn(ctx, s.nodes, finish)
 }
 
@@ -216,6 +229,7 @@ func (s *stageRun) wrapUp(tx *commit.Transaction, workErr error) error {
 		n.closeStep()
 		errs = append(errs, n.reports.flushErrors())
 	}
+
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
@@ -223,6 +237,7 @@ func (s *stageRun) wrapUp(tx *commit.Transaction, workErr error) error {
 	if err := s.publish(nil); err != nil {
 		return err
 	}
+
 	return recorder.addCheckpoint(s, tx)
 }
 
@@ -290,6 +305,7 @@ func (s *stageRun) conclude(err error) {
 	for _, n := range s.nodes {
 		n.counts.End(n.statusAfter(err))
 	}
+
 	if err == nil {
 		x.run.anyStageSucceeded.Store(true)
 		for _, n := range s.nodes {
@@ -303,5 +319,6 @@ func (s *stageRun) conclude(err error) {
 	if errcode.Waiting.Is(err) {
 		level = slog.LevelWarn
 	}
+
 	x.run.log.write(level, "", x.nodePrefix+err.Error())
 }

@@ -36,6 +36,7 @@ func (s scope) bind(tree *syntax) (*term, error) {
 	if tree.kind == operatorSyntax && slices.Contains([]string{"+", "-", "*"}, tree.text) {
 		bindArg = s.bind
 	}
+
 	args := make([]*term, len(tree.args))
 	for i, arg := range tree.args {
 		var err error
@@ -44,6 +45,7 @@ func (s scope) bind(tree *syntax) (*term, error) {
 			return nil, err
 		}
 	}
+
 	bound, err := s.bindNode(tree, args)
 	if _, placed := errors.AsType[*Error](err); placed {
 		return nil, err
@@ -54,6 +56,7 @@ func (s scope) bind(tree *syntax) (*term, error) {
 	if err != nil {
 		return nil, errorAt(tree.at, "%v", err)
 	}
+
 	bound.at = tree.at
 	return bound, nil
 }
@@ -85,6 +88,7 @@ func (s scope) bindNode(tree *syntax, args []*term) (*term, error) {
 	case operatorSyntax:
 		return operate(tree.text, args...)
 	}
+
 	return callFunction(tree.text, args)
 }
 
@@ -130,6 +134,7 @@ func (s scope) stringLiteral(parts []template.Part) (*term, error) {
 			return nil, errValueTooLong
 		}
 	}
+
 	literal, err := valueTerm(record.TextValue(string(text)))
 	literal.untyped, literal.partial = true, partial
 	return literal, err
@@ -152,6 +157,7 @@ func (s scope) column(name string, exact bool) (*term, error) {
 		return nil, fmt.Errorf("there is no column %q, and a quoted name must match exactly; write %s",
 			name, QuoteColumn(s.schema[index].Name))
 	}
+
 	field := s.schema[index]
 	column := &term{typ: field.Type, eval: func(p *pass, _ []bool) vector {
 		return columnVector(&p.batch.Columns[index])
@@ -159,5 +165,6 @@ func (s scope) column(name string, exact bool) (*term, error) {
 	if field.Source.SpecialValues {
 		return withoutSpecials(column, field.Name), nil
 	}
+
 	return column, nil
 }

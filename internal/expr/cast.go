@@ -16,10 +16,12 @@ func cast(t *term, to record.Type) (*term, error) {
 	case t.typ == to && !t.untyped:
 		return t, nil
 	}
+
 	convert := converter(t.typ, to)
 	if convert == nil {
 		return nil, fmt.Errorf("%s cannot be converted to %s", t.typ, to)
 	}
+
 	run := func(c *call) error {
 		if err := convert(c); err != nil {
 			return fmt.Errorf("%s %w%s", excerpt(c.format(nil, 0)), err, castHint(err, to))
@@ -32,6 +34,7 @@ func cast(t *term, to record.Type) (*term, error) {
 			return nil, errorAt(t.at, "%v", err)
 		}
 	}
+
 	converted := strict(to, run, t)
 	converted.at = t.at
 	return converted, nil
@@ -70,6 +73,7 @@ func converter(from, to record.Type) kernel {
 	case from.ConversionTo(to) == record.Never:
 		return nil
 	}
+
 	return exact
 }
 

@@ -24,6 +24,7 @@ func (t *translation) build(from, to []byte) {
 	for i := range t.ascii {
 		t.ascii[i] = untranslated
 	}
+
 	for _, r := range string(from) {
 		replacement, size := utf8.DecodeRune(to)
 		if size == 0 {
@@ -60,6 +61,7 @@ func translated(args []*term) (*term, error) {
 		if err := c.meter.spend(len(c.bytes(0)) + len(table.from)); err != nil {
 			return err
 		}
+
 		out := c.buffer()
 		for _, r := range string(c.bytes(0)) {
 			switch replacement := table.of(r); replacement {
@@ -70,6 +72,7 @@ func translated(args []*term) (*term, error) {
 				out = utf8.AppendRune(out, replacement)
 			}
 		}
+
 		return c.returnBuilt(out)
 	}, args...), nil
 }

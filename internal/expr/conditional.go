@@ -21,6 +21,7 @@ func logicalOperator(deciding bool, args ...*term) (*term, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	c := &call{out: record.Column{Type: booleanType}}
 	var decided []bool
 	return folded(args, &term{typ: booleanType, eval: func(p *pass, skip []bool) vector {
@@ -29,6 +30,7 @@ func logicalOperator(deciding bool, args ...*term) (*term, error) {
 		for row := range skip {
 			decided[row] = skip[row] || left.is(row, deciding)
 		}
+
 		right := args[1].eval(p, decided)
 		c.out.Truncate(0)
 		for row := range skip {
@@ -41,6 +43,7 @@ func logicalOperator(deciding bool, args ...*term) (*term, error) {
 				_ = c.returnBool(!deciding)
 			}
 		}
+
 		return columnVector(&c.out)
 	}}), nil
 }
@@ -66,6 +69,7 @@ func conditional(conditions, results []*term) (*term, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	const none = -1
 	out := &record.Column{Type: typ}
 	values := make([]vector, len(results))
@@ -78,6 +82,7 @@ func conditional(conditions, results []*term) (*term, error) {
 		for row := range chosen {
 			chosen[row] = none
 		}
+
 		for i, result := range results {
 			guarded := i < len(conditions)
 			copy(elsewhere, settled)
@@ -87,6 +92,7 @@ func conditional(conditions, results []*term) (*term, error) {
 					elsewhere[row] = settled[row] || !condition.is(row, true)
 				}
 			}
+
 			values[i] = result.eval(p, elsewhere)
 			for row, away := range elsewhere {
 				if !away && (guarded || !values[i].null(row)) {
@@ -94,6 +100,7 @@ func conditional(conditions, results []*term) (*term, error) {
 				}
 			}
 		}
+
 		out.Truncate(0)
 		for row, i := range chosen {
 			if i == none || !p.meter.fitsBudget(out) {
@@ -102,6 +109,7 @@ func conditional(conditions, results []*term) (*term, error) {
 				values[i].appendTo(out, row)
 			}
 		}
+
 		p.meter.charge(out)
 		return columnVector(out)
 	}}), nil
@@ -165,6 +173,7 @@ func extreme(direction int) builder {
 		if err != nil {
 			return nil, err
 		}
+
 		order := comparerOf(typ.Kind)
 		return lenient(typ, func(c *call) error {
 			best := c.args[0]

@@ -182,6 +182,7 @@ func extractOverloads(finish builder) []overload {
 		if err != nil {
 			return nil, err
 		}
+
 		part, ok := dateParts[strings.TrimSuffix(strings.ToLower(name), "s")]
 		switch {
 		case !args[0].known():
@@ -191,6 +192,7 @@ func extractOverloads(finish builder) []overload {
 		case args[1].typ.Kind == record.Time && !part.ofClock:
 			return nil, errorAt(args[0].at, "a time of day has no %s", name)
 		}
+
 		return finish([]*term{strict(decimalOf(part.whole, part.scale), func(c *call) error {
 			return c.returnBuilt(decimal.New(part.of(utc(c.int(0))), part.scale).Append(c.buffer()))
 		}, args[1])})

@@ -104,11 +104,13 @@ func (p *Program) evaluate() (*record.Column, []Failure, error) {
 	if m.err != nil {
 		return nil, nil, m.err
 	}
+
 	p.result.Truncate(0)
 	p.failures = p.failures[:0]
 	if !p.pass.failed && !values.isConstant() {
 		p.result.AppendAll(values.Column)
 	}
+
 	for row := p.result.Len(); row < p.pass.batch.Len() && m.fitsBudget(&p.result); row++ {
 		if err := p.pass.errs[row]; err != nil {
 			p.result.AppendNull()
@@ -117,10 +119,12 @@ func (p *Program) evaluate() (*record.Column, []Failure, error) {
 			values.appendTo(&p.result, row)
 		}
 	}
+
 	m.charge(&p.result)
 	if m.err != nil {
 		return nil, nil, m.err
 	}
+
 	return &p.result, p.failures, nil
 }
 
@@ -139,6 +143,7 @@ func valueOf(text string, lookup template.Lookup, m meter) (record.Value, error)
 	if err != nil {
 		return record.Value{Null: true}, err
 	}
+
 	program.pass.begin(oneRow(), m)
 	column, failures, err := program.evaluate()
 	switch {
@@ -149,6 +154,7 @@ func valueOf(text string, lookup template.Lookup, m meter) (record.Value, error)
 	case len(failures) > 0:
 		return column.Value(0), failures[0].Err
 	}
+
 	return column.Value(0), nil
 }
 

@@ -231,11 +231,13 @@ func TestNoCallBreaksTheCompiler(t *testing.T) {
 			if rapid.Bool().Draw(t, "as an operator") {
 				text = strings.Join(args, " "+rapid.SampledFrom(operators).Draw(t, "operator")+" ")
 			}
+
 			program, err := Compile(text, orderSchema, lookup)
 			if err != nil {
 				require.ErrorAs(t, err, new(*Error), text)
 				continue
 			}
+
 			column, _ := program.Eval(batch)
 			require.Equal(t, batch.Len(), column.Len(), text)
 			for row := range column.Len() {

@@ -63,6 +63,7 @@ func (f overload) cost(args []*term) (cost int, fits bool) {
 	if len(args) > len(f.params) || len(args) < len(f.params)-f.optional {
 		return 0, false
 	}
+
 	for i, arg := range args {
 		want := f.params[i].Kind
 		count, related := wideningSteps(arg.typ.Kind, want)
@@ -79,6 +80,7 @@ func (f overload) cost(args []*term) (cost int, fits bool) {
 			return 0, false
 		}
 	}
+
 	return cost, true
 }
 
@@ -91,9 +93,11 @@ func resolve(overloads []overload, args []*term) (*term, error) {
 			best, lowest = &overloads[i], cost
 		}
 	}
+
 	if best == nil {
 		return nil, nil
 	}
+
 	args = slices.Clone(args)
 	for i := range min(len(args), len(best.params)) {
 		var err error
@@ -102,6 +106,7 @@ func resolve(overloads []overload, args []*term) (*term, error) {
 			return nil, err
 		}
 	}
+
 	return best.build(args)
 }
 

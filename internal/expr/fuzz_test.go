@@ -18,11 +18,13 @@ func FuzzCompile(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
+
 	f.Fuzz(func(t *testing.T, text string) {
 		program, err := Compile(text, orderSchema, lookup)
 		if err != nil {
 			return
 		}
+
 		_, err = Check(text)
 		require.NoError(t, err)
 		batch := orders(t, "4", "", "-9223372036854775808", "0")

@@ -68,6 +68,7 @@ func parseInterval(text string) (total interval, err error) {
 		if match == nil {
 			return total, fmt.Errorf("%q is not an interval; write whole numbers and units, such as '1 month 2 days' or '01:30'", text)
 		}
+
 		rest = rest[len(match[0]):]
 		if match[5] == "" {
 			add(match[1]+match[2], units["hour"])
@@ -75,10 +76,12 @@ func parseInterval(text string) (total interval, err error) {
 			add(match[1]+match[4], units["second"])
 			continue
 		}
+
 		var unit interval
 		unit, err = parseUnit(match[6])
 		add(match[5], unit)
 	}
+
 	return total, err
 }
 
@@ -105,6 +108,7 @@ func operateOnInterval(name string, args []*term) (*term, error) {
 	if span.interval == nil || len(args) == 2 && other.interval != nil {
 		return nil, errors.New(misplacedInterval)
 	}
+
 	length := *span.interval
 	if name == "-" {
 		var err error
@@ -113,9 +117,11 @@ func operateOnInterval(name string, args []*term) (*term, error) {
 			return nil, err
 		}
 	}
+
 	if len(args) == 1 {
 		return intervalTerm(span, length), nil
 	}
+
 	overloads := []overload{integers(multiplyIntegers)}
 	if name != "*" {
 		overloads = []overload{
@@ -127,6 +133,7 @@ func operateOnInterval(name string, args []*term) (*term, error) {
 			}),
 		}
 	}
+
 	result, err := resolve(overloads, []*term{other, span})
 	switch {
 	case err != nil:
@@ -136,6 +143,7 @@ func operateOnInterval(name string, args []*term) (*term, error) {
 	case result.typ.Kind == record.Integer:
 		return intervalTerm(result, length), nil
 	}
+
 	return result, nil
 }
 
@@ -150,15 +158,18 @@ func shift(micros int64, length interval, count int64) (int64, error) {
 	if err != nil || length.months > mostMonths || length.months < -mostMonths {
 		return 0, errDateRange
 	}
+
 	if length.months != 0 {
 		year, month, day := utc(micros).Date()
 		monthEnd := time.Date(year, month+time.Month(length.months)+1, 0, 0, 0, 0, 0, time.UTC)
 		micros = monthEnd.UnixMicro() - int64(max(0, monthEnd.Day()-day))*microsPerDay + floorMod(micros, microsPerDay)
 	}
+
 	micros, err = addIntegers(micros, length.micros)
 	if err != nil {
 		return 0, errDateRange
 	}
+
 	return checkedTimestamp(micros)
 }
 

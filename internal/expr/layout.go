@@ -107,6 +107,7 @@ func parseLayout(format string) (l layout, err error) {
 		if compact {
 			rest = rest[len("FM"):]
 		}
+
 		i := slices.IndexFunc(codes, func(c code) bool { return hasPrefixFold(rest, c.name) })
 		first, size := utf8.DecodeRuneInString(rest)
 		switch {
@@ -123,8 +124,10 @@ func parseLayout(format string) (l layout, err error) {
 		default:
 			l = append(l, item{text: rest[:size]})
 		}
+
 		rest = rest[size:]
 	}
+
 	return l, nil
 }
 
@@ -155,12 +158,14 @@ func formatDateTime(c *call, l layout) error {
 			out = append(out, item.text...)
 			continue
 		}
+
 		value, start := item.code.of(timestamp), len(out)
 		if item.words != nil {
 			out = append(out, item.words[value]...)
 		} else {
 			out = strconv.AppendInt(out, value, 10)
 		}
+
 		for len(out)-start < item.code.width && (!item.compact || item.code.slot == fractionSlot) {
 			if item.words != nil {
 				out = append(out, ' ')
@@ -169,6 +174,7 @@ func formatDateTime(c *call, l layout) error {
 			}
 		}
 	}
+
 	return c.returnBuilt(out)
 }
 
@@ -194,10 +200,12 @@ func toTimestamp(args []*term) (*term, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	typ := timestampType
 	if l, _ := parseLayout(format); l.has(offsetSlot) {
 		typ = timestampTZType
 	}
+
 	return withParsedArg(typ, 1, parseInputLayout, func(c *call, l layout) error {
 		wallClock, offset, err := l.read(c.bytes(0))
 		if err != nil {
@@ -220,13 +228,16 @@ func (l layout) read(text []byte) (wallClock, offset int64, err error) {
 			seen[item.code.slot] = true
 		}
 	}
+
 	if !ok || len(bytes.TrimSpace(rest)) > 0 {
 		return 0, 0, fmt.Errorf("%s does not fit the format", excerpt(text))
 	}
+
 	wallClock, err = assemble(&values, &seen)
 	if err != nil {
 		return 0, 0, fmt.Errorf("%s: %w", excerpt(text), err)
 	}
+
 	return wallClock, values[offsetSlot], nil
 }
 
@@ -245,16 +256,19 @@ func (i *item) read(text []byte) (value int64, rest []byte, ok bool) {
 	if i.code.slot == offsetSlot {
 		return readOffset(text)
 	}
+
 	for index, word := range i.words {
 		if word != "" && hasPrefixFold(text, word) {
 			return int64(index), text[len(word):], true
 		}
 	}
+
 	value, rest = readDigits(text, i.code.width)
 	digits := len(text) - len(rest)
 	for place := digits; i.code.slot == fractionSlot && place < 6; place++ {
 		value *= 10
 	}
+
 	// A short year under YYYY would silently land in the first century.
 	return value, rest, i.words == nil && digits > 0 && (i.code.slot != yearSlot || digits == 4)
 }
@@ -275,12 +289,14 @@ func readOffset(text []byte) (micros int64, rest []byte, ok bool) {
 	if len(text) < 2 || text[0] != '+' && text[0] != '-' || !isDigit(rune(text[1])) {
 		return 0, text, false
 	}
+
 	hours, rest := readDigits(text[1:], 2)
 	minutes, rest := readDigits(bytes.TrimPrefix(rest, []byte(":")), 2)
 	micros = hours*microsPerHour + minutes*microsPerMinute
 	if text[0] == '-' {
 		micros = -micros
 	}
+
 	return micros, rest, hours <= 15 && minutes <= 59
 }
 
@@ -289,6 +305,7 @@ func assemble(values *[slots]int64, seen *[slots]bool) (int64, error) {
 	if !seen[yearSlot] {
 		year = 1970 + (values[shortYearSlot]+30)%100
 	}
+
 	if seen[hour12Slot] {
 		hour = values[hour12Slot]
 		if hour < 1 || hour > 12 {
@@ -296,16 +313,19 @@ func assemble(values *[slots]int64, seen *[slots]bool) (int64, error) {
 		}
 		hour = hour%12 + 12*values[amPmSlot]
 	}
+
 	days, err := makeDate(year, values[monthSlot], values[daySlot])
 	if err != nil {
 		return 0, err
 	}
+
 	if seen[dayOfYearSlot] && !seen[monthSlot] {
 		days += values[dayOfYearSlot] - 1
 		if int64(utc(days*microsPerDay).Year()) != year {
 			return 0, fmt.Errorf("%d has no day %d", year, values[dayOfYearSlot])
 		}
 	}
+
 	clock, err := makeClock(hour, values[minuteSlot], values[secondSlot]*microsPerSecond+values[fractionSlot])
 	return days*microsPerDay + clock, err
 }

@@ -44,6 +44,7 @@ func tokenize(text string) ([]token, error) {
 	case !utf8.ValidString(text):
 		return nil, errorAt(0, "the expression is not valid UTF-8")
 	}
+
 	l := lexer{text: []rune(text)}
 	var tokens []token
 	for {
@@ -130,9 +131,11 @@ func (l *lexer) next() (tokenKind, string, error) {
 		}
 		return variableToken, string(l.text[start:l.at]), nil
 	}
+
 	if i := slices.IndexFunc(symbols, l.accept); i >= 0 {
 		return symbolToken, symbols[i], nil
 	}
+
 	return 0, "", errorAt(start, `%q has no meaning here; put text in 'single quotes' and unusual column names in "double quotes"`,
 		string(first))
 }
@@ -158,13 +161,16 @@ func (l *lexer) number() (tokenKind, string, error) {
 	if l.accept(".") {
 		l.skipWhile(isDigit)
 	}
+
 	signed := l.peek(1) == '+' || l.peek(1) == '-'
 	if unicode.ToLower(l.peek(0)) == 'e' && (isDigit(l.peek(1)) || signed && isDigit(l.peek(2))) {
 		l.at += 2
 		l.skipWhile(isDigit)
 	}
+
 	if inWord(l.peek(0)) {
 		return 0, "", errorAt(start, `a number runs into a word; add a space, or put a column name in "double quotes"`)
 	}
+
 	return numberToken, string(l.text[start:l.at]), nil
 }

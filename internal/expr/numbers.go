@@ -209,12 +209,14 @@ func rounded(rounding decimal.Rounding, toWhole func(float64) float64) []overloa
 		if value.typ.Kind == record.Float {
 			value, _ = cast(value, decimalType)
 		}
+
 		typ := decimalType
 		if value.typ.Precision > 0 && len(args) == 1 {
 			typ = decimalOf(wholeDigits(value.typ)+1, 0)
 		} else if value.typ.Precision > 0 && args[1].known() {
 			typ = decimalOf(wholeDigits(value.typ)+1, int(max(0, min(args[1].constant.Ints[0], maxDigits))))
 		}
+
 		return strict(typ, func(c *call) error {
 			places := int(max(-maxDigits-1, min(c.intOr(1, 0), maxDigits+1)))
 			return c.returnDecimal(decimal.AppendRounded(c.buffer(), c.bytes(0), places, rounding))

@@ -20,6 +20,7 @@ func operate(name string, args ...*term) (*term, error) {
 	if _, ok := comparisons[name]; ok {
 		return compare(name, args[0], args[1])
 	}
+
 	switch name {
 	case "and", "or":
 		return logicalOperator(name == "or", args...)
@@ -40,10 +41,12 @@ func operate(name string, args ...*term) (*term, error) {
 	case "||":
 		return concatOperator(args)
 	}
+
 	result, err := resolve(slices.Concat(numberOperators[name], dateOperators[name], patternOperators[name]), args)
 	if result != nil || err != nil {
 		return result, err
 	}
+
 	hint := "CAST converts a value"
 	switch kind := args[0].typ.Kind; {
 	case name == "-" && len(args) == 2 && (isTimestamp(kind) || isTimestamp(args[1].typ.Kind) || kind == record.Time):
@@ -53,6 +56,7 @@ func operate(name string, args ...*term) (*term, error) {
 	case name == "+" && kind == record.Text:
 		hint = "join text with ||, or CAST it to a number"
 	}
+
 	return nil, fmt.Errorf("%s cannot take %s; %s", strings.ToUpper(name), describeTypes(args), hint)
 }
 
@@ -75,6 +79,7 @@ func comparerOf(kind record.Kind) comparer {
 	case record.Text, record.Binary, record.JSON:
 		return func(a vector, i int, b vector, j int) int { return bytes.Compare(a.bytes(i), b.bytes(j)) }
 	}
+
 	return func(a vector, i int, b vector, j int) int { return cmp.Compare(a.int(i), b.int(j)) }
 }
 
@@ -96,6 +101,7 @@ func SplitTimeTZ(text []byte) (utc, offset int64) {
 	if text[sign] == '-' {
 		offset = -offset
 	}
+
 	return micros(text[:sign]) - offset, offset
 }
 
@@ -147,6 +153,7 @@ func in(value *term, list []*term) (*term, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	// Constants are sorted once, so a long list costs little more than a short one.
 	var sorted []vector
 	hasNull, varying := false, args[:1:1]
@@ -160,6 +167,7 @@ func in(value *term, list []*term) (*term, error) {
 			sorted = append(sorted, vector{Column: item.constant})
 		}
 	}
+
 	slices.SortFunc(sorted, func(a, b vector) int { return order(a, 0, b, 0) })
 	return apply(booleanType, func(c *call) error {
 		_, found := slices.BinarySearchFunc(sorted, c.args[0], func(item, value vector) int { return order(item, 0, value, c.row) })

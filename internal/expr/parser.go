@@ -167,6 +167,7 @@ func (p *parser) expression(lowest int) *syntax {
 		p.fail(p.tokens[0].at, "the expression nests more than %d deep; split it over several columns", maxDepth)
 		return &syntax{}
 	}
+
 	left := p.prefixed()
 	for previous := 0; ; {
 		next := p.tokens[0]
@@ -196,6 +197,7 @@ func (p *parser) prefixed() *syntax {
 		}
 		return p.operator(at, "-", operand)
 	}
+
 	return p.primary()
 }
 

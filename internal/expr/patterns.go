@@ -55,6 +55,7 @@ func like(foldCase bool) overload {
 		if err != nil {
 			return nil, err
 		}
+
 		parse := func(pattern string) (likePattern, error) {
 			parsed, err := parseLike(pattern, escape, foldCase)
 			const short = 32 // for such a pattern, lowering the whole text costs more than it saves
@@ -68,6 +69,7 @@ func like(foldCase bool) overload {
 			if err := c.meter.spend(len(text)); err != nil {
 				return err
 			}
+
 			if pattern.pieces == nil {
 				found, err := matchLike(c.meter, text, pattern.runes, foldCase)
 				if err != nil {
@@ -75,10 +77,12 @@ func like(foldCase bool) overload {
 				}
 				return c.returnBool(found)
 			}
+
 			if foldCase {
 				c.scratch = appendLower(c.buffer(), text)
 				text = c.scratch
 			}
+
 			return c.returnBool(matchPieces(text, pattern.pieces))
 		})(args)
 	})
@@ -93,6 +97,7 @@ func piecesOf(pattern []rune) [][]byte {
 	if slices.Contains(pattern, anyOne) {
 		return nil
 	}
+
 	pieces := [][]byte{nil}
 	for _, r := range pattern {
 		last := len(pieces) - 1
@@ -102,6 +107,7 @@ func piecesOf(pattern []rune) [][]byte {
 			pieces = append(pieces, nil)
 		}
 	}
+
 	return pieces
 }
 
@@ -140,12 +146,15 @@ func parseLike(pattern, escape string, foldCase bool) (parsed []rune, err error)
 		case foldCase:
 			r = unicode.ToLower(r)
 		}
+
 		parsed = append(parsed, r)
 		escaped = false
 	}
+
 	if escaped {
 		return nil, fmt.Errorf("a LIKE pattern cannot end in its escape character; write %s twice", escape)
 	}
+
 	return parsed, nil
 }
 
@@ -160,6 +169,7 @@ func matchLike(m *meter, text []byte, pattern []rune, foldCase bool) (bool, erro
 		if foldCase {
 			r = unicode.ToLower(r)
 		}
+
 		switch {
 		case next < len(pattern) && pattern[next] == anyRun:
 			next++
@@ -180,9 +190,11 @@ func matchLike(m *meter, text []byte, pattern []rune, foldCase bool) (bool, erro
 			at, next = runAt, runNext
 		}
 	}
+
 	for next < len(pattern) && pattern[next] == anyRun {
 		next++
 	}
+
 	return next == len(pattern), nil
 }
 
@@ -194,6 +206,7 @@ func regexpWith(flags string) func(string) (*cancellableRegexp, error) {
 	if strings.Contains(flags, "i") {
 		mode += "(?i)"
 	}
+
 	return func(pattern string) (*cancellableRegexp, error) {
 		if len(pattern) > maxLength {
 			return nil, fmt.Errorf("a regular expression may have at most %d bytes", maxLength)
@@ -255,6 +268,7 @@ func replaceMatches(c *call, pattern *cancellableRegexp) error {
 	if err != nil {
 		return err
 	}
+
 	return c.returnBuilt(append(out, text[done:]...))
 }
 
@@ -264,6 +278,7 @@ func appendReplacement(out, replacement, text []byte, match []int) []byte {
 			out = append(out, replacement[i])
 			continue
 		}
+
 		i++
 		switch next := replacement[i]; {
 		case next == '&':
@@ -278,5 +293,6 @@ func appendReplacement(out, replacement, text []byte, match []int) []byte {
 			out = append(out, '\\', next)
 		}
 	}
+
 	return out
 }

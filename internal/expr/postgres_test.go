@@ -60,6 +60,7 @@ func sampleRows(t *testing.T, server *pgx.Conn, random *rand.Rand, count int) *r
 		schema = append(schema, record.Field{Name: column.name, Type: typ})
 		columns = append(columns, strconv.Quote(column.name)+" "+column.theirs)
 	}
+
 	batch := record.NewBatch(schema)
 	rows := make([]string, count)
 	for row := range rows {
@@ -74,9 +75,11 @@ func sampleRows(t *testing.T, server *pgx.Conn, random *rand.Rand, count int) *r
 			require.NoError(t, batch.Columns[i].AppendValue(value))
 			literals = append(literals, literal)
 		}
+
 		batch.EndRow(record.Origin{}, nil)
 		rows[row] = "(" + strings.Join(literals, ", ") + ")"
 	}
+
 	_, err := server.Exec(t.Context(), fmt.Sprintf("CREATE TABLE samples (%s); INSERT INTO samples VALUES %s",
 		strings.Join(columns, ", "), strings.Join(rows, ", ")))
 	require.NoError(t, err)
@@ -130,6 +133,7 @@ func TestRandomExpressionsAgreeWithPostgreSQL(t *testing.T) {
 		for _, failure := range failures {
 			failed[failure.Row] = failure.Err
 		}
+
 		for row, answer := range answers {
 			if difference := disagreement(class, column.Value(row), failed[row], answer); difference != "" {
 				t.Errorf("%s\n\t%s\n\twhere %s", text, difference, describeRow(batch, row, Columns(text)))
@@ -139,8 +143,10 @@ func TestRandomExpressionsAgreeWithPostgreSQL(t *testing.T) {
 				values++
 			}
 		}
+
 		faults += len(failures)
 	}
+
 	t.Logf("%d expressions: %d values and %d failures agree", *expressionCount, values, faults)
 	assert.Greater(t, values, *expressionCount*batch.Len()/2, "most answers should be neither NULL nor a failure")
 }
@@ -158,13 +164,16 @@ func disagreement(class string, ours record.Value, failure error, theirs serverA
 	case ours.Null:
 		return ""
 	}
+
 	if reread, err := record.ParseValue(ours.Text, ours.Type); err != nil || reread != ours {
 		return fmt.Sprintf("%q is not a value of its own type, %s", ours.Text, ours.Type)
 	}
+
 	want, err := record.ParseValue(*theirs.Value, record.Type{Kind: ours.Type.Kind})
 	if err == nil && (want.Text == ours.Text || closeEnough(class, ours.Text, want.Text)) {
 		return ""
 	}
+
 	return fmt.Sprintf("ours is %q, and PostgreSQL's %q", ours.Text, *theirs.Value)
 }
 

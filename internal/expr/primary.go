@@ -30,6 +30,7 @@ func (p *parser) primary() *syntax {
 	case next.kind == wordToken && !slices.Contains(reserved, next.keyword()):
 		return p.word()
 	}
+
 	p.unexpected("a value, a column or a function")
 	return &syntax{}
 }
@@ -52,6 +53,7 @@ func (p *parser) word() *syntax {
 	if literal := p.typedLiteral(); literal != nil {
 		return literal
 	}
+
 	word := p.take()
 	switch name := word.keyword(); {
 	case name == "null":
@@ -71,6 +73,7 @@ func (p *parser) word() *syntax {
 		}
 		return interval
 	}
+
 	return p.operation(columnSyntax, word.at, word.text)
 }
 
@@ -109,6 +112,7 @@ func (p *parser) typeName() record.Type {
 	if p.tokens[0].kind != wordToken {
 		p.unexpected("a type")
 	}
+
 	name := p.typeWords()
 	if p.accept("(") {
 		name += "(" + p.take().text
@@ -118,10 +122,12 @@ func (p *parser) typeName() record.Type {
 		p.expect(")")
 		name += ")"
 	}
+
 	to, err := record.ParseType(name)
 	if err != nil {
 		p.fail(at, "%v", err)
 	}
+
 	return to
 }
 
@@ -132,6 +138,7 @@ func (p *parser) caseExpression(at int) *syntax {
 		result.text = "case of"
 		result.args = []*syntax{p.expression(orLevel)}
 	}
+
 	p.expect("when")
 	for more := true; more; more = p.accept("when") {
 		p.countOperation(p.tokens[0].at)
@@ -139,10 +146,12 @@ func (p *parser) caseExpression(at int) *syntax {
 		p.expect("then")
 		result.args = append(result.args, condition, p.expression(orLevel))
 	}
+
 	otherwise := &syntax{kind: nullSyntax, at: at}
 	if p.accept("else") {
 		otherwise = p.expression(orLevel)
 	}
+
 	p.expect("end")
 	result.args = append(result.args, otherwise)
 	return result
@@ -175,6 +184,7 @@ func (p *parser) call(at int, name string) *syntax {
 	default:
 		args = []*syntax{p.expression(orLevel)}
 	}
+
 	return p.operation(callSyntax, at, name, p.list(args...)...)
 }
 
@@ -196,11 +206,13 @@ func (p *parser) trimArguments() (name string, args []*syntax) {
 		p.accept("both")
 		name = "trim"
 	}
+
 	p.accept("from")
 	first := p.expression(orLevel)
 	if p.accept("from") {
 		return name, []*syntax{p.expression(orLevel), first}
 	}
+
 	return name, []*syntax{first}
 }
 

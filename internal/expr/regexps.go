@@ -24,6 +24,7 @@ func compileRegexp(pattern string) (*cancellableRegexp, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	parsed, _ := resyntax.Parse(pattern, resyntax.Perl) // it has just compiled
 	program, _ := resyntax.Compile(parsed.Simplify())
 	s := &cancellableRegexp{Regexp: compiled, parsed: parsed, instructions: len(program.Inst)}
@@ -33,6 +34,7 @@ func compileRegexp(pattern string) (*cancellableRegexp, error) {
 	if _, isLiteral := compiled.LiteralPrefix(); isLiteral && !s.looksBehind {
 		s.instructions = 1
 	}
+
 	return s, nil
 }
 
@@ -73,6 +75,7 @@ func (s *cancellableRegexp) find(m *meter, text []byte, from int) (match []int, 
 		match = pattern.FindReaderSubmatchIndex(&meteredText{rest, m, s.instructions})
 		err = m.err
 	}
+
 	if match == nil || err != nil {
 		return nil, err
 	}
@@ -80,11 +83,13 @@ func (s *cancellableRegexp) find(m *meter, text []byte, from int) (match []int, 
 	if pattern == s.afterOne {
 		match = match[2:]
 	}
+
 	for i, at := range match {
 		if at >= 0 {
 			match[i] = from + at
 		}
 	}
+
 	return match, nil
 }
 
@@ -95,19 +100,23 @@ func (s *cancellableRegexp) each(m *meter, text []byte, use func(match []int) bo
 		if match == nil {
 			return err
 		}
+
 		start, end := match[0], match[1]
 		isEmptyAfterMatch := end == from && start == lastEnd
 		if !isEmptyAfterMatch && !use(match) {
 			return nil
 		}
+
 		if end == from {
 			_, size := utf8.DecodeRune(text[from:])
 			from += max(size, 1)
 		} else {
 			from = end
 		}
+
 		lastEnd = end
 	}
+
 	return nil
 }
 

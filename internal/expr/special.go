@@ -16,6 +16,7 @@ func withoutSpecials(whole *term, name string) *term {
 		if !values.HasSpecial() {
 			return values
 		}
+
 		usual.Truncate(0)
 		for row := range values.Len() {
 			if !values.IsSpecial(row) {
@@ -27,6 +28,7 @@ func withoutSpecials(whole *term, name string) *term {
 				p.fail(row, fault)
 			}
 		}
+
 		return columnVector(&usual)
 	}}
 }

@@ -200,14 +200,17 @@ func apply(typ record.Type, run kernel, required int, args []*term) *term {
 		for i, arg := range args {
 			c.args[i] = arg.eval(p, skip)
 		}
+
 		c.out.Truncate(0)
 		c.meter = &p.meter
 		if c.meter.spend(len(skip)) == nil {
 			c.runOnRows(run, p, skip, c.args[:required])
 		}
+
 		for len(c.out.Nulls) < len(skip) { // it has halted
 			c.out.AppendNull()
 		}
+
 		c.meter.charge(&c.out)
 		return columnVector(&c.out)
 	}})
@@ -220,13 +223,16 @@ func (c *call) runOnRows(run kernel, p *pass, skip []bool, required []vector) {
 		if hasAnySize && !c.meter.fitsBudget(&c.out) {
 			return
 		}
+
 		for _, arg := range required {
 			absent = absent || arg.null(row)
 		}
+
 		if absent {
 			c.out.AppendNull()
 			continue
 		}
+
 		c.row = row
 		if err := run(c); err != nil {
 			c.out.AppendNull()

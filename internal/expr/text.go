@@ -117,6 +117,7 @@ func substring(c *call) error {
 	if len(c.args) == 2 {
 		return c.returnBytes(text)
 	}
+
 	count := c.int(2)
 	if count < 0 {
 		return errors.New("a substring cannot have a negative length")
@@ -124,6 +125,7 @@ func substring(c *call) error {
 	if start < 1 {
 		count = max(count+start, 1) - 1
 	}
+
 	return c.returnBytes(text[:skipRunes(text, count)])
 }
 
@@ -166,6 +168,7 @@ func splitPart(c *call) error {
 	case n < 0:
 		n += int64(bytes.Count(text, delimiter)) + 2
 	}
+
 	for ; n > 0 && len(text) > 0; n-- {
 		var piece []byte
 		piece, text, _ = bytes.Cut(text, delimiter)
@@ -173,6 +176,7 @@ func splitPart(c *call) error {
 			return c.returnBytes(piece)
 		}
 	}
+
 	return c.returnBytes(nil)
 }
 
@@ -184,11 +188,13 @@ func padded(atStart bool) overload {
 		if length > maxValueBytes {
 			return errValueTooLong
 		}
+
 		text = text[:skipRunes(text, length)]
 		out := c.buffer()
 		if !atStart {
 			out = append(out, text...)
 		}
+
 		if missing, each := length-runeCount(text), runeCount(fill); each > 0 {
 			var err error
 			out, err = c.appendRepeated(out, fill, missing/each)
@@ -197,9 +203,11 @@ func padded(atStart bool) overload {
 			}
 			out = append(out, fill[:skipRunes(fill, missing%each)]...)
 		}
+
 		if atStart {
 			out = append(out, text...)
 		}
+
 		return c.returnBuilt(out)
 	})
 }

@@ -59,6 +59,7 @@ func CommonType(a, b record.Type) (common record.Type, ok bool) {
 	if a.Kind == record.Integer && b.Kind == record.Decimal {
 		a = decimalOf(integerDigits, 0)
 	}
+
 	switch {
 	case !related:
 		return common, false
@@ -67,6 +68,7 @@ func CommonType(a, b record.Type) (common record.Type, ok bool) {
 	case b.Kind == record.Decimal && a.Precision > 0 && b.Precision > 0:
 		return decimalOf(max(wholeDigits(a), wholeDigits(b)), max(a.Scale, b.Scale)), true
 	}
+
 	return record.Type{Kind: b.Kind}, true
 }
 
@@ -93,6 +95,7 @@ func commonKind(terms []*term) (record.Kind, error) {
 			kind, found = t.typ.Kind, true
 		}
 	}
+
 	return kind, nil
 }
 
@@ -112,6 +115,7 @@ func unify(terms []*term) ([]*term, record.Type, error) {
 	if err != nil {
 		return nil, record.Type{}, err
 	}
+
 	common, found := record.Type{Kind: kind}, false
 	terms, err = mapTerms(terms, func(t *term) (*term, error) {
 		if kind == record.Float || t.untyped && t.constant.Nulls[0] {
@@ -128,6 +132,7 @@ func unify(terms []*term) ([]*term, record.Type, error) {
 	if err == nil {
 		terms, err = mapTerms(terms, func(t *term) (*term, error) { return cast(t, common) })
 	}
+
 	return terms, common, err
 }
 
@@ -161,10 +166,12 @@ func widen(t *term, kind record.Kind) (*term, error) {
 	case from == record.Integer && kind == record.Decimal:
 		return strict(asDecimalType(t), func(c *call) error { return c.returnBuilt(c.format(c.buffer(), 0)) }, t), nil
 	}
+
 	widened, err := cast(t, record.Type{Kind: kind})
 	if err == nil && kind == record.Decimal && widened.known() {
 		return withNarrowestType(widened), nil
 	}
+
 	return widened, err
 }
 

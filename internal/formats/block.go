@@ -67,6 +67,7 @@ func (b *Block) Row(row int) *Row {
 	if len(b.row.Cells) != b.Columns {
 		b.row = Row{Cells: make([]Cell, b.Columns), FaultCell: -1}
 	}
+
 	b.row.Line = b.FirstLine + int64(row)
 	b.row.Raw = b.Raw(row)
 	at := 0
@@ -81,5 +82,6 @@ func (b *Block) Row(row int) *Row {
 		}
 		at = cell.End + 1
 	}
+
 	return &b.row
 }

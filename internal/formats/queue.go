@@ -26,6 +26,7 @@ func (q *RowQueue) Push(row *Row) {
 	} else {
 		copied = &copiedRow{text: make([]byte, 0, 2*len(row.Raw))}
 	}
+
 	cells := copied.Cells[:0]
 	cells = append(cells, row.Cells...)
 	copied.Row, copied.text = *row, copied.text[:0]
@@ -34,6 +35,7 @@ func (q *RowQueue) Push(row *Row) {
 	for i := range cells {
 		cells[i].Text = copied.keep(cells[i].Text)
 	}
+
 	q.rows = append(q.rows, copied)
 }
 

@@ -19,6 +19,7 @@ func SchemaXML(schema record.Schema) string {
 	for _, field := range schema {
 		table.Columns = append(table.Columns, column{field.Name, field.Type.String()})
 	}
+
 	text, _ := xml.MarshalIndent(table, "", "  ") // it holds only strings
 	return xml.Header + string(text) + "\n"
 }

@@ -37,6 +37,7 @@ func Copy(to Sink, rows Reader) (err error) {
 				continue
 			}
 		}
+
 		var row *Row
 		row, err = rows.Next()
 		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a file cut short.
@@ -46,5 +47,6 @@ func Copy(to Sink, rows Reader) (err error) {
 			err = to.Row(row)
 		}
 	}
+
 	return err
 }

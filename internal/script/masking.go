@@ -56,11 +56,13 @@ func (s *Script) AddLiteralSecrets(to *secret.Redactor) {
 	for _, text := range s.valueTexts() {
 		to.AddKeys(text)
 	}
+
 	for _, source := range s.Sources {
 		for _, text := range source.texts() {
 			to.AddKeys(text)
 		}
 	}
+
 	secrecy := s.Secrecy()
 	for i := range s.Nodes {
 		for _, item := range secrecy.literalAssignments(&s.Nodes[i]) {
@@ -77,9 +79,11 @@ func (s *Script) Masked() *Script {
 	for i := range masked.Notes {
 		masked.Notes[i].Text = secret.MaskKeys(masked.Notes[i].Text)
 	}
+
 	for i := range masked.Sources {
 		masked.Sources[i] = masked.Sources[i].masked()
 	}
+
 	for i := range masked.Nodes {
 		node := &masked.Nodes[i]
 		node.Name = secret.MaskKeys(node.Name)
@@ -89,6 +93,7 @@ func (s *Script) Masked() *Script {
 			node.Properties[name] = mapTexts(value, secret.MaskKeys)
 		}
 	}
+
 	for i := range masked.Variables {
 		variable := &masked.Variables[i]
 		variable.Comment = secret.MaskKeys(variable.Comment)
@@ -98,6 +103,7 @@ func (s *Script) Masked() *Script {
 			variable.Default = mapTexts(variable.Default, secret.MaskKeys)
 		}
 	}
+
 	return masked
 }
 
@@ -134,17 +140,20 @@ func (s *Script) MaskedProperty(node *Node, secrecy Secrecy) string {
 			return assignmentsProperty
 		}
 	}
+
 	for _, name := range slices.Sorted(maps.Keys(node.Properties)) {
 		value := node.Properties[name]
 		if bytes.Contains(value, []byte(secret.Mask)) && slices.ContainsFunc(textsIn(value), secret.HoldsMask) {
 			return name
 		}
 	}
+
 	for _, source := range s.Sources {
 		if bytes.Equal(node.Properties["source"], Text(source.Name)) && slices.ContainsFunc(source.texts(), secret.HoldsMask) {
 			return "source"
 		}
 	}
+
 	return ""
 }
 
@@ -187,11 +196,13 @@ func (s *Script) LiteralSecret() *LiteralSecret {
 			return key
 		}
 	}
+
 	for _, source := range s.Sources {
 		if key := keyAmong(LiteralSecret{Source: source.Name}, source.texts()...); key != nil {
 			return key
 		}
 	}
+
 	texts := []string{s.Comment}
 	for _, variable := range s.Variables {
 		if secrecy.hasLiteralDefault(variable) {
@@ -200,9 +211,11 @@ func (s *Script) LiteralSecret() *LiteralSecret {
 		texts = append(texts, variable.Comment)
 		texts = append(texts, textsIn(variable.Default)...)
 	}
+
 	for _, note := range s.Notes {
 		texts = append(texts, note.Text)
 	}
+
 	return keyAmong(LiteralSecret{}, texts...)
 }
 

@@ -31,24 +31,29 @@ func Parse(data []byte) (*Script, error) {
 	if len(data) > MaxBytes {
 		return nil, errcode.InvalidScript.Errorf("a script may be at most %d MB", MaxBytes>>20)
 	}
+
 	// The version comes first, because a newer script may hold keys that this program would refuse.
 	var head struct{ Format int }
 	if err := json.Unmarshal(data, &head); err != nil {
 		return nil, LocateError(data, err)
 	}
+
 	if head.Format > Format {
 		return nil, errcode.NewerFormat.Errorf("the script has format %d and this program reads up to %d; upgrade Stevedore",
 			head.Format, Format)
 	}
+
 	if head.Format < 1 {
 		return nil, errcode.InvalidScript.Errorf(`this is not a Stevedore script: it needs "format": %d`, Format)
 	}
+
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	var script Script
 	if err := decoder.Decode(&script); err != nil {
 		return nil, LocateError(data, err)
 	}
+
 	return &script, nil
 }
 
@@ -69,9 +74,11 @@ func LocateError(data []byte, err error) error {
 		word, _, _ := strings.Cut(quoted, `"`)
 		offset = bytes.Index(data, []byte(`"`+word+`"`))
 	}
+
 	line := 0
 	if offset >= 0 {
 		line = 1 + bytes.Count(data[:min(offset, len(data))], []byte("\n"))
 	}
+
 	return errcode.InvalidScript.Errorf("%w", &SyntaxError{Line: line, Reason: reason})
 }

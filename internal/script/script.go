@@ -156,6 +156,7 @@ func (s *Script) Clone() *Script {
 		node.Properties = maps.Clone(node.Properties)
 		node.Assign = maps.Clone(node.Assign)
 	}
+
 	return &clone
 }
 

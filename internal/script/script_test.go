@@ -89,6 +89,7 @@ func TestACloudKeyIsMaskedAndNeverStorable(t *testing.T) {
 		require.NotContains(t, string(s.Masked().JSON()), "hush")
 		require.NoError(t, s.Masked().CheckStorable())
 	}
+
 	for _, s := range []*Script{
 		withCommand("SECRET_ACCESS_KEY '${env:KEY}'", "plain"), withCommand("SECRET_ACCESS_KEY '${cipher}'", "${env:KEY}"),
 		withCommand("; select 1 where session_token = 'abc' or query = 'token=abc'", ""),

@@ -68,9 +68,11 @@ func (v Variable) LiteralDefault() string {
 	default:
 		text = string(v.Default)
 	}
+
 	if !secret.IsLiteral(text) {
 		return ""
 	}
+
 	return text
 }
 
@@ -106,6 +108,7 @@ func (s Secrecy) constantAssignments(node *Node) (found []assignment) {
 			found = append(found, assignment{i, item.Name, value})
 		}
 	}
+
 	return found
 }
 

@@ -109,6 +109,7 @@ func (s *Source) schemaProblem(d *DataSchema) string {
 	case unknownKey >= 0:
 		return fmt.Sprintf("its key has %q, which is not one of its fields", d.Key[unknownKey])
 	}
+
 	return ""
 }
 

@@ -35,6 +35,7 @@ func isMultiline(path []string, isList bool) bool {
 		isFieldList := len(path) == 5 && path[4] == "fields"
 		return len(path) < 5 || isFieldList
 	}
+
 	switch len(path) {
 	case 0, 1:
 		return true
@@ -43,6 +44,7 @@ func isMultiline(path []string, isList bool) bool {
 	case 3:
 		return path[0] == "nodes" && path[2] == "properties"
 	}
+
 	return len(path) == 4 && isList && path[2] == "properties"
 }
 
@@ -56,6 +58,7 @@ func writeValue(out *bytes.Buffer, value []byte, path []string) {
 		out.Write(value)
 		return
 	}
+
 	before := ""
 	between := " "
 	after := ""
@@ -64,6 +67,7 @@ func writeValue(out *bytes.Buffer, value []byte, path []string) {
 		before = after + "  "
 		between = before
 	}
+
 	out.WriteByte(value[0])
 	decoder := json.NewDecoder(bytes.NewReader(value))
 	_, _ = decoder.Token()
@@ -80,6 +84,7 @@ func writeValue(out *bytes.Buffer, value []byte, path []string) {
 		_ = decoder.Decode(&member)
 		writeValue(out, member, append(slices.Clip(path), key))
 	}
+
 	out.WriteString(after)
 	out.WriteByte(value[len(value)-1])
 }

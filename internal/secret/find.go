@@ -64,6 +64,7 @@ func findKeys(text string) []key {
 			keys = append(keys, k)
 		}
 	}
+
 	return keys
 }
 

@@ -41,6 +41,7 @@ func (r *Redactor) Add(secret string) {
 	if strings.Trim(secret, "* \t\r\n") == "" {
 		return
 	}
+
 	inSQL := strings.ReplaceAll(secret, "'", "''")
 	quoted := strconv.Quote(secret)
 	forms := []string{
@@ -55,6 +56,7 @@ func (r *Redactor) Add(secret string) {
 		r.lengths = map[byte][]int{}
 		r.prefixes = map[string]bool{}
 	}
+
 	for _, form := range forms {
 		first := form[0]
 		r.secrets[form] = true
@@ -98,6 +100,7 @@ func (r *Redactor) occurrences(text string) (spans []span) {
 	if r.parent != nil {
 		spans = r.parent.occurrences(text)
 	}
+
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for start := 0; start < len(text) && r.secrets != nil; start++ {
@@ -110,6 +113,7 @@ func (r *Redactor) occurrences(text string) (spans []span) {
 			}
 		}
 	}
+
 	return spans
 }
 
@@ -127,6 +131,7 @@ func (r *Redactor) truncatedOccurrences(text string) (spans []span) {
 	if r.parent != nil {
 		spans = r.parent.truncatedOccurrences(text)
 	}
+
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for start := 0; start < len(text) && r.secrets != nil; start++ {
@@ -143,6 +148,7 @@ func (r *Redactor) truncatedOccurrences(text string) (spans []span) {
 			spans = append(spans, span{start, end + max(rest[3], rest[7])})
 		}
 	}
+
 	return spans
 }
 
@@ -181,6 +187,7 @@ func maskSpans(text string, spans []span) string {
 	if len(spans) == 0 {
 		return text
 	}
+
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
 	copied := 0
@@ -191,6 +198,7 @@ func maskSpans(text string, spans []span) string {
 		}
 		copied = max(copied, s.end)
 	}
+
 	return out.String() + text[copied:]
 }
 

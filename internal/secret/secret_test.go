@@ -52,6 +52,7 @@ func TestAPasswordIsFoundByItsPlace(t *testing.T) {
 				masked += Mask
 			}
 		}
+
 		require.Equal(t, masked, MaskKeys(text))
 		require.Equal(t, masked, new(Redactor).Redact(text))
 		require.Empty(t, LiteralKeys(masked), masked)

@@ -35,6 +35,7 @@ func sqlPasswords(text string) (keys []key) {
 		if !found {
 			continue
 		}
+
 		keys = append(keys, password)
 
 		if between := beforeOldPassword.FindString(text[password.end:]); between != "" {
@@ -43,6 +44,7 @@ func sqlPasswords(text string) (keys []key) {
 			}
 		}
 	}
+
 	return keys
 }
 
@@ -52,12 +54,14 @@ func passwordAt(text string, at int, mayBeName bool) (password key, found bool) 
 	if opening := openingQuote.FindString(rest); opening != "" {
 		return quotedPassword(text, at+len(opening), strings.EqualFold(opening, "e'"))
 	}
+
 	if tag := openingDollar.FindString(rest); tag != "" {
 		password = passwordUntil(text, at+len(tag), tag)
 		password.requote = "'"
 		password.dollarQuote = len(tag)
 		return password, true
 	}
+
 	if variable := leadingReference.FindString(rest); variable != "" {
 		return plainKey(text, at, at+len(variable), passwordKeyword), mayBeName || !endsWithBy(text[:at])
 	}
@@ -67,6 +71,7 @@ func passwordAt(text string, at int, mayBeName bool) (password key, found bool) 
 	if strings.HasPrefix(rest, `"`) {
 		return passwordUntil(text, at+1, `"`), true
 	}
+
 	word := bareWord.FindString(rest)
 	password = plainKey(text, at, at+len(word), passwordKeyword)
 	password.requote = `"`
@@ -88,6 +93,7 @@ func quotedPassword(text string, start int, backslashEscapes bool) (password key
 	if insideLiteral && afterLiteral.MatchString(text[start:]) {
 		return key{}, false
 	}
+
 	quote := "'"
 	if doubledQuote.MatchString(text[start-1:]) { // the statement is itself in quotes
 		quote = "''"
@@ -114,5 +120,6 @@ func quotedPassword(text string, start int, backslashEscapes bool) (password key
 			end++
 		}
 	}
+
 	return key{span: span{start, end}, keyword: passwordKeyword, value: value.String()}, true
 }

@@ -15,6 +15,7 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 	if err != nil {
 		return "", err
 	}
+
 	var out strings.Builder
 	settled := 0 // the tokens before this cannot grow
 	for _, part := range parts {
@@ -22,10 +23,12 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 		if part.Name == "" {
 			continue
 		}
+
 		value, err := lookup(part.Name)
 		if err != nil {
 			return "", err
 		}
+
 		var last, lastCode Token
 		for rest := out.String()[settled:]; rest != ""; rest = rest[len(last.Text):] {
 			last = firstToken(rest, dialect)
@@ -34,6 +37,7 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 				settled = out.Len() - len(rest)
 			}
 		}
+
 		text, err := formatValue(value, part, last, dialect)
 		if err != nil {
 			return "", err
@@ -43,8 +47,10 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 		if followsLiteral && part.Style == template.AsValue {
 			text = " (" + text + ")" // or the two literals would be read as one, with the first one's escapes
 		}
+
 		out.WriteString(text)
 	}
+
 	return out.String(), nil
 }
 
@@ -57,6 +63,7 @@ func formatValue(value record.Value, part template.Part, last Token, dialect con
 	if part.Style == template.AsIdent && (!last.unclosed || last.Kind != Identifier) {
 		text = dialect.Quote(text)
 	}
+
 	switch {
 	case strings.Contains(text, "\x00"):
 		return refuse("holds a NUL byte, which SQL text cannot")
@@ -95,6 +102,7 @@ func formatValue(value record.Value, part template.Part, last Token, dialect con
 	case last.Text[0] == '[':
 		return text, nil
 	}
+
 	quote := last.Text[:1]
 	return strings.ReplaceAll(text, quote, quote+quote), nil
 }

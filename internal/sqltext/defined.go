@@ -37,6 +37,7 @@ func Defined(statement string, dialect connectors.Dialect) (tables []string, cal
 			add(unqualifiedName(rest))
 		}
 	}
+
 	return tables, slices.ContainsFunc(programVerbs, verb.Is)
 }
 
@@ -54,6 +55,7 @@ func definedByDDL(code []Token) string {
 		rest, _ = cutKeywords(rest, "IF", "EXISTS")
 		return nameAfterOptional("ONLY", rest)
 	}
+
 	return ""
 }
 

@@ -54,6 +54,7 @@ func (t Token) Name() string {
 	if quote == "[" {
 		return name
 	}
+
 	return strings.ReplaceAll(name, quote+quote, quote)
 }
 
@@ -120,6 +121,7 @@ func firstToken(sql string, dialect connectors.Dialect) Token {
 	case isWordStart(first):
 		return while(Word, sql, isWordPart)
 	}
+
 	return Token{Kind: Symbol, Text: sql[:1]}
 }
 
@@ -187,6 +189,7 @@ func blockComment(sql string, nested bool) Token {
 			depth++
 		}
 	}
+
 	return Token{Kind: Comment, Text: sql, unclosed: true}
 }
 

@@ -23,6 +23,7 @@ func Run(ctx context.Context, session connectors.Session, sql string, lookup tem
 		}
 		total = connectors.Result{Rows: total.Rows + result.Rows, First: result.First}
 	}
+
 	return total, err
 }
 

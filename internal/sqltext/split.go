@@ -15,12 +15,14 @@ func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) 
 	if err != nil {
 		return nil, err
 	}
+
 	for sql != "" {
 		if block, rest := firstBlock(sql, dialect); block != "" {
 			statements = append(statements, block)
 			sql = rest
 			continue
 		}
+
 		text, words, err := firstStatement(sql, dialect)
 		if err == nil {
 			err = checkAllowed(words)
@@ -28,11 +30,13 @@ func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) 
 		if err != nil {
 			return nil, err
 		}
+
 		sql = sql[len(text):]
 		if len(words) > 0 {
 			statements = append(statements, strings.TrimSpace(strings.TrimSuffix(text, ";")))
 		}
 	}
+
 	return statements, nil
 }
 
@@ -60,10 +64,12 @@ func firstStatement(sql string, dialect connectors.Dialect) (text string, words 
 		if t.Kind == Space || t.Kind == Comment {
 			continue
 		}
+
 		upper := ""
 		if t.Kind == Word || t.Kind == Digits || t.Kind == Symbol {
 			upper = strings.ToUpper(t.Text)
 		}
+
 		words = append(words, upper)
 		switch upper {
 		case "TRIGGER", "FUNCTION", "PROCEDURE":
@@ -82,6 +88,7 @@ func firstStatement(sql string, dialect connectors.Dialect) (text string, words 
 			}
 		}
 	}
+
 	return sql[:end], words, nil
 }
 
@@ -91,14 +98,17 @@ func checkAllowed(words []string) error {
 	if len(words) == 0 {
 		return nil
 	}
+
 	first := words[0]
 	preparesTransaction := first == "PREPARE" && slices.Contains(words, "TRANSACTION")
 	if slices.Contains(transactionVerbs, first) || preparesTransaction {
 		return errcode.InvalidProperty.Errorf(
 			`%s is not allowed, because each stage commits whole; to widen that, set the script's transaction to "script"`, first)
 	}
+
 	if first == "COPY" && (slices.Contains(words, "STDIN") || slices.Contains(words, "STDOUT")) {
 		return errcode.InvalidProperty.Errorf("COPY has no STDIN or STDOUT here; use Read file and Write table")
 	}
+
 	return nil
 }

@@ -143,10 +143,12 @@ func FuzzAValueNeverBecomesSQL(f *testing.F) {
 			f.Add(before, value, "\"*/]\n; c")
 		}
 	}
+
 	f.Fuzz(func(t *testing.T, before, value, after string) {
 		if strings.Contains(before+"|"+after, "${") || strings.HasSuffix(before, "$") {
 			return // another variable, which may be raw
 		}
+
 		for _, dialect := range []connectors.Dialect{plain, dollars, backslash, brackets, procedural, backticks} {
 			shape := func(value string) (words [][]string, err error) {
 				statements, err := Statements(before+"${v}"+after, dialect, always(record.TextValue(value)))

@@ -32,6 +32,7 @@ func plainStatements(sql string) []string {
 		if token.unclosed && token.Kind != Comment { // the real dialect may have escaped this quote
 			token = Token{Kind: Symbol, Text: sql[:1]}
 		}
+
 		sql = sql[len(token.Text):]
 
 		switch token.Kind {
@@ -43,6 +44,7 @@ func plainStatements(sql string) []string {
 			plain.WriteString(token.Text)
 		}
 	}
+
 	return strings.Split(plain.String(), ";")
 }
 

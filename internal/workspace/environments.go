@@ -20,6 +20,7 @@ func SecretAmong(scripts []*script.Script) func(name string) bool {
 			declared[variable.Name] = declared[variable.Name] || secrecy.IsSecret(variable.Name)
 		}
 	}
+
 	return func(name string) bool {
 		if isSecret, known := declared[name]; known {
 			return isSecret
@@ -34,6 +35,7 @@ func (w *Workspace) SaveEnvironment(e projectstore.Environment, unsaved map[stri
 	if err != nil {
 		return err
 	}
+
 	scripts := slices.Collect(maps.Values(unsaved))
 	for _, name := range names {
 		if unsaved[name] != nil {
@@ -55,5 +57,6 @@ func (w *Workspace) SaveEnvironment(e projectstore.Environment, unsaved map[stri
 				"write ${env:NAME} in its place", name)
 		}
 	}
+
 	return w.Project.Environments.Save(e)
 }

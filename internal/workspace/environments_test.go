@@ -22,6 +22,7 @@ func TestAnEnvironmentNeverHoldsASecret(t *testing.T) {
 	for name, value := range map[string]string{"pin": "1234", "code": "1234", "undeclared_token": "abcd", "url": "ftp://ann:hush@host"} {
 		require.ErrorContains(t, save(name, value), "${env:NAME}", name)
 	}
+
 	environments, err := f.Workspace.Project.Environments.All()
 	require.NoError(t, err)
 	require.Empty(t, environments)

@@ -75,6 +75,7 @@ func (w *Workspace) SampleFields(
 	if err != nil {
 		return nil, err
 	}
+
 	node := sampleNode(source, schema)
 	s := script.New("Sample")
 	s.Nodes = []script.Node{node}
@@ -91,6 +92,7 @@ func (w *Workspace) SampleFields(
 		}
 		fields = append(fields, script.SourceField{Name: field.Name, Type: field.Type})
 	}
+
 	return fields, nil
 }
 
@@ -106,6 +108,7 @@ func sampleNode(source script.Source, schema script.DataSchema) script.Node {
 	default:
 		node.Set("path", script.Plain(path.Join(source.Location, schema.Files)))
 	}
+
 	node.Set("connection", script.Plain(source.Connection))
 	return node
 }

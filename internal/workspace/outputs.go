@@ -63,6 +63,7 @@ func (g outputGuard) checkNotInUse(path string) error {
 	if what := g.describeUse(path); what != "" {
 		return errReplaces(path, what)
 	}
+
 	resolved := fileid.Resolve(path)
 	if g.project.IsRunFile(resolved) {
 		return errReplaces(path, "a file of the open project")
@@ -80,6 +81,7 @@ func (g outputGuard) checkNotInUse(path string) error {
 			return errReplaces(path, "a file of a SQLite database or a project")
 		}
 	}
+
 	return nil
 }
 
@@ -105,6 +107,7 @@ func isDatabase(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
+
 	file, err := os.Open(path)
 	if err != nil {
 		return false

@@ -23,6 +23,7 @@ func WriteSample(dir string) (projectPath string, err error) {
 		if err != nil || entry.IsDir() {
 			return err
 		}
+
 		contents, err := fs.ReadFile(assets.Sample(), name)
 		if err != nil {
 			return err
@@ -34,6 +35,7 @@ func WriteSample(dir string) (projectPath string, err error) {
 		} else if isMissing(path) {
 			return atomicfile.WriteFile(path, contents)
 		}
+
 		return nil
 	})
 	if err != nil {
@@ -44,6 +46,7 @@ func WriteSample(dir string) (projectPath string, err error) {
 	if isMissing(projectPath) {
 		err = writeSampleProject(projectPath, documents)
 	}
+
 	return projectPath, err
 }
 
@@ -87,5 +90,6 @@ func fillSampleProject(project *projectstore.Store, documents [][]byte) error {
 			return err
 		}
 	}
+
 	return nil
 }

@@ -114,6 +114,7 @@ func (w *Workspace) Engine(setup Setup) (*engine.Engine, error) {
 			return nil, errcode.InvalidVariable.Errorf("environment %s, variable %s: %w", setup.Environment, name, err)
 		}
 	}
+
 	maps.Copy(variables, setup.Variables)
 
 	// A script's secrets end with its engine. The window checks after every keystroke,

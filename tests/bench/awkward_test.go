@@ -159,6 +159,7 @@ func relay(client net.Conn, host string, delay time.Duration) {
 	if err != nil {
 		return
 	}
+
 	go func() {
 		_, _ = io.Copy(server, client)
 		_ = server.Close()

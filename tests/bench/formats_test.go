@@ -23,6 +23,7 @@ func BenchmarkFlatMemory(b *testing.B) {
 	for _, rows := range sizes {
 		testorders.Write(b, filepath.Join(dir, fmt.Sprint(rows, "-orders.csv")), rows, 0)
 	}
+
 	convert := func(b *testing.B, from, to string, rows int) testbinary.Outcome {
 		script := fmt.Sprintf(`{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": %q}},
 			{"id": "write", "type": "file.write", "properties": {"path": %q}}], "links": [{"from": "read", "to": "write"}]}`, from, to)
@@ -39,6 +40,7 @@ func BenchmarkFlatMemory(b *testing.B) {
 				written = append(written, convert(b, fmt.Sprint(rows, "-orders.csv"), "copy."+ending, rows))
 				read = append(read, convert(b, "copy."+ending, "back.csv", rows))
 			}
+
 			b.ReportMetric(0, "ns/op")
 			for job, outcomes := range map[string][]testbinary.Outcome{"write": written, "read": read} {
 				small, large := outcomes[0], outcomes[1]
@@ -77,6 +79,7 @@ func BenchmarkMemoryInBytes(b *testing.B) {
 	for i := range names {
 		names[i] = fmt.Sprint("c", i)
 	}
+
 	wide := func(i int) string { return strings.Repeat(fmt.Sprintf(",%d,k%[1]d", i), columns/2)[1:] }
 
 	for _, c := range []struct {
@@ -96,6 +99,7 @@ func BenchmarkMemoryInBytes(b *testing.B) {
 				written = append(written, peak(b, "in.csv", c.mapping, "out.parquet"))
 				read = append(read, peak(b, "out.parquet", "", "out.csv"))
 			}
+
 			report(b, map[string]float64{
 				"csv-MB":      plain[1],
 				"write-MB":    written[0],

@@ -29,6 +29,7 @@ func BenchmarkMillionRejects(b *testing.B) {
 		testorders.Write(b, filepath.Join(dir, "bad.csv"), rows, 1)
 		loads = append(loads, run(3, "load", "bad.csv", "--to", "sqlite:t.db", "--table", "t", "--max-errors", "-1"))
 	}
+
 	groups := run(0, "rejects", "3", "--groups")
 	export := run(0, "rejects", "3", "-o", "out.csv")
 	replay := run(3, "replay", "3")
@@ -39,6 +40,7 @@ func BenchmarkMillionRejects(b *testing.B) {
 	} {
 		b.ReportMetric(value, unit)
 	}
+
 	require.Less(b, max(loads[1].PeakMB, export.PeakMB, replay.PeakMB), 1.5*loads[0].PeakMB)
 }
 
@@ -52,6 +54,7 @@ func BenchmarkQuietNight(b *testing.B) {
 	for i := range files {
 		write(fmt.Sprintf("part-%d.csv", i), "n\n"+strings.Repeat(fmt.Sprintln(i), 10))
 	}
+
 	write("stage.json", `{"format": 1, "sources": [{"name": "s", "location": ".", "schemas": [{"name": "parts",
 		"files": "part-*.csv", "strategy": "file_list", "fields": [{"name": "n", "type": "integer"}]}]}],
 		"nodes": [{"id": "stage", "type": "staging", "properties": {"source": "s", "connection": "db",

@@ -48,6 +48,7 @@ func BenchmarkOracleThreads(b *testing.B) {
 		one = append(one, load(1))
 		many = append(many, load(threads))
 	}
+
 	speedUp := median(one) / median(many)
 	held, liveMB := mostHeld(b, f, server, parallelScript("oracle.load", "orders", threads))
 
@@ -61,6 +62,7 @@ func BenchmarkOracleThreads(b *testing.B) {
 	} {
 		b.ReportMetric(value, unit)
 	}
+
 	if bound := int64(threads * capacity * 2); speedUp < leastSpeedUp || held > bound {
 		b.Errorf("%d threads were %.1f times as fast as one, holding %d rows; the target is %d times, within %d rows",
 			threads, speedUp, held, leastSpeedUp, bound)

@@ -136,6 +136,7 @@ func (w warehouse) requireAllBut(badLines []int64) {
 		require.NoError(b, decoder.Decode(&reject))
 		reported = append(reported, reject.Line)
 	}
+
 	require.Equal(b, badLines, reported)
 	w.exec("DELETE FROM theirs WHERE order_id - 1000000000 + 1 = ANY($1)", badLines)
 	w.requireSameRows()

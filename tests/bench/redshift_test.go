@@ -35,6 +35,7 @@ func BenchmarkRedshiftMemory(b *testing.B) {
 			peaks[job] = append(peaks[job], outcome.PeakMB)
 		}
 	}
+
 	b.ReportMetric(0, "ns/op")
 	for job, peak := range peaks {
 		b.ReportMetric(peak[1], job+"-MB")

@@ -31,6 +31,7 @@ func (j massJob) start(b *testing.B, component, properties string) (*os.Process,
 	if component == "lookup" {
 		reference = `, {"from": "read", "to": "it.reference"}`
 	}
+
 	require.NoError(b, os.WriteFile(filepath.Join(j.dir, "script.json"), fmt.Appendf(nil, `{"format": 1, "name": "Mass data", "nodes": [
 		{"id": "read", "type": "file.read", "properties": {"path": "orders.csv"}},
 		{"id": "it", "type": %q, "properties": %s},
@@ -54,6 +55,7 @@ func (j massJob) check(b *testing.B, outcome testbinary.Outcome, status runrepor
 	} {
 		b.ReportMetric(value, unit)
 	}
+
 	require.NoError(b, json.Unmarshal([]byte(outcome.Stdout), &report), outcome.Stderr)
 	require.Equal(b, status, report.Status, outcome.Stderr)
 	require.LessOrEqual(b, outcome.PeakMB, float64(script.DefaultMemoryMB))
@@ -100,6 +102,7 @@ func requireSorted(b *testing.B, path string) {
 		seen[row] = true
 		previous[0], previous[1] = cents, id
 	}
+
 	require.False(b, slices.Contains(seen, false), "an order is missing")
 }
 

@@ -48,6 +48,7 @@ func BenchmarkCSVToVertica(b *testing.B) {
 		loading = append(loading, outcome.CPU.Seconds())
 		peaks = append(peaks, outcome.PeakMB)
 	}
+
 	testorders.Write(b, d.Path("in.csv"), longerBy*orderRows, 0)
 	longerPeak := run("load.json", longerBy*orderRows, longerBy*orderRows).PeakMB
 
@@ -61,6 +62,7 @@ func BenchmarkCSVToVertica(b *testing.B) {
 	} {
 		b.ReportMetric(value, unit)
 	}
+
 	if rate < targetRowsPerCPUSecond || longerPeak > allowedGrowth*median(peaks) {
 		b.Errorf("%s; the target is %d in flat memory", figures, targetRowsPerCPUSecond)
 	}

@@ -109,6 +109,7 @@ func nulByte(s *site, want expectation) {
 	if s.database == "vertica" {
 		s.t.Skip("the stand-in keeps its rows in PostgreSQL, so it cannot show what Vertica does with NUL")
 	}
+
 	table := s.create(columns)
 	if result := s.load(s.reading(want.File), table, 1); len(result.Rejects) == 0 && s.database != "postgres" {
 		require.Nil(s.t, result.Error)
@@ -128,6 +129,7 @@ func identifiers(s *site, want expectation) {
 		require.Equal(s.t, "invalid_name", s.load(source, table, 0, `"create": true`).FailureType())
 		return
 	}
+
 	switch {
 	case s.component == "vertica.load": // it creates no table
 		s.Exec(`CREATE TABLE "Stock Items" ("partNo" INTEGER, "order" INTEGER, "Unit Price" INTEGER, "size ""in""" INTEGER, "a.b" INTEGER)`)
@@ -140,9 +142,11 @@ func identifiers(s *site, want expectation) {
 		}
 		s.loadAsExpected(want, source, table, `"mode": "replace"`)
 	}
+
 	if s.database == "redshift" { // it folds even quoted names
 		names = strings.Split(strings.ToLower(strings.Join(names, "|")), "|")
 	}
+
 	require.Equal(s.t, names, s.preview(readingTable(table)).Rows.Schema.Names())
 }
 
@@ -156,6 +160,7 @@ func splitKey(s *site, want expectation) {
 	if s.database == "vertica" { // it keeps the lowest integer for NULL
 		sql = strings.Replace(sql, "-9223372036854775808", "-9223372036854775807", 1)
 	}
+
 	s.Exec(sql)
 	for _, workers := range []int{1, 2, 4, 16} {
 		s.loadAsExpected(want, readingTable("src", fmt.Sprintf(`"columns": ["id"], "split_pk": "k", "threads": %d`, workers)),
@@ -172,10 +177,12 @@ func bytesAndCharacters(s *site, want expectation) {
 	if s.component != "vertica.load" {
 		s.loadAsExpected(all, source, newName(), `"create": true`)
 	}
+
 	if s.database == "sqlite" || s.database == "postgres" { // they count characters
 		s.loadAsExpected(all, source, s.create("id INTEGER, word BYTES(5)"))
 		return
 	}
+
 	result := s.loadAsExpected(want, source, s.create("id INTEGER, word BYTES(5)"))
 	require.Equal(s.t, "too_long too_long", result.RejectCodes())
 
@@ -208,6 +215,7 @@ func headerOnly(s *site, want expectation) {
 	if !s.hasPolicy() {
 		return
 	}
+
 	s.Exec("INSERT INTO " + table + " VALUES (1, 1)")
 	require.Equal(s.t, "empty_input", s.load(source, table, 0, `"mode": "replace"`).FailureType())
 	require.Len(s.t, s.rows(readingTable(table)), 1)

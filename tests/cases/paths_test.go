@@ -57,6 +57,7 @@ func (p path) open(t *testing.T) *site {
 	case "oracle":
 		fakeoracle.New().Serve(s.Folder)
 	}
+
 	return s
 }
 

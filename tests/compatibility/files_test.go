@@ -61,6 +61,7 @@ func TestAProjectOfFormat1OpensWhole(t *testing.T) {
 	for _, name := range []string{"Load", "Stage"} {
 		require.JSONEq(t, f.Read(strings.ToLower(name)+".json"), string(w.DataSources().EmbedIn(must(w.Scripts().Get(name))).JSON()))
 	}
+
 	require.Equal(t, []projectstore.Connection{
 		{Name: "dw", URL: "sqlite:warehouse.db"}, {Name: "server", URL: "postgres://loader@127.0.0.1/shop", HasPassword: true},
 	}, must(project.Connections.All()))
@@ -77,6 +78,7 @@ func TestAProjectOfFormat1OpensWhole(t *testing.T) {
 		require.True(t, must(receipt.Of(project, run)).Balanced)
 		require.NotEmpty(t, must(project.Runs.Log(run.ID)))
 	}
+
 	require.Equal(t, []string{
 		"run failed", "run waiting", "rehearsal succeeded", "run succeeded", "replay succeeded", "run succeeded",
 	}, runs)

@@ -42,6 +42,7 @@ func (s *site) setUpNightlyScript(rows int) (check func()) {
 		dirty.WriteString(line)
 		clean.WriteString(line)
 	}
+
 	s.Write("in.csv", dirty.String())
 	good := rows - rows/100
 	return func() {
@@ -49,6 +50,7 @@ func (s *site) setUpNightlyScript(rows int) (check func()) {
 		for _, table := range []string{"first", "second"} {
 			require.Equal(s.t, fmt.Sprint(good, ",", good), s.Rows("select count(*) as n, count(distinct n) as d from "+table))
 		}
+
 		require.Equal(s.t, fmt.Sprint("1 2 ", good), s.Rows("select n from notes order by 1"))
 		require.True(s.t, clean.String() == s.Read("copy.csv"))
 		require.Equal(s.t, rows/100, strings.Count(s.run("rejects", "1").Stdout, `"line"`))
@@ -73,6 +75,7 @@ func TestResumingAfterAKillAtEachCommitBoundary(t *testing.T) {
 				require.Equal(t, 11, boundary, "the night has five commits")
 				return
 			}
+
 			require.Equal(t, []runreport.Status{runreport.Interrupted}, s.statuses())
 			s.succeeds("resume", "1")
 			check()
@@ -107,11 +110,13 @@ func TestStagingAgainAfterAKillAtEachCommitBoundary(t *testing.T) {
 				require.Equal(t, 9, boundary, "two stages, and a confirmation for each schema")
 				return
 			}
+
 			s.succeeds("run", "stage.json")
 			tables := s.Rows("select * from keyed order by 1") + " / " + s.Rows("select * from keyless order by 1, 2")
 			if boundary == 0 {
 				undisturbed = tables
 			}
+
 			require.Equal(t, undisturbed, tables, "boundary %d", boundary)
 			require.Zero(t, s.succeeds("run", "stage.json").Read)
 		}

@@ -115,6 +115,7 @@ func TestSoakHistories(t *testing.T) {
 				steps[h.random.IntN(len(steps))]()
 				h.noteCommittedPrices()
 			}
+
 			h.finish()
 		})
 	}
@@ -130,6 +131,7 @@ func newHistory(t *testing.T, seed int) *history {
 	if kind := seed / 2 % 3; kind < len(databases) { // or else the target's own database
 		h.source = newSite(t, databases[kind]).Folder
 	}
+
 	h.onServer = strings.HasPrefix(h.source.Connections["db"], "postgres")
 	h.source.Exec("create table src (id integer" + []string{"", " primary key"}[h.random.IntN(2)] + ", changed timestamp)")
 	h.Exec("create table events (day integer); create table merged (id integer)")
@@ -140,6 +142,7 @@ func newHistory(t *testing.T, seed int) *history {
 		gate := fmt.Sprintf(`{"id": "gate%d", "type": "if", "properties": {"condition": "1 / (${fails} - %[1]d) > 0"}}`, n)
 		words = append(words, fmt.Sprint("GATE", n), gate)
 	}
+
 	h.script("night.json", strings.NewReplacer(words...).Replace(historyScript))
 	h.script("prices.json", strings.NewReplacer(words...).Replace(pricesScript))
 	h.script("merge.json", strings.NewReplacer(words...).Replace(mergeScript))
@@ -297,6 +300,7 @@ func (h *history) newPrices() {
 		}
 		text += fmt.Sprintf("%d,%s%d\n", h.today[i], bad, h.night)
 	}
+
 	h.Write("prices.csv", text)
 }
 
@@ -418,13 +422,16 @@ func (h *history) finish() {
 			h.resume(fmt.Sprint(run.Run))
 		}
 	}
+
 	for _, run := range runs {
 		if run.Kind == "run" && run.Script == "prices" {
 			h.replay(fmt.Sprint(run.Run))
 		}
 	}
+
 	for h.succeeds(h.arguments("run", "night.json")...).Nodes["latest"].Loaded == 4 { // the Limit lets four through each night
 	}
+
 	h.succeeds(h.arguments("run", "merge.json")...)
 	h.requireModel()
 }
@@ -441,6 +448,7 @@ func (h *history) requireModel() {
 	for _, key := range slices.Sorted(maps.Keys(h.prices)) {
 		prices = append(prices, fmt.Sprint(key, ",", h.prices[key]))
 	}
+
 	require.Equal(h.t, prices, strings.Fields(h.Rows("select id, night from prices order by 1")), "prices")
 
 	newest := map[int]string{}
@@ -450,6 +458,7 @@ func (h *history) requireModel() {
 			keyless = append(keyless, newest[key])
 		}
 	}
+
 	keyed = slices.Collect(maps.Values(newest))
 	require.ElementsMatch(h.t, keyed, strings.Fields(h.Rows("select id, v from keyed")), "keyed")
 	require.ElementsMatch(h.t, keyless, strings.Fields(h.Rows("select id, v from keyless")), "keyless")

@@ -34,16 +34,19 @@ func TestMain(m *testing.M) {
 	if boundary, err := strconv.Atoi(os.Getenv(killAt)); err == nil {
 		mainUntil(boundary)
 	}
+
 	dir, err := os.MkdirTemp("", "faults")
 	if err == nil {
 		program = filepath.Join(dir, "stevedore")
 		err = testbinary.BuildAt(context.Background(), program, "headless")
 	}
+
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	defer os.RemoveAll(dir)
+
 	m.Run()
 }
 
@@ -97,6 +100,7 @@ func mainUntil(boundary int) {
 			return mortal, nil
 		}
 	}
+
 	registry, _ := components.NewRegistry(builtin.Specs()...)
 	os.Exit(cli.Main(workspace.Toolbox{Components: registry, Drivers: drivers}, cli.Window{}, os.Args[1:]))
 }

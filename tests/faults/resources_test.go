@@ -66,12 +66,14 @@ func TestSeveralRunsUseOneProjectAtOnce(t *testing.T) {
 	for range runs {
 		waits = append(waits, s.start(s.command(program, "load", "in.csv", "--to", s.url, "--table", "t", "--max-errors", "-1")))
 	}
+
 	for _, wait := range waits {
 		require.NotContains(t, s.statuses(), runreport.Interrupted, "a live run is never taken for a dead one")
 		r := wait()
 		require.Equal(t, 3, r.ExitCode, r.Stderr)
 		require.Equal(t, 5000, strings.Count(s.run("rejects", fmt.Sprint(*r.Report.Run)).Stdout, `"line"`))
 	}
+
 	require.Len(t, s.statuses(), runs)
 	s.requireSoundProject()
 }

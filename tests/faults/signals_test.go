@@ -40,6 +40,7 @@ func TestASignalInMidLoadLeavesTheTargetUnchangedAndTheProjectIntact(t *testing.
 						return bytes
 					}
 				}
+
 				f.Exec("create table orders (" + testorders.Columns + "); insert into orders (order_id) values (7)")
 
 				command := exec.CommandContext(t.Context(), program, "load", input, "--to", f.Connections["db"], "--table", "orders",

@@ -37,6 +37,7 @@ func TestSoak(t *testing.T) {
 				}
 				s.relay(cuts[random.IntN(2)])
 			}
+
 			command := s.command(program, "run", "night.json")
 			wait := s.start(command)
 			if signal != 0 {
@@ -45,12 +46,14 @@ func TestSoak(t *testing.T) {
 			if r := wait(); r.ExitCode != 3 || signal == 0 { // a signal may come after the end
 				met++
 			}
+
 			switch statuses := s.statuses(); {
 			case len(statuses) == 0:
 				s.succeeds("run", "night.json")
 			case statuses[0] != runreport.Succeeded:
 				s.succeeds("resume", "1")
 			}
+
 			check()
 		})
 		require.False(t, t.Failed())

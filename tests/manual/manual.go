@@ -64,6 +64,7 @@ func Components(registry *components.Registry, drivers []connectors.Driver) stri
 		link := fmt.Sprintf("[`%s`](#%s)", spec.Type, strings.ReplaceAll(spec.Type, ".", ""))
 		p.row(link, spec.Title, string(spec.Category), spec.Summary)
 	}
+
 	common := slices.DeleteFunc(slices.Clone(specs[0].Variables), func(v components.Variable) bool {
 		return slices.ContainsFunc(specs, func(spec *components.Spec) bool { return !slices.Contains(spec.Variables, v) })
 	})
@@ -76,6 +77,7 @@ func Components(registry *components.Registry, drivers []connectors.Driver) stri
 		p.properties("", spec.Properties, drivers)
 		p.variables(slices.DeleteFunc(slices.Clone(spec.Variables), func(v components.Variable) bool { return slices.Contains(common, v) }))
 	}
+
 	return p.String()
 }
 
@@ -84,9 +86,11 @@ func (p *page) ports(spec *components.Spec) {
 	for _, port := range spec.Inputs {
 		inlets = append(inlets, port.Name)
 	}
+
 	for _, port := range spec.Outputs {
 		outlets = append(outlets, port.Name)
 	}
+
 	outlets = append(outlets, spec.Branches...)
 	if spec.HasErrors() {
 		outlets = append(outlets, "errors")
@@ -118,6 +122,7 @@ func (p *page) properties(prefix string, properties []components.Property, drive
 		if property.Required && initial == "" {
 			initial = "required"
 		}
+
 		p.row(code(prefix+property.Name), takes, initial, strings.TrimSpace(property.Label+". "+property.Help))
 		p.properties(prefix+property.Name+"[].", property.Fields, drivers)
 	}

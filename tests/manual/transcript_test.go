@@ -58,7 +58,9 @@ func (s *shell) run(line string) string {
 
 func (s *shell) follow(page string) {
 	for _, block := range fencedBlock.FindAllStringSubmatch(page, -1) {
-		fileName, language, contents := block[1], block[2], block[3]
+		fileName := block[1]
+		language := block[2]
+		contents := block[3]
 		switch {
 		case fileName != "":
 			s.save(fileName, contents)

@@ -37,9 +37,11 @@ func (p *Pager[T]) At(index int) (item T, ok bool) {
 				p.OnPage(err)
 			})
 	}
+
 	if index%pageSize >= len(slot.items) {
 		return item, false
 	}
+
 	return slot.items[index%pageSize], true
 }
 

@@ -47,6 +47,7 @@ func TestAnAnswerForStagingGoesToItsDataSource(t *testing.T) {
 			_, err = store.Scripts.Save(s.Name, s.JSON())
 			require.NoError(t, err)
 		}
+
 		f.writeFile("orders.csv", totalsInDoubt)
 		f.show()
 		f.Click("Run", "Leave such rows out")

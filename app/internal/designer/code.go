@@ -109,6 +109,7 @@ func (c *codeController) applyThen(proceed func()) {
 	if syntaxError.Line > 0 {
 		text = fmt.Sprintf("Line %d: %s", syntaxError.Line, text)
 	}
+
 	discard := func() {
 		c.reload()
 		proceed()
@@ -142,6 +143,7 @@ func (c *codeController) showDiagnostics() {
 	if !c.visible() {
 		return
 	}
+
 	if c.text.Error != nil { // the script's problems are those of an earlier text, whose lines have moved
 		c.view.Show([]documents.Diagnostic{*c.text.Error})
 		return
@@ -158,5 +160,6 @@ func (c *codeController) showDiagnostics() {
 		}
 		diagnostics = append(diagnostics, diagnostic)
 	}
+
 	c.view.Show(diagnostics)
 }

@@ -54,6 +54,7 @@ func TestFaultsInTheCodeAreShownAtTheirLine(t *testing.T) {
 		f.Click("Keep editing")
 		f.Expect(`"path": orders.csv`)
 	}
+
 	f.Click("Canvas", "Discard the typing", "Store")
 	f.requireProperty("load", "max_errors", `"lots"`)
 	require.NoFileExists(t, f.path("dw.db"))

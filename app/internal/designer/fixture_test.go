@@ -50,6 +50,7 @@ func newFixture(t *testing.T, scripts ...string) *fixture {
 		_, err = store.Scripts.Save(s.Name, s.JSON())
 		require.NoError(t, err)
 	}
+
 	return f
 }
 

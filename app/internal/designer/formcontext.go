@@ -126,6 +126,7 @@ func (v formVariables) valuesIn(source string) (string, bool) {
 			known = append(known, pair)
 		}
 	}
+
 	return strings.Join(known, ", "), len(known) > 0
 }
 
@@ -175,6 +176,7 @@ func (c formConnections) Describe(p components.Property) string {
 	if onlyDatabases && len(titles) != 1 {
 		return "a database"
 	}
+
 	return strings.Join(titles, " or ")
 }
 
@@ -203,6 +205,7 @@ func (f formFiles) Choose(p components.Property, current string, chosen func(pat
 		choice.Folder = filepath.Dir(open.Absolute(current))
 		choice.Name = filepath.Base(current)
 	}
+
 	kit.ChooseFile(f.window.Canvas(), choice)
 }
 

@@ -36,6 +36,7 @@ func (t formTables) Browse(kind components.PropertyKind, listed func([]string)) 
 		t.toast.Warn("Choose a connection first.")
 		return
 	}
+
 	t.checks.SetOnline(true)
 
 	done := func(names []string, err error) {
@@ -71,6 +72,7 @@ func (t formTables) ShowSQL() {
 	if !t.requireIdle() {
 		return
 	}
+
 	t.checks.SetOnline(true)
 
 	var job background.Job
@@ -125,6 +127,7 @@ func (t formTables) EditMapping(p components.Property) {
 		t.checks.Validate(func() {})
 		return
 	}
+
 	t.Columns(p, func(columns []connectors.Column, missing string) {
 		editor.SetTable(columns, missing)
 		t.checks.SetOnline(true)

@@ -167,5 +167,6 @@ func (c *frameController) validity() frame.Indicator {
 	case len(problems) > 0:
 		return frame.Indicator{Icon: "warning", Color: draw.Amber, Text: "Valid, with " + kit.Count(len(problems), "warning")}
 	}
+
 	return frame.Indicator{Icon: "done", Color: draw.Green, Text: "Script is valid"}
 }

@@ -167,6 +167,7 @@ func (c *inspectorController) showFigures() {
 		c.view.SetFigures(nil)
 		return
 	}
+
 	c.view.SetFigures(figuresOf(report, c.specOf(node), run.IsRehearsal()))
 }
 
@@ -191,6 +192,7 @@ func figuresOf(node runreport.NodeReport, spec *components.Spec, rehearsed bool)
 		out = loadedFigure(node, rehearsed)
 	case components.Transformer:
 	}
+
 	return []inspector.Figure{in, out, rejected}
 }
 

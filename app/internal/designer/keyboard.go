@@ -134,6 +134,7 @@ func (c *keyboardController) findAnything() {
 			})
 		}
 	}
+
 	kit.ShowPicker(c.window.Canvas(), "Find a command, a component, or something in the project", items)
 }
 
@@ -147,6 +148,7 @@ func (c *keyboardController) placeItems() (items []kit.PickerItem) {
 			Action: func() { c.code.goToNode(node.ID) },
 		})
 	}
+
 	for _, document := range c.docs.Project.Documents {
 		if document != c.docs.Current {
 			items = append(items, kit.PickerItem{
@@ -154,11 +156,13 @@ func (c *keyboardController) placeItems() (items []kit.PickerItem) {
 			})
 		}
 	}
+
 	for _, title := range c.panels.Titles() {
 		items = append(items, kit.PickerItem{
 			Icon: "eye", Color: draw.Muted, Label: "Show " + title, Hint: "Panel", Action: func() { c.panels.OpenTitled(title) },
 		})
 	}
+
 	return items
 }
 

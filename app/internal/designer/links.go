@@ -132,6 +132,7 @@ func (c *linkController) dropComponent(spec *components.Spec, pointer fyne.Posit
 		c.add(node, at, c.splice(&node, *into))
 		return
 	}
+
 	c.code.onCanvas(func() { c.add(c.newNode(spec), at) }) // applying the code may take the id that was free
 }
 
@@ -220,12 +221,15 @@ func (c *linkController) askLink() {
 	for _, outlet := range c.outletsOf(node) {
 		offer(outlet.Name, true)
 	}
+
 	if spec.HasErrors() {
 		offer(script.Errors, true)
 	}
+
 	for _, port := range slices.Concat(spec.Branches, []string{script.Success, script.Failure, script.Always}) {
 		offer(port, false)
 	}
+
 	kit.ShowPicker(c.window.Canvas(), "Link "+c.title(node.ID)+" to…", items)
 }
 
@@ -251,6 +255,7 @@ func (c *linkController) linkItems(from canvas.End, carriesRows bool) (items []k
 			})
 		}
 	}
+
 	return items
 }
 

@@ -135,6 +135,7 @@ func (m *menuBar) editMenu() []command {
 	if m.code.visible() {
 		find = command{label: "Find in the code", keys: "Ctrl+F", run: m.code.view.Search}
 	}
+
 	addNote := command{
 		label: "Add a note", keys: "Ctrl+M", run: func() { m.inspector.addNote(board.FreeSpot()) }, disabled: m.code.visible(),
 	}
@@ -165,6 +166,7 @@ func (m *menuBar) nodeCommands() []command {
 	if node != nil && m.docs.Current.Breakpoints[node.ID] {
 		breakpoint = "Remove the breakpoint"
 	}
+
 	execution := "Disable"
 	if node != nil && node.Execution == script.Disabled {
 		execution = "Enable"
@@ -227,6 +229,7 @@ func (m *menuBar) viewMenu() []command {
 	for _, theme := range []prefs.Theme{prefs.System, prefs.Light, prefs.Dark} {
 		themes = append(themes, command{label: themeLabels[theme], run: func() { m.preferences.chooseTheme(theme) }})
 	}
+
 	return sections(views, tabs, unless(welcomeShown || m.code.visible(), sections(zoom, layout)), themes)
 }
 
@@ -296,5 +299,6 @@ func (m *menuBar) showCanvasMenu(pointer fyne.Position) {
 			{label: "Fit to view", keys: "Ctrl+1", run: board.Fit},
 		})
 	}
+
 	kit.ShowMenu(m.window.Canvas(), pointer, menuItems(commands))
 }

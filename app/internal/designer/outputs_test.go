@@ -67,6 +67,7 @@ func TestNoDialogReplacesADatabaseOrAnInput(t *testing.T) {
 	for _, name := range []string{"dw.html", "dw.stv"} {
 		require.NoError(t, os.Symlink("dw.db", f.path(name)))
 	}
+
 	f.Click("File", "Save as…")
 	f.Fill("File", "dw.stv")
 	f.Click("Save", "Replace")

@@ -161,8 +161,10 @@ func (c *previewController) columnItems(node *script.Node, column string) ([]for
 			items = append(items, form.Values{"name": script.Text(name)})
 		}
 	}
+
 	if find() < 0 {
 		items = append(items, form.Values{"name": script.Text(column)})
 	}
+
 	return items, find()
 }

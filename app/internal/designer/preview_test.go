@@ -43,6 +43,7 @@ func TestTheProfileOffersAFix(t *testing.T) {
 	for i := range 199 {
 		fmt.Fprintf(&file, "item,%d\n", i)
 	}
+
 	f := dropOnCanvas(t, "stock.csv", file.String())
 	f.Click("Column profile")
 	f.Expect("qty text 99% integer")

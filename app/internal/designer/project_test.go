@@ -59,6 +59,7 @@ func TestAConnectionIsAddedFromTheInspectorAndItsPasswordStaysOutOfTheProject(t 
 	for label, text := range map[string]string{"Name": "sales", "Host": "db", "User": "ann", "Password": "hunter2"} {
 		f.Fill(label, text)
 	}
+
 	f.Click("Test")
 	f.Expect("The server refused")
 	require.NotContains(t, f.Text(), "hunter2")

@@ -143,6 +143,7 @@ func TestTheLastOfManyRejectsIsInReach(t *testing.T) {
 	for i := range 5000 {
 		fmt.Fprintf(&file, "%d,bad%04d,x\n", i, 4999-i)
 	}
+
 	f := newFixture(t, strings.Replace(loadOrders, `"max_errors": 5`, `"max_errors": -1`, 1))
 	f.writeFile("orders.csv", file.String())
 	f.show()

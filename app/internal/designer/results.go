@@ -57,6 +57,7 @@ func (c *resultsController) show() {
 		c.panels.Log.ShowEmpty("Run the script to see its log.")
 		return
 	}
+
 	c.banner.Set(c.bannerOf(run))
 	c.panels.SetRun(run.Run, run.Rejected)
 	c.panels.Log.Show(run.Log, c.title)
@@ -128,6 +129,7 @@ func (c *resultsController) bannerOf(run *runs.Run) (state frame.BannerState) {
 	default:
 		state.Detail = outcomeDetail(run)
 	}
+
 	return state
 }
 
@@ -145,6 +147,7 @@ func outcomeDetail(run *runs.Run) string {
 	case run.Status == runreport.Incomplete:
 		return humanize.Comma(run.Loaded) + " loaded  ·  " + humanize.Comma(run.Unattempted) + " never attempted"
 	}
+
 	return humanize.Comma(run.Loaded) + " loaded"
 }
 

@@ -86,6 +86,7 @@ func TestALoadIntoPostgreSQLThroughANewConnection(t *testing.T) {
 	} {
 		f.Fill(label, text)
 	}
+
 	f.Click("verify-full", "disable", "Test")
 	f.Expect("It works: PostgreSQL")
 	f.Click("Save")

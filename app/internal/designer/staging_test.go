@@ -133,6 +133,7 @@ func TestADatabaseIsADataSource(t *testing.T) {
 	for label, text := range map[string]string{"Name": "app", "Schema name": "news", "Table": "events", "Watermark column": "changed"} {
 		f.Fill(label, text)
 	}
+
 	f.Click("Read from a sample")
 	f.Expect("The sample has 2 fields")
 	f.Click("Save")

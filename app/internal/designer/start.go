@@ -152,6 +152,7 @@ func (c *startController) addReaders(pointer fyne.Position, paths []string) {
 		c.code.goToNode(node.ID)
 		at.Y += canvas.CardHeight + 24
 	}
+
 	c.panels.Open(&c.panels.Preview.Tab)
 }
 

@@ -49,6 +49,7 @@ func (c *typedKeyController) ask(document *project.Document, done func()) {
 	if node != nil {
 		question.Place = diagram.Title(*node, c.specOf(node))
 	}
+
 	question.Show = func() {
 		c.scripts.open(document)
 		if c.docs.Current == document {
@@ -66,6 +67,7 @@ func (c *typedKeyController) ask(document *project.Document, done func()) {
 	} else if node != nil {
 		c.offerForProperty(&question, node, key.Property, changeAndSave)
 	}
+
 	c.dialogs().AskAboutKeys(question)
 }
 

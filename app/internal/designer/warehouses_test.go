@@ -77,6 +77,7 @@ func TestAVerticaLoadIsSetUpAndRun(t *testing.T) {
 	for range 2 {
 		f.Click("Not in the table", "Unmap")
 	}
+
 	f.Drag(stream, f.Find("amount"))
 	f.Expect("Every required column of the table is mapped")
 	f.Expect("Sample results 5")
@@ -165,6 +166,7 @@ func TestAStoreIsAddedTestedAndReadFrom(t *testing.T) {
 	} {
 		f.Fill(label, text)
 	}
+
 	f.Click("Test")
 	f.Expect("It works")
 	f.Fill("Session token", "opensesame")

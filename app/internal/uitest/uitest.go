@@ -94,6 +94,7 @@ func relayout(o fyne.CanvasObject) {
 		test.WidgetRenderer(o).Layout(o.Size())
 		children = test.WidgetRenderer(o).Objects()
 	}
+
 	for _, child := range children {
 		relayout(child)
 	}

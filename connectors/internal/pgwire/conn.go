@@ -43,9 +43,11 @@ func Connect(ctx context.Context, url string, configure func(*pgconn.Config)) (C
 		}
 		return Conn{}, errcode.InvalidURL.Errorf("the connection's settings are not valid")
 	}
+
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 15 * time.Second
 	}
+
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "stevedore")
 	configure(config)
@@ -61,6 +63,7 @@ func Connect(ctx context.Context, url string, configure func(*pgconn.Config)) (C
 	if tlsErr := guard.classify(config, err); tlsErr != nil {
 		return Conn{}, tlsErr
 	}
+
 	return Conn{}, connectError(config, err)
 }
 
@@ -70,12 +73,14 @@ func (c Conn) Exec(ctx context.Context, statement string) (connectors.Result, er
 	if err := c.Exposure.CheckStatement(statement); err != nil {
 		return result, err
 	}
+
 	reader := c.Wire.ExecParams(ctx, statement, nil, nil, nil, nil)
 	for ; reader.NextRow(); result.Rows++ {
 		if values := reader.Values(); result.Rows == 0 && len(values) > 0 {
 			result.First = valueOf(reader.FieldDescriptions()[0], values[0])
 		}
 	}
+
 	tag, err := reader.Close()
 	result.Rows = max(result.Rows, tag.RowsAffected())
 	return result, Classify(ctx, err)
@@ -143,6 +148,7 @@ func (c Conn) Commit(ctx context.Context) error {
 	case results[0].CommandTag.String() == "ROLLBACK":
 		return errcode.CommitFailed.Errorf("an earlier statement failed, so the server rolled back")
 	}
+
 	return nil
 }
 

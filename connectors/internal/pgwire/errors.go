@@ -25,11 +25,13 @@ func connectError(config *pgconn.Config, err error) error {
 	if refused {
 		return errcode.LoginFailed.Errorf("%s refused the login: %s; check the user, password and database", server, refusal.Message)
 	}
+
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		err = failure.Err
 	} else if cause := errors.Unwrap(err); cause != nil {
 		err = cause
 	}
+
 	reason, _, _ := strings.Cut(err.Error(), "\n") // one line for each address and TLS mode tried
 	return errcode.Unreachable.Errorf(
 		"cannot reach %s (%s); check the host, the port and the TLS mode, and that the server is running", server, reason)
@@ -46,6 +48,7 @@ func Classify(ctx context.Context, err error) error {
 	case !refused:
 		return errcode.ConnectionLost.Errorf("the connection was lost, so the server rolled back: %w", err)
 	}
+
 	kind := errcode.SQLFailed
 	switch {
 	case refusal.Severity == "FATAL":
@@ -59,6 +62,7 @@ func Classify(ctx context.Context, err error) error {
 	case isConflict(refusal):
 		kind = errcode.Deadlock
 	}
+
 	return &serverError{error: kind.Errorf("%s", Describe(refusal)), refusal: refusal}
 }
 

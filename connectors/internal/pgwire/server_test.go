@@ -44,6 +44,7 @@ func startServer(t *testing.T, issued *testtls.Issued) server {
 	if os.Getenv("STEVEDORE_TEST_POSTGRES") == "" || len(programs) == 0 {
 		testenv.Missing(t, "it needs PostgreSQL's programs: run `make test`, or `scripts/with-postgres go test ...`")
 	}
+
 	dir, err := os.MkdirTemp("", "pg") //nolint:usetesting // A socket's path must be short, and another user must reach it.
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
@@ -74,6 +75,7 @@ func startServer(t *testing.T, issued *testtls.Issued) server {
 		write("server.crt", issued.CertPEM)
 		write("server.key", issued.KeyPEM)
 	}
+
 	postgres := command("postgres", "-F", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-k", dir, "-c", fmt.Sprint("ssl=", issued != nil))
 	require.NoError(t, postgres.Start())
 	t.Cleanup(func() {

@@ -47,6 +47,7 @@ func guardPassword(config *pgconn.Config) *passwordGuard {
 	if config.TLSConfig == nil && !slices.ContainsFunc(config.Fallbacks, usesTLS) { // sslmode=disable, or only Unix sockets
 		return guard
 	}
+
 	next := config.AfterNetConnect
 	config.AfterNetConnect = func(ctx context.Context, config *pgconn.Config, conn net.Conn) (net.Conn, error) {
 		conn = guard.watch(conn, config.Password)
@@ -96,19 +97,23 @@ func (g *passwordGuard) classify(config *pgconn.Config, err error) error {
 	if serverRefused {
 		return nil
 	}
+
 	server := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
 	if mismatch, ok := errors.AsType[x509.HostnameError](err); ok {
 		return errcode.Unreachable.Errorf("cannot trust %s (%s); use a name that its certificate has, or sslmode=verify-ca",
 			server, mismatch)
 	}
+
 	if unknown, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		return errcode.Unreachable.Errorf("cannot trust %s (%s); name the file of its CA certificate in sslrootcert", server, unknown)
 	}
+
 	lacksTLS := func(host *pgconn.FallbackConfig) bool { return host.TLSConfig == nil }
 	insistsOnTLS := config.TLSConfig != nil && !slices.ContainsFunc(config.Fallbacks, lacksTLS)
 	if insistsOnTLS && strings.Contains(err.Error(), "server refused TLS connection") { // pgconn has no type for it
 		return errcode.Unreachable.Errorf(
 			"%s offers no TLS; turn it on in the server, or set sslmode=disable if you trust the network", server)
 	}
+
 	return nil
 }

@@ -61,6 +61,7 @@ func (n *network) connect(t *testing.T, url string) (pgwire.Conn, error) {
 	if err == nil {
 		t.Cleanup(func() { _ = conn.Close() })
 	}
+
 	return conn, err
 }
 

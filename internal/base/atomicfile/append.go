@@ -16,22 +16,26 @@ func Append(path string, startNew bool, write func(io.Writer) error) error {
 	if startNew {
 		flags |= os.O_CREATE | os.O_TRUNC
 	}
+
 	var err error
 	f.temporary, err = os.OpenFile(path, flags, 0o666)
 	if err != nil {
 		return f.unwritable(err)
 	}
+
 	size, err := f.temporary.Seek(0, io.SeekEnd)
 	if err != nil {
 		_ = f.temporary.Close()
 		return f.unwritable(err)
 	}
+
 	writeErr := write(f)
 	flushErr := f.Flush() // it also closes the file
 	err = cmp.Or(writeErr, flushErr)
 	if err != nil {
 		_ = os.Truncate(path, size) // half a row would spoil the file
 	}
+
 	return err
 }
 

@@ -44,15 +44,18 @@ func create(path string, allowed fs.FileMode) (*File, error) {
 			return nil, f.unwritable(err)
 		}
 	}
+
 	dir, name := filepath.Split(f.destination)
 	err := os.MkdirAll(cmp.Or(dir, "."), 0o777)
 	if err == nil {
 		// The name keeps its ending, which says what format it holds.
 		f.temporary, err = os.OpenFile(dir+".tmp-"+rand.Text()[:8]+"-"+name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode&allowed)
 	}
+
 	if err != nil {
 		return nil, f.unwritable(err)
 	}
+
 	return f, nil
 }
 
@@ -99,6 +102,7 @@ func (f *File) Write(data []byte) (int, error) {
 			}
 		}()
 	}
+
 	return n, f.unwritable(err)
 }
 

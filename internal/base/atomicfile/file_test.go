@@ -21,6 +21,7 @@ func TestALongFileAppearsWholeAndOnlyOnCommit(t *testing.T) {
 		require.NoError(t, err)
 		written = append(written, block...)
 	}
+
 	require.NoError(t, f.Flush())
 	require.NoFileExists(t, path)
 

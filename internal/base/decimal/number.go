@@ -55,15 +55,19 @@ func Parse(text []byte) Number {
 		}
 		return n
 	}
+
 	for _, digit := range whole {
 		n.small = n.small*10 + int64(digit-'0')
 	}
+
 	for _, digit := range fraction {
 		n.small = n.small*10 + int64(digit-'0')
 	}
+
 	if negative {
 		n.small = -n.small
 	}
+
 	return n
 }
 
@@ -157,6 +161,7 @@ func (n Number) AppendQuotient(out []byte, m Number) []byte {
 	if lead <= divisorLead {
 		weight--
 	}
+
 	scale := min(max(significant-4*weight, n.scale, m.scale), maxScale)
 
 	// One digit more than the result keeps is enough to round half away from zero.
@@ -166,6 +171,7 @@ func (n Number) AppendQuotient(out []byte, m Number) []byte {
 	if digits[last] >= '5' {
 		increment(digits[:last])
 	}
+
 	return appendScaled(out, n.sign() != m.sign(), digits[:last], scale)
 }
 
@@ -174,6 +180,7 @@ func quotientDigits(out []byte, n, m Number, shift int) []byte {
 	if n.large != nil || m.large != nil {
 		return Number{large: new(big.Int).Quo(n.widen(n.scale+shift).big(), m.big())}.digits(out)
 	}
+
 	divisor := magnitude(m.small)
 	out = strconv.AppendUint(out, magnitude(n.small)/divisor, 10)
 	for rest := magnitude(n.small) % divisor; shift > 0; shift -= smallDigits {
@@ -186,6 +193,7 @@ func quotientDigits(out []byte, n, m Number, shift int) []byte {
 		out = strconv.AppendUint(out, part+uint64(powers[step]), 10)
 		out = append(out[:at], out[at+1:]...)
 	}
+
 	return out
 }
 
@@ -195,6 +203,7 @@ func (n Number) leadingGroup() (weight, value int) {
 	if n.IsZero() {
 		return 0, 0
 	}
+
 	var buffer [40]byte
 	digits := n.digits(buffer[:0])
 	exponent := len(digits) - n.scale - 1
@@ -204,5 +213,6 @@ func (n Number) leadingGroup() (weight, value int) {
 			value += int(digits[i] - '0')
 		}
 	}
+
 	return exponent >> 2, value
 }

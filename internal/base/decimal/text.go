@@ -66,9 +66,11 @@ func Compare(a, b []byte) int {
 			order = bytes.Compare(trimZeros(aFraction), trimZeros(bFraction))
 		}
 	}
+
 	if aNegative {
 		return -order
 	}
+
 	return order
 }
 
@@ -116,6 +118,7 @@ func AppendRounded(out, text []byte, places int, rounding Rounding) []byte {
 			increment(digits[:keep])
 		}
 	}
+
 	return appendScaled(out, negative, appendZeros(digits[:keep], -places), max(0, places))
 }
 
@@ -140,9 +143,11 @@ func appendScaled(out []byte, negative bool, digits []byte, scale int) []byte {
 	for len(digits) > 0 && digits[0] == '0' {
 		digits = digits[1:]
 	}
+
 	if negative && len(digits) > 0 {
 		out = append(out, '-')
 	}
+
 	point := max(0, len(digits)-scale)
 	out = append(out, digits[:point]...)
 	if point == 0 {
@@ -151,6 +156,7 @@ func appendScaled(out []byte, negative bool, digits []byte, scale int) []byte {
 	if scale == 0 {
 		return out
 	}
+
 	out = append(out, '.')
 	out = appendZeros(out, scale-len(digits))
 	return append(out, digits[point:]...)

@@ -32,6 +32,7 @@ func Read(text []byte) (value int64, ok bool) {
 	case cap(text) < PerWord:
 		text = append(make([]byte, 0, PerWord), text...)
 	}
+
 	word := First(text, n)
 	return ValueOf(word), AllBelowTen(word)
 }

@@ -42,6 +42,7 @@ func TestReadAgreesWithStrconv(t *testing.T) {
 		if len(whole) > 0 && rapid.Bool().Draw(t, "spoiled") {
 			whole[rapid.IntRange(0, len(whole)-1).Draw(t, "at")] = rapid.Byte().Draw(t, "byte")
 		}
+
 		n := rapid.IntRange(0, len(whole)).Draw(t, "length")
 		want, err := strconv.ParseUint(string(whole[:n]), 10, 64)
 		for _, text := range [][]byte{whole[:n], whole[:n:n]} {

@@ -58,10 +58,12 @@ func resolve(path string, linksLeft *int) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
+
 	dir, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 	if dir == "" {
 		return filepath.Clean(path)
 	}
+
 	dir = resolve(dir, linksLeft)
 	path = filepath.Join(dir, name)
 
@@ -69,9 +71,11 @@ func resolve(path string, linksLeft *int) string {
 	if err != nil || *linksLeft == 0 {
 		return path
 	}
+
 	*linksLeft--
 	if !filepath.IsAbs(target) {
 		target = dir + string(filepath.Separator) + target
 	}
+
 	return resolve(target, linksLeft)
 }

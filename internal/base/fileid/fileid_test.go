@@ -17,6 +17,7 @@ func TestSpellingsAndLinksOfOneFile(t *testing.T) {
 	for link, target := range map[string]string{"deep": "a/b", "dangling": "deep/../missing", "circle": "circle"} {
 		require.NoError(t, os.Symlink(target, link))
 	}
+
 	groups := [][]string{
 		{"a/there", "./a//there", "hard", "deep/../there"},
 		{"there"},

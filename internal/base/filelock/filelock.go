@@ -20,6 +20,7 @@ func Try(path string) (release func(), err error) {
 		if !free {
 			return nil, errcode.Busy.Errorf("another run is still at it; let that end first")
 		}
+
 		// The last holder removes the file, perhaps just after we opened it.
 		held, _ := lock.Stat()
 		if present, err := os.Stat(path); err == nil && os.SameFile(held, present) {
@@ -28,6 +29,7 @@ func Try(path string) (release func(), err error) {
 				_ = lock.Unlock()
 			}, nil
 		}
+
 		_ = lock.Unlock()
 	}
 }

@@ -59,6 +59,7 @@ func (w *walk) enter(folder string, patterns []string) error {
 	if err == nil {
 		entries, err = os.ReadDir(resolved)
 	}
+
 	here := visit{resolved, len(patterns)}
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), w.entered[here], len(patterns) == 0:
@@ -68,6 +69,7 @@ func (w *walk) enter(folder string, patterns []string) error {
 	default:
 		w.entered[here] = true
 	}
+
 	rest := patterns[1:]
 	if patterns[0] == anyFolders {
 		if err := w.enter(folder, rest); err != nil {
@@ -75,6 +77,7 @@ func (w *walk) enter(folder string, patterns []string) error {
 		}
 		rest = patterns
 	}
+
 	// A folder is reached by its own name before any link to it.
 	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return int(a.Type()&fs.ModeSymlink) - int(b.Type()&fs.ModeSymlink) })
 	for _, entry := range entries {
@@ -84,10 +87,12 @@ func (w *walk) enter(folder string, patterns []string) error {
 		if !matchesName(patterns[0], entry.Name()) {
 			continue
 		}
+
 		relative := path.Join(folder, entry.Name())
 		if entry.Type()&fs.ModeSymlink != 0 {
 			w.links = append(w.links, searchRoot{filepath.Join(w.root, relative), rest})
 		}
+
 		switch isFolder := w.isFolder(relative, entry); {
 		case isFolder && len(rest) > 0:
 			if err := w.enter(relative, rest); err != nil {
@@ -97,6 +102,7 @@ func (w *walk) enter(folder string, patterns []string) error {
 			w.found[relative] = true
 		}
 	}
+
 	return nil
 }
 

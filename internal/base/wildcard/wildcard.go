@@ -27,6 +27,7 @@ func Parse(pattern string) Pattern {
 	if first := strings.IndexAny(pattern, "*?"); first >= 0 {
 		plain = pattern[:first]
 	}
+
 	p := Pattern{Root: plain[:strings.LastIndex(plain, "/")+1]}
 	names := strings.FieldsFunc(pattern[len(p.Root):], func(r rune) bool { return r == '/' })
 	for i, name := range names {
@@ -40,6 +41,7 @@ func Parse(pattern string) Pattern {
 			p.names = append(p.names, "*"+strings.TrimLeft(rest, "*"))
 		}
 	}
+
 	return p
 }
 
@@ -58,6 +60,7 @@ func match(patterns, names []string) (partitions []Partition, ok bool) {
 	if len(patterns) == 0 || len(names) == 0 {
 		return nil, len(patterns) == len(names)
 	}
+
 	rest := patterns[1:]
 	if patterns[0] == anyFolders {
 		partitions, ok = match(rest, names)
@@ -66,15 +69,18 @@ func match(patterns, names []string) (partitions []Partition, ok bool) {
 		}
 		rest = patterns
 	}
+
 	if !matchesName(patterns[0], names[0]) {
 		return nil, false
 	}
+
 	partitions, ok = match(rest, names[1:])
 	partition, isPartition := partitionOf(names[0])
 	isWildcardFolder := len(names) > 1 && Has(patterns[0])
 	if ok && isPartition && isWildcardFolder {
 		partitions = append([]Partition{partition}, partitions...)
 	}
+
 	return partitions, ok
 }
 

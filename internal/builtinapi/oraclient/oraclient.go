@@ -26,6 +26,7 @@ func Connect(ctx context.Context, params godror.ConnectionParams) (driver.Conn, 
 			return godror.NewConnector(params).Connect(context.Background())
 		}
 	}
+
 	type outcome struct {
 		conn driver.Conn
 		err  error

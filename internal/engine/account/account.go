@@ -54,10 +54,12 @@ func (r *Run) Summary(hasEnded bool) Summary {
 		if !figures.OnlyErrorData {
 			summary.Add(figures.Counts)
 		}
+
 		if figures.Status == runreport.Running {
 			done += figures.done
 			total += figures.total
 		}
+
 		summary.StoppedEarly = summary.StoppedEarly || figures.StoppedEarly
 		summary.RowsMoved += figures.In + figures.Written + figures.Rejected
 
@@ -75,9 +77,11 @@ func (r *Run) Summary(hasEnded bool) Summary {
 	if total > 0 {
 		summary.Progress = min(1, float64(done)/float64(total))
 	}
+
 	for path, figures := range called.ByPath() {
 		summary.Called[path] = figures.NodeReport
 	}
+
 	return summary
 }
 

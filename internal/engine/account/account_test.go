@@ -23,7 +23,8 @@ var (
 
 // load counts a script that reads some rows, rejects one more, and commits the rest.
 func load(script *account.Script, rows int64) {
-	read, write := script.NewNode("read", source), script.NewNode("write", target)
+	read := script.NewNode("read", source)
+	write := script.NewNode("write", target)
 	read.Emit(rows, account.NewLink(read, write, false))
 	read.CountBad(account.Rejected, 1)
 	write.Count(components.Written, rows)
@@ -119,6 +120,7 @@ func TestAPolicyStopsAtTheFirstRejectThatItDoesNotAllow(t *testing.T) {
 				stoppedAt = policy.Rejected()
 			}
 		}
+
 		require.Equal(t, test.stopsAt, stoppedAt, "%+v", test.policy)
 
 		reason, _ := policy.Question()

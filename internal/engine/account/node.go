@@ -90,6 +90,7 @@ func (n *Node) Count(outcome components.Outcome, rows int64) {
 		if n.role.HasNoInlet && n.role.IsTarget {
 			f.Read += rows
 		}
+
 		switch outcome {
 		case components.Filtered:
 			f.Filtered += rows

@@ -80,6 +80,7 @@ func (p *Policy) Admit(reject record.Reject) error {
 	case isOver && p.rejected == p.MaxErrors+1 && p.Warn != nil:
 		p.Warn(fmt.Sprintf("more than %s rejected; going on, because over_limit is proceed", runreport.Rows(p.MaxErrors)))
 	}
+
 	return nil
 }
 

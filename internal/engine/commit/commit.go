@@ -58,6 +58,7 @@ func (t *Transaction) recordPending(ctx context.Context) (history.EndCommit, err
 		if !s.hasBegun || !s.hasWriter {
 			continue
 		}
+
 		transaction := history.PendingTransaction{Connection: s.database.Name}
 		if verifier, canVerify := s.Session.(connectors.CommitVerifier); canVerify {
 			id, err := verifier.TransactionID(ctx, log.NewMarkerPath())
@@ -69,8 +70,10 @@ func (t *Transaction) recordPending(ctx context.Context) (history.EndCommit, err
 			}
 			transaction.ID = id
 		}
+
 		pending.Transactions = append(pending.Transactions, transaction)
 	}
+
 	for _, output := range t.outputs {
 		pending.Files = append(pending.Files, output.describe())
 	}
@@ -78,6 +81,7 @@ func (t *Transaction) recordPending(ctx context.Context) (history.EndCommit, err
 	if err := t.storeMarks(&pending); err != nil {
 		return nil, err
 	}
+
 	return pending.Begin(log, t.checkpoints, t.writes)
 }
 
@@ -141,6 +145,7 @@ func (t *Transaction) commitSession(ctx context.Context, s *session) error {
 	if errcode.CommitUnknown.Is(err) {
 		return err
 	}
+
 	return errcode.CommitUnknown.Errorf(
 		"the commit ended in an error, and may have taken effect; look in the table before you run again: %w", err)
 }

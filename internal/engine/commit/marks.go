@@ -72,6 +72,7 @@ func (t *Transaction) storeMarks(pending *history.PendingCommit) (err error) {
 			part.File.Marks = append(part.File.Marks, mark.id)
 		}
 	}
+
 	return nil
 }
 
@@ -91,5 +92,6 @@ func (t *Transaction) partOf(writer *Participant, pending *history.PendingCommit
 			return history.PendingMark{File: &pending.Files[i]}
 		}
 	}
+
 	return history.PendingMark{}
 }

@@ -67,6 +67,7 @@ func (o *object) Commit() error {
 	} else if errcode.Unreachable.Is(err) || ctx.Err() != nil {
 		err = errcode.CommitUnknown.Errorf("the store's reply was lost; resume the run to finish the upload: %w", err)
 	}
+
 	return err
 }
 

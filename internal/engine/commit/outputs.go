@@ -50,10 +50,12 @@ func (t *Transaction) addOutput(p *Participant, path string, create func() (Outp
 	if rehearsal := t.coordinator.Rehearsal; rehearsal != nil {
 		create = func() (Output, error) { return rehearsal.Create(path) }
 	}
+
 	output, err := create()
 	if err != nil {
 		return nil, err
 	}
+
 	t.outputs = append(t.outputs, pendingOutput{Output: output, writer: p})
 	return output, nil
 }

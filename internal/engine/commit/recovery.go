@@ -39,6 +39,7 @@ func (r Recovery) Committed(ctx context.Context, encoded []byte) (bool, error) {
 	if err := json.Unmarshal(encoded, &pending); err != nil {
 		return false, errcode.ProjectFailed.Errorf("a commit's record in the project is damaged: %w", err)
 	}
+
 	if pending.SelfCommitting != "" {
 		if r.Verdict == AssumeRolledBack {
 			return false, nil
@@ -54,6 +55,7 @@ func (r Recovery) Committed(ctx context.Context, encoded []byte) (bool, error) {
 	if err == nil {
 		err = r.settleFiles(ctx, pending.Files, committed)
 	}
+
 	return committed, r.Secrets.Error(err)
 }
 
@@ -65,6 +67,7 @@ func (r Recovery) verifyTransactions(ctx context.Context, pending history.Pendin
 			committed = r.Verdict == AssumeCommitted
 			err = nil
 		}
+
 		if err == nil {
 			err = r.settleMarks(transaction.Marks, committed)
 		}
@@ -89,10 +92,12 @@ func (r Recovery) verifyTransactions(ctx context.Context, pending history.Pendin
 	if done == nil || notDone == nil {
 		return notDone == nil, nil // files alone are complete, so they can all be made visible
 	}
+
 	if r.Verdict == NoVerdict {
 		return false, errcode.CommitUnknown.Errorf("%s committed, and %s may not have",
 			strings.Join(done, " and "), strings.Join(notDone, " and "))
 	}
+
 	return r.Verdict == AssumeCommitted, nil
 }
 
@@ -109,6 +114,7 @@ func (r Recovery) settleFiles(ctx context.Context, files []history.PendingFile, 
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -141,5 +147,6 @@ func (r Recovery) DropUntried(ctx context.Context, marks []runrecord.Mark) error
 			return err
 		}
 	}
+
 	return nil
 }

@@ -47,6 +47,7 @@ func (t *Transaction) UseSession(ctx context.Context, p *Participant, connection
 	if err != nil {
 		return err
 	}
+
 	s.Lock()
 	defer s.Unlock()
 	if !p.IsPrepared {
@@ -58,9 +59,11 @@ func (t *Transaction) UseSession(ctx context.Context, p *Participant, connection
 			return err
 		}
 	}
+
 	if !p.CommitsItself && !slices.Contains(s.users, p) {
 		s.users = append(s.users, p)
 	}
+
 	p.UsedSession = true
 	return use(s.Session)
 }
@@ -95,6 +98,7 @@ func (t *Transaction) open(ctx context.Context, connection string) (*session, er
 	if err != nil {
 		return nil, fmt.Errorf("connection %s: %w", connection, err)
 	}
+
 	s := &session{Session: opened, database: database}
 	t.sessions = append(t.sessions, s)
 	return s, nil
@@ -105,9 +109,11 @@ func (t *Transaction) begin(ctx context.Context, s *session, connection string) 
 		return errcode.WaitsOnItself.Errorf(
 			"connection %s is the project's own file, which the run must write meanwhile; use a database of its own", connection)
 	}
+
 	if err := s.Begin(ctx); err != nil {
 		return err
 	}
+
 	s.hasBegun = true
 
 	// A load must see what was committed while it waited for its table's lock.
@@ -116,6 +122,7 @@ func (t *Transaction) begin(ctx context.Context, s *session, connection string) 
 	if statement == "" || s.isRehearsal() || !hasTarget && !t.coordinator.IsScriptWide {
 		return nil
 	}
+
 	_, err := s.Exec(ctx, statement)
 	return err
 }

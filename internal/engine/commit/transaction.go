@@ -125,16 +125,19 @@ func (t *Transaction) RollBack() {
 	for _, session := range t.sessions {
 		_ = session.Close() // a server also rolls back a connection that is already lost
 	}
+
 	t.sessions = nil
 	for _, output := range t.outputs {
 		output.Discard()
 	}
+
 	t.outputs = nil
 
 	for _, p := range t.participants {
 		p.OnRollBack()
 		p.Counts.RollBack(p.Writes)
 	}
+
 	t.participants = nil
 	t.marks.settleAll(t.coordinator.Log, false)
 

@@ -27,10 +27,12 @@ func (v Verifier) Committed(ctx context.Context, transaction history.PendingTran
 	if transaction.ID == "" {
 		return false, ErrCannotTell
 	}
+
 	database, err := v.opener.Database(ctx, transaction.Connection)
 	if err != nil {
 		return false, err
 	}
+
 	session, err := database.Open(ctx, true)
 	if err != nil {
 		return false, err
@@ -40,6 +42,7 @@ func (v Verifier) Committed(ctx context.Context, transaction history.PendingTran
 	if verifier, ok := session.(connectors.CommitVerifier); ok {
 		return verifier.Committed(ctx, transaction.ID)
 	}
+
 	return false, ErrCannotTell
 }
 
@@ -75,6 +78,7 @@ func (v Verifier) Withdraw(ctx context.Context, file history.PendingFile) (wasVi
 	if present, err := os.Stat(file.To); err == nil && present.ModTime().Equal(file.Written) {
 		return true, nil
 	}
+
 	return false, ErrCannotTell
 }
 

@@ -106,6 +106,7 @@ func (o *Opener) Database(ctx context.Context, connection string) (Database, err
 	if err != nil {
 		return Database{}, err
 	}
+
 	if !driver.Offers(connectors.Database) {
 		return Database{}, errcode.InvalidProperty.Errorf(
 			"the connection %s is to %s, which has no tables; choose a database", connection, driver.Title)
@@ -115,6 +116,7 @@ func (o *Opener) Database(ctx context.Context, connection string) (Database, err
 		kind, path, _ := strings.Cut(url, ":")
 		url = kind + ":" + fileid.Resolve(path)
 	}
+
 	return Database{Name: connection, Driver: driver, URL: url}, nil
 }
 
@@ -152,15 +154,18 @@ func (o *Opener) OpenSession(ctx context.Context, connection string, readOnly bo
 	if err != nil {
 		return nil, err
 	}
+
 	session, err := o.open(ctx, database, readOnly)
 	if err != nil {
 		return nil, fmt.Errorf("connection %s: %w", connection, err)
 	}
+
 	o.LockWatch.add(session, database, false)
 
 	if o.options.Rehearse == nil || readOnly {
 		return session, nil
 	}
+
 	session = o.options.Rehearse(session)
 	return session, session.Begin(ctx)
 }
@@ -171,6 +176,7 @@ func (o *Opener) OpenStore(ctx context.Context, connection, path string) (store 
 	if o.options.Access == Offline {
 		return nil, ErrOffline
 	}
+
 	scheme, _, _ := strings.Cut(path, ":")
 	driver, url := o.Host.Driver(scheme), scheme+"://"
 	if connection != "" {
@@ -183,6 +189,7 @@ func (o *Opener) OpenStore(ctx context.Context, connection, path string) (store 
 	if driver == nil || !driver.Offers(connectors.FileStore) {
 		return nil, errcode.InvalidProperty.Errorf("files can be reached by a local path, or by s3://bucket/key with an S3 connection")
 	}
+
 	return driver.OpenStore(ctx, o.endpoint(url))
 }
 

@@ -48,6 +48,7 @@ func TestThePoolReusesASessionThatWasPutBackAndClosesItAtTheEnd(t *testing.T) {
 		require.NoError(t, err)
 		pool.Put(database.URL, taken)
 	}
+
 	pool.Close()
 	require.Equal(t, 1, h.opened)
 	require.Equal(t, 1, h.closed)
@@ -62,6 +63,7 @@ func TestAccessBoundsWhatMayBeOpened(t *testing.T) {
 	for _, err := range []error{sessionErr, storeErr, serviceErr} {
 		require.ErrorIs(t, err, connect.ErrOffline)
 	}
+
 	require.Zero(t, h.opened)
 
 	readOnly := connect.NewOpener(h, connect.Options{Access: connect.ReadOnly})

@@ -50,6 +50,7 @@ func (w *LockWatch) add(session connectors.Session, database Database, commitsWi
 	if !ok {
 		return
 	}
+
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	at := slices.IndexFunc(w.servers, func(s *watchedServer) bool { return s.URL == database.URL })
@@ -120,9 +121,11 @@ func (w *LockWatch) watch(ctx context.Context, rowsMoved func() int64) {
 				w.inspect(ctx, server)
 			}
 		}
+
 		if moved != before {
 			w.closeInspectors() // a server's connections may be scarce
 		}
+
 		before = moved
 	}
 }
@@ -147,10 +150,12 @@ func (w *LockWatch) inspect(ctx context.Context, server *watchedServer) {
 	if server.inspector == nil {
 		server.inspector, _ = server.Open(ctx, true)
 	}
+
 	inspector, ok := server.inspector.(connectors.LockInspector)
 	if !ok {
 		return
 	}
+
 	w.mu.Lock()
 	sessions := slices.Clone(server.sessions)
 	w.mu.Unlock()
@@ -159,6 +164,7 @@ func (w *LockWatch) inspect(ctx context.Context, server *watchedServer) {
 	if err != nil {
 		w.closeInspectors()
 	}
+
 	for _, blocker := range blockers {
 		if w.failIfOwn(server, blocker) || slices.Contains(sessions, blocker.Holder) || server.reported[blocker.Description] {
 			continue
@@ -174,6 +180,7 @@ func (w *LockWatch) failIfOwn(waiting *watchedServer, blocker connectors.Blocker
 	if blocker.Holder == blocker.Waiter { // it is in a deadlock with another program, which the server ends
 		return false
 	}
+
 	for _, server := range w.allServers() {
 		w.mu.Lock()
 		holds := slices.Contains(server.inStage, blocker.Holder)
@@ -185,5 +192,6 @@ func (w *LockWatch) failIfOwn(waiting *watchedServer, blocker connectors.Blocker
 			return true
 		}
 	}
+
 	return false
 }

@@ -32,6 +32,7 @@ func (p *Pool) Take(ctx context.Context, database Database) (connectors.Session,
 	if isShared && !shared.IsClosed() {
 		return shared, nil
 	}
+
 	delete(p.idle, database.URL)
 	if idle != nil && !isShared {
 		return idle, nil
@@ -41,6 +42,7 @@ func (p *Pool) Take(ctx context.Context, database Database) (connectors.Session,
 	if err != nil {
 		return nil, err
 	}
+
 	p.everOpened = true
 	p.identify(ctx, database.Name, session)
 	p.LockWatch.add(session, database, true)
@@ -49,6 +51,7 @@ func (p *Pool) Take(ctx context.Context, database Database) (connectors.Session,
 		session = p.options.Rehearse(session)
 		p.idle[database.URL] = session
 	}
+
 	return session, nil
 }
 

@@ -34,6 +34,7 @@ func (l *RunLocks) LockTable(ctx context.Context, connection string, table conne
 	if !l.needs(lock) {
 		return nil
 	}
+
 	database, err := l.opener.Database(ctx, connection)
 	if err != nil {
 		return err
@@ -46,9 +47,11 @@ func (l *RunLocks) LockTable(ctx context.Context, connection string, table conne
 	} else {
 		release, err = l.lockOnOwnSession(ctx, connection, table)
 	}
+
 	if err != nil {
 		return fmt.Errorf("%s: %w", title, err)
 	}
+
 	l.add(lock, release)
 	return nil
 }
@@ -61,6 +64,7 @@ func (l *RunLocks) lockOnOwnSession(ctx context.Context, connection string, tabl
 	if err != nil {
 		return nil, err
 	}
+
 	waiting, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	defer time.AfterFunc(lockTimeout, giveUp).Stop()
@@ -77,6 +81,7 @@ func (l *RunLocks) lockOnOwnSession(ctx context.Context, connection string, tabl
 	if waiting.Err() != nil && ctx.Err() == nil {
 		err = errcode.Busy.Errorf("another run is still at it, perhaps on another machine; let that end first")
 	}
+
 	return nil, err
 }
 

@@ -82,6 +82,7 @@ func (s *Script) Around(stage *plan.Stage) Nodes {
 	if s.Caller != nil {
 		nodes = append(nodes, s.Caller.Around(s.CallerStage)...)
 	}
+
 	return nodes
 }
 
@@ -94,10 +95,12 @@ func describe(p *plan.Plan, from *plan.Stage, keyPrefix string, expand func(stri
 	if from == nil {
 		return nil
 	}
+
 	for _, planned := range p.Nodes {
 		if planned.Spec == nil {
 			continue
 		}
+
 		node := Node{Node: planned, keyPrefix: keyPrefix}
 		if !planned.Disabled && planned.Stage != nil {
 			node.IsEarlier = planned.Stage.Position < from.Position
@@ -116,7 +119,9 @@ func describe(p *plan.Plan, from *plan.Stage, keyPrefix string, expand func(stri
 				node.SQL += "SELECT * FROM " + expand(text) + ";"
 			}
 		}
+
 		nodes = append(nodes, node)
 	}
+
 	return nodes
 }

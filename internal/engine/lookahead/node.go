@@ -81,6 +81,7 @@ func (nodes Nodes) ConsumersOf(target *plan.Node, write *components.TableWrite) 
 		case other.IsLater:
 			isConsumer = consumer.Reads || nodes.mayUseIndirectly(other, write)
 		}
+
 		if !isConsumer {
 			continue
 		}
@@ -91,8 +92,10 @@ func (nodes Nodes) ConsumersOf(target *plan.Node, write *components.TableWrite) 
 		if other.Is(components.Action) {
 			consumer.Calls = other.keyPrefix + other.ID + "/"
 		}
+
 		consumers = append(consumers, consumer)
 	}
+
 	return consumers
 }
 
@@ -115,6 +118,7 @@ func (nodes Nodes) loadsOtherRows(target Node, write *components.TableWrite) boo
 	if !target.Is(components.Target) || target.SQL != "" {
 		return false
 	}
+
 	hasSource := false
 	for _, source := range nodes {
 		if source.Disabled || !source.Is(components.Source) || !source.Reaches(target.Node) {
@@ -125,5 +129,6 @@ func (nodes Nodes) loadsOtherRows(target Node, write *components.TableWrite) boo
 		}
 		hasSource = true
 	}
+
 	return hasSource
 }

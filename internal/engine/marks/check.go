@@ -17,6 +17,7 @@ func Check(p *plan.Plan, static resolve.Resolver) {
 		if source.Disabled || !source.Is(components.Source) || !lookahead.HasWatermark(static.PartialStep(source.Spec, source.Properties)) {
 			continue
 		}
+
 		for _, target := range source.Downstream() {
 			if !target.Writes() {
 				continue
@@ -49,6 +50,7 @@ func checkRoute(source, target *plan.Node, write components.TableWrite) error {
 				"use Write table with no Limit, or no watermark", merger.ID, source.ID)
 		}
 	}
+
 	return nil
 }
 

@@ -24,10 +24,12 @@ func (s *Script) Save(stage *plan.Stage) (map[string]json.RawMessage, error) {
 		if !slices.ContainsFunc(r.Targets, isLater) || !slices.ContainsFunc(stage.Nodes, from.Reaches) {
 			continue
 		}
+
 		encoded, err := json.Marshal(r)
 		if err != nil {
 			return nil, err
 		}
+
 		saved[id] = encoded
 
 		if from.Stage != stage {
@@ -37,6 +39,7 @@ func (s *Script) Save(stage *plan.Stage) (map[string]json.RawMessage, error) {
 			return nil, err
 		}
 	}
+
 	return saved, nil
 }
 
@@ -62,11 +65,13 @@ func (s *Script) Restore(stage *plan.Stage, nodePrefix string, saved map[string]
 		if err := json.Unmarshal(encoded, r); err != nil {
 			return history.ErrDamagedMark(err)
 		}
+
 		for _, target := range r.Targets {
 			if s.Plan.Node(id) == nil || s.Plan.Node(target.Nodes[0]) == nil {
 				return history.ErrStageChanged(nodePrefix + id)
 			}
 		}
+
 		if earlier := s.scans[id]; earlier != nil {
 			earlier.Targets = r.Targets
 			continue
@@ -77,6 +82,7 @@ func (s *Script) Restore(stage *plan.Stage, nodePrefix string, saved map[string]
 			return err
 		}
 	}
+
 	return nil
 }
 

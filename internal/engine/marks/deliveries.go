@@ -26,6 +26,7 @@ func (d deliveries) settle(ctx context.Context, mark *targetMark, old *watermark
 	if delivery == nil || !to.isIntermediate() || d.request.AfterFailure == watermark.GoOn {
 		return d.checkDatedFile(ctx, old, to)
 	}
+
 	use, err := d.run.usageOf(delivery)
 	if err != nil {
 		return err
@@ -62,6 +63,7 @@ func (d deliveries) settle(ctx context.Context, mark *targetMark, old *watermark
 	if use.allPassed {
 		advice = "Set"
 	}
+
 	err = errcode.MarkInDoubt.Errorf("run %d put new rows in %s, which may not have been used%s. %s after_failure to read_again or go_on",
 		delivery.Run, to.Name, use, advice)
 	return errcode.WithAnswers(err,
@@ -131,6 +133,7 @@ func (d deliveries) fateOfTable(ctx context.Context, to destination) (_ fate, er
 	if write.Found != nil {
 		hasRows, err = d.hasRows(ctx, to)
 	}
+
 	switch {
 	case !hasRows && !isCleanedUp:
 		return takenAway, err
@@ -139,6 +142,7 @@ func (d deliveries) fateOfTable(ctx context.Context, to destination) (_ fate, er
 	case deletesSome:
 		return partlyDiscarded, err
 	}
+
 	return stillThere, err
 }
 

@@ -100,6 +100,7 @@ func (s *source) destinationOf(ctx context.Context, target *plan.Node) (destinat
 		return destination{}, invalid(
 			"the table of %s must be known before the rows are read; set its variables in an earlier stage", target.ID)
 	}
+
 	err := s.UseSession(ctx, write.Connection, func(session connectors.Session) (err error) {
 		write.Found, err = session.Describe(ctx, write.Table)
 		return err
@@ -118,9 +119,11 @@ func (s *source) destinationOf(ctx context.Context, target *plan.Node) (destinat
 			to.isDated = hasMoreDates(write.Table.Name, target.Properties[property.Name])
 		}
 	}
+
 	if to.isDated && write.OnlyNewRows {
 		to.Name = undated(to.Name)
 	}
+
 	return to, nil
 }
 
@@ -144,6 +147,7 @@ func (s *Script) fileDestination(target *plan.Node) destination {
 	} else if to.file != "" && !paths.InStore(to.file) {
 		to.file = paths.Join(s.Dir, to.file)
 	}
+
 	return to
 }
 
@@ -175,6 +179,7 @@ func (s *Script) locateFile(target *plan.Node) (dataset watermark.Dataset) {
 	} else if !paths.InStore(dataset.Name) && dataset.Name != paths.StandardStream {
 		dataset.Name = s.Run.Host.FileAddress(paths.Join(s.Dir, dataset.Name))
 	}
+
 	dataset.Name = undated(dataset.Name)
 	return dataset
 }

@@ -22,6 +22,7 @@ func (d doubts) unlessTableIsNew(ctx context.Context, old *watermark.Feed, to de
 	if !to.keepsRows() {
 		return old, nil
 	}
+
 	table := to.write.Found
 	keepsMark := d.request.OnChange == watermark.SameMark
 	isAnotherTable := old.TableID != "" && old.TableID != table.ID
@@ -47,6 +48,7 @@ func (d doubts) unlessTableIsNew(ctx context.Context, old *watermark.Feed, to de
 		err = errcode.MarkInDoubt.Errorf("%s has lost its rows, and may have been created again. To fill it from the first row, use "+
 			"`stevedore watermarks reset`; if it is emptied on purpose, turn on its only_new_rows, or set on_change to same_mark", to.Name)
 	}
+
 	return nil, errcode.WithAnswers(err, readOnlyNewRows)
 }
 
@@ -56,12 +58,14 @@ func (d doubts) settleSimilar(ctx context.Context, match watermark.Match, to des
 	if canGoOn && d.request.OnChange == watermark.SameMark {
 		return match.Similar, nil
 	}
+
 	if to.keepsRows() && !match.IsFiltered {
 		hasRows, err := d.hasRows(ctx, to)
 		if err != nil || !hasRows || to.write.Key != nil {
 			return nil, err
 		}
 	}
+
 	if match.IsSplit {
 		return nil, errcode.MarkInDoubt.Errorf("%s has had some of these rows: %s. "+
 			"Put the condition back, or empty the table so that it is filled from the first row", to.Name, match.Difference)
@@ -73,6 +77,7 @@ func (d doubts) settleSimilar(ctx context.Context, match watermark.Match, to des
 		advice += ", or to same_mark to go on from that mark"
 		answers = append(answers, errcode.PropertyAnswer("Go on from that mark", "on_change", watermark.SameMark))
 	}
+
 	err := errcode.MarkInDoubt.Errorf("%s may have had some of these rows: %s. %s", to.Name, match.Difference, advice)
 	return nil, errcode.WithAnswers(err, answers...)
 }
@@ -82,6 +87,7 @@ func (d doubts) findRenamedTarget(ctx context.Context, own watermark.Feed, to de
 	if to.write == nil || to.keepsRows() && to.write.Key != nil {
 		return none, nil
 	}
+
 	if to.keepsRows() {
 		if hasRows, err := d.hasRows(ctx, to); !hasRows || err != nil {
 			return none, err
@@ -94,6 +100,7 @@ func (d doubts) findRenamedTarget(ctx context.Context, own watermark.Feed, to de
 		if err != nil {
 			return none, err
 		}
+
 		isOfSameKind := old.WasFilled && !old.OnlyNewRows
 		if own.OnlyNewRows { // the rows that it passed on are elsewhere, and would be doubled there
 			isOfSameKind = old.OnlyNewRows && old.Target.Location.Is(to.Location)
@@ -107,6 +114,7 @@ func (d doubts) findRenamedTarget(ctx context.Context, own watermark.Feed, to de
 			return watermark.Match{Similar: &old, Difference: doubt}, err
 		}
 	}
+
 	return none, err
 }
 

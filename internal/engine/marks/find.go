@@ -26,13 +26,16 @@ func (f *finder) find(ctx context.Context, mark *targetMark, to destination) (*w
 	if err := f.nameMissingTable(mark, to); err != nil {
 		return nil, err
 	}
+
 	stored, err := f.settledFeeds(ctx, mark.Feed, to)
 	if err != nil {
 		return nil, err
 	}
+
 	for _, feed := range stored {
 		mark.Newest = max(mark.Newest, feed.ID)
 	}
+
 	if to.keepsRows() && to.write.Found == nil {
 		return nil, f.noteMissing(stored, to.Dataset)
 	}
@@ -48,6 +51,7 @@ func (f *finder) find(ctx context.Context, mark *targetMark, to destination) (*w
 	if err != nil {
 		return nil, err
 	}
+
 	if migrated != nil {
 		mark.Replaces = migrated.ID
 		return migrated, nil
@@ -59,6 +63,7 @@ func (f *finder) find(ctx context.Context, mark *targetMark, to destination) (*w
 	if err != nil || match.Similar == nil {
 		return nil, err
 	}
+
 	return doubt.settleSimilar(ctx, match, to)
 }
 
@@ -67,6 +72,7 @@ func (f *finder) nameMissingTable(mark *targetMark, to destination) error {
 	if to.write == nil || to.write.Found != nil {
 		return nil
 	}
+
 	stored, err := f.run.marksOf(to.Name)
 	for _, one := range stored {
 		feed, err := DecodeFeed(one)
@@ -78,6 +84,7 @@ func (f *finder) nameMissingTable(mark *targetMark, to destination) error {
 			mark.Feed.Target.Name = feed.Target.Name
 		}
 	}
+
 	return err
 }
 
@@ -91,6 +98,7 @@ func (f *finder) noteMissing(stored []watermark.Feed, table watermark.Dataset) e
 	if f.run.ReadOnly {
 		return nil
 	}
+
 	for _, feed := range stored {
 		if !isOfTable(feed, table) {
 			continue
@@ -100,6 +108,7 @@ func (f *finder) noteMissing(stored []watermark.Feed, table watermark.Dataset) e
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -109,15 +118,18 @@ func (f *finder) settledFeeds(ctx context.Context, own watermark.Feed, to destin
 	if err != nil {
 		return nil, err
 	}
+
 	for _, mark := range stored {
 		feed, err := DecodeFeed(mark)
 		if err != nil {
 			return nil, err
 		}
+
 		if mark.Commit == nil {
 			feeds = append(feeds, feed)
 			continue
 		}
+
 		if match := own.FindMatch([]watermark.Feed{feed}, f.request.OnChange); match.Exact == nil && match.Similar == nil {
 			continue
 		}
@@ -126,11 +138,13 @@ func (f *finder) settledFeeds(ctx context.Context, own watermark.Feed, to destin
 		if err != nil {
 			return nil, err
 		}
+
 		if committed {
 			feeds = slices.DeleteFunc(feeds, func(old watermark.Feed) bool { return old.ID == mark.Replaces })
 			feeds = append(feeds, feed)
 		}
 	}
+
 	return feeds, nil
 }
 
@@ -140,6 +154,7 @@ func (f *finder) settlePending(ctx context.Context, mark runrecord.Mark, to dest
 	if err != nil {
 		return false, err
 	}
+
 	status, err := f.run.Project.StatusOf(mark.Run)
 	if err != nil {
 		return false, err
@@ -161,9 +176,11 @@ func (f *finder) settlePending(ctx context.Context, mark runrecord.Mark, to dest
 		err = errcode.MarkInDoubt.Errorf("it is not known whether run %d loaded its rows (%v). Look for them, "+
 			"and use `stevedore resume %[1]d` with --assume committed or --assume rolled-back", mark.Run, err)
 	}
+
 	if err != nil || f.run.ReadOnly {
 		return committed, err
 	}
+
 	return committed, f.run.Project.SettleMark(mark.ID, committed)
 }
 
@@ -180,6 +197,7 @@ func (f *finder) askTarget(ctx context.Context, run int64, pending history.Pendi
 	case pending.Transaction != nil:
 		return false, commit.ErrCannotTell
 	}
+
 	return false, nil
 }
 
@@ -189,6 +207,7 @@ func (f *finder) migrateFormat1(feed watermark.Feed) (*watermark.Feed, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	var keys []string
 	for _, candidate := range candidates {
 		var mark watermark.Mark
@@ -203,6 +222,7 @@ func (f *finder) migrateFormat1(feed watermark.Feed) (*watermark.Feed, error) {
 			keys = append(keys, candidate.Key)
 		}
 	}
+
 	if keys == nil {
 		return nil, nil
 	}
@@ -211,6 +231,7 @@ func (f *finder) migrateFormat1(feed watermark.Feed) (*watermark.Feed, error) {
 	if f.run.ReadOnly {
 		return &feed, nil
 	}
+
 	f.migrated = append(f.migrated, keys...)
 	feed.ID, err = f.run.Project.AddMark(runrecord.Mark{Target: watermark.TargetKey(feed.Target.Name), Document: encodeFeed(feed)}, nil)
 	return &feed, err

@@ -81,6 +81,7 @@ func (t LineTracker) DropOldRows(batch *record.Batch) error {
 		if len(r.Cursors) == 1 || len(r.after) == 0 {
 			continue
 		}
+
 		var kept []int
 		for row, origin := range batch.Origins {
 			had := r.countTargetsThatHad(origin)
@@ -93,8 +94,10 @@ func (t LineTracker) DropOldRows(batch *record.Batch) error {
 			}
 			kept = append(kept, row)
 		}
+
 		batch.Keep(kept)
 	}
+
 	return nil
 }
 

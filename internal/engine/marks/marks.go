@@ -143,6 +143,7 @@ func (s *Script) Feeds(nodeID string) (feeds, refills []string) {
 			}
 		}
 	}
+
 	return feeds, refills
 }
 

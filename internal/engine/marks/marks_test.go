@@ -55,6 +55,7 @@ func TestANodeDropsOnlyTheRowsThatEveryTargetAfterItHasHad(t *testing.T) {
 	for line := range int64(3) {
 		batch.EndRow(record.Origin{File: "orders", Line: line + 1}, nil)
 	}
+
 	mapper := LineTracker{node: &plan.Node{Spec: &components.Spec{}}, scans: bothTargets}
 	require.NoError(t, mapper.DropOldRows(batch))
 	require.Equal(t, []record.Origin{{File: "orders", Line: 2}, {File: "orders", Line: 3}}, batch.Origins)

@@ -35,6 +35,7 @@ func (s *Script) eachTarget(writers []Writer, use func(*scan, *targetMark, Write
 	if !s.Run.movesMarks() {
 		return nil
 	}
+
 	for _, id := range slices.Sorted(maps.Keys(s.scans)) {
 		r := s.scans[id]
 		for _, target := range r.Targets {
@@ -47,6 +48,7 @@ func (s *Script) eachTarget(writers []Writer, use func(*scan, *targetMark, Write
 			}
 		}
 	}
+
 	return nil
 }
 
@@ -58,6 +60,7 @@ func (s *Script) Verify(writers []Writer) error {
 				return err
 			}
 		}
+
 		if err := s.Run.checkBase(target); err != nil {
 			return err
 		}
@@ -72,6 +75,7 @@ func (s *Script) Verify(writers []Writer) error {
 		if s.CommitsAsItGoes(writer.Planned()) && target.openMark == 0 {
 			return s.Run.openMark(target, writer.Participant().Path(), stored)
 		}
+
 		return nil
 	})
 }
@@ -118,6 +122,7 @@ func (r *Run) openMark(target *targetMark, writerPath string, stored []runrecord
 			return nil
 		}
 	}
+
 	target.openMark, err = r.Project.AddMark(open, nil)
 	return err
 }
@@ -137,6 +142,7 @@ func (s *Script) Move(writers []Writer, tx *commit.Transaction, failed bool) (ex
 		if failed && !commitsAsItGoes || figures.InDoubt > 0 {
 			return nil
 		}
+
 		// The old mark is still right if nothing was committed, or if the load truncates again when it is repeated.
 		write := writer.TableWrite()
 		if failed && write != nil && (write.Empties || target.committed.IsEmpty()) {
@@ -149,6 +155,7 @@ func (s *Script) Move(writers []Writer, tx *commit.Transaction, failed bool) (ex
 			target.Feed.TableID = write.Found.ID
 			target.Feed.SchemaVersion = write.Found.SchemaVersion
 		}
+
 		if !commitsAsItGoes {
 			return s.Run.moveWithCommit(tx, target, writer, fingerprints)
 		}
@@ -159,6 +166,7 @@ func (s *Script) Move(writers []Writer, tx *commit.Transaction, failed bool) (ex
 		if err := s.Run.closeMark(target); err != nil {
 			return err
 		}
+
 		exact = append(exact, writer)
 		return nil
 	})
@@ -181,6 +189,7 @@ func (r *Run) advance(read *scan, target *targetMark, figures account.Figures, f
 		target.Feed.Mark = read.Next
 		fingerprints = read.Fingerprints.Chunks
 	}
+
 	target.Feed.WasFilled = target.Feed.WasFilled || figures.Written > 0
 
 	// An intermediate target also keeps the mark to go back to, in case its rows are lost before they are used.
@@ -189,11 +198,13 @@ func (r *Run) advance(read *scan, target *targetMark, figures account.Figures, f
 	if !target.IsIntermediate || target.Feed.LastName == "" || !hasUnusedRows {
 		return fingerprints
 	}
+
 	before := cursor.Mark
 	if target.Unused != nil {
 		before = *target.Unused
 		had = watermark.SplitFingerprints(r.Project.Fingerprints(target.Base), true)
 	}
+
 	target.Feed.Delivery = &watermark.Delivery{Run: r.ID, Before: before, Consumers: target.Consumers}
 	return watermark.JoinFingerprints(fingerprints, had)
 }

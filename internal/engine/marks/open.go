@@ -57,6 +57,7 @@ func (s *Script) Open(
 	if s.Run.Project == nil {
 		return nil, history.ErrNoProject
 	}
+
 	if earlier := s.scans[node.ID]; earlier != nil { // the stage is being tried again
 		earlier.Close()
 		delete(s.scans, node.ID)
@@ -74,6 +75,7 @@ func (s *Script) Open(
 			return nil, err
 		}
 	}
+
 	if err := builder.finder.deleteMigrated(); err != nil {
 		return nil, err
 	}
@@ -81,11 +83,13 @@ func (s *Script) Open(
 	if r.Cursors == nil {
 		r.Cursors = []*watermark.Cursor{{}}
 	}
+
 	r.TracksLines = len(r.Cursors) > 1 || r.Cursors[0].ListsNewRows
 	isOtherSource := func(other *plan.Node) bool { return other != node && other.Is(components.Source) }
 	if r.TracksLines && slices.ContainsFunc(s.Plan.Nodes, isOtherSource) { // a line must tell which row it is
 		r.Origin += " (" + node.ID + ")"
 	}
+
 	s.setScan(node.ID, r)
 	return r.Scan, nil
 }
@@ -102,11 +106,13 @@ func (b scanBuilder) addTarget(ctx context.Context, target *plan.Node) error {
 	if err != nil {
 		return err
 	}
+
 	if to.write != nil {
 		if err := checkRoute(b.node, target, *to.write); err != nil {
 			return err
 		}
 	}
+
 	if shared, err := b.shareMark(target, to); shared || err != nil {
 		return err
 	}
@@ -137,6 +143,7 @@ func (b scanBuilder) addTarget(ctx context.Context, target *plan.Node) error {
 	if b.script.CommitsAsItGoes(target) || slices.ContainsFunc(b.node.PathTo(target), leavesRows) {
 		b.scan.Cursors[mark.Cursor].ListsNewRows = true
 	}
+
 	b.scan.Targets = append(b.scan.Targets, mark)
 	return nil
 }
@@ -174,6 +181,7 @@ func (b scanBuilder) lockAndFind(ctx context.Context, mark *targetMark, to desti
 	if unlockErr := b.run.WorkLocks.UnlockAfter(locksBefore); unlockErr != nil {
 		return nil, unlockErr
 	}
+
 	return nil, err
 }
 
@@ -204,6 +212,7 @@ func (b scanBuilder) newCursor(mark *targetMark, old *watermark.Feed, to destina
 			b.scan.InOrder = true
 		}
 	}
+
 	if old == nil {
 		return cursor
 	}
@@ -215,6 +224,7 @@ func (b scanBuilder) newCursor(mark *targetMark, old *watermark.Feed, to destina
 	if mark.GoesBack {
 		cursor.Mark = old.Delivery.Before
 	}
+
 	cursor.Fingerprints = mark.fingerprints(b.run.Project)
 	cursor.ConditionEdited = old.Selection != mark.Feed.Selection
 	return cursor
@@ -237,6 +247,7 @@ func (b scanBuilder) newFeed(target *plan.Node, to destination) watermark.Feed {
 	for _, node := range b.node.PathTo(target) {
 		route = append(route, node.Type, node.PropertiesDigest())
 	}
+
 	feed := watermark.Feed{
 		Mark:        b.scan.Next,
 		Source:      b.run.Opener.LocateTable(b.request.Connection, b.request.Table),
@@ -259,6 +270,7 @@ func (b scanBuilder) filtersBefore(target *plan.Node) map[string]string {
 		if !routesRows(node) {
 			continue
 		}
+
 		for _, part := range resolve.ExpressionParts(node.Spec, node.Properties) {
 			value, _ := b.script.undatedLookup(part.Name)
 			if part.Name != "" && !b.script.Scope.HoldsSecret(part.Name, value) {
@@ -271,6 +283,7 @@ func (b scanBuilder) filtersBefore(target *plan.Node) map[string]string {
 			filters["injected condition in "+node.ID] = node.PropertiesDigest()
 		}
 	}
+
 	return filters
 }
 
@@ -289,6 +302,7 @@ func (b scanBuilder) checkDisabledWriters(target *plan.Node, to destination) err
 	if to.write == nil || !slices.ContainsFunc(b.node.PathTo(target), routesRows) {
 		return nil
 	}
+
 	for _, other := range b.script.Plan.Nodes {
 		if !other.Disabled || !other.Writes() || !wouldGetRows(other, b.node) || hasOnlySendersOf(other, target) {
 			continue
@@ -299,6 +313,7 @@ func (b scanBuilder) checkDisabledWriters(target *plan.Node, to destination) err
 				"enable both, disable both, or unlink it", other.ID, write.Table, target.ID)
 		}
 	}
+
 	return nil
 }
 

@@ -49,6 +49,7 @@ func (r *Run) deleteMarks(table watermark.Dataset, picks func(feed watermark.Fee
 	if err != nil {
 		return err
 	}
+
 	for _, mark := range stored {
 		feed, err := DecodeFeed(mark)
 		if err != nil {
@@ -66,6 +67,7 @@ func (r *Run) deleteMarks(table watermark.Dataset, picks func(feed watermark.Fee
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -75,6 +77,7 @@ func (r *Run) deleteOutdatedMarks(own *targetMark) error {
 	if own.Base != 0 {
 		return nil
 	}
+
 	return r.deleteMarks(own.Feed.Target, func(feed watermark.Feed, run int64) (bool, error) {
 		if feed.ID == own.Replaces || feed.ID == own.openMark {
 			return false, nil

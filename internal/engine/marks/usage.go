@@ -36,6 +36,7 @@ func (u usage) String() string {
 	if parts == nil {
 		return ""
 	}
+
 	return " (" + strings.Join(parts, "; ") + ")"
 }
 
@@ -45,6 +46,7 @@ func (r *Run) usageOf(delivery *watermark.Delivery) (u usage, err error) {
 	if status == "" || err != nil {
 		return usage{allPassed: true}, err
 	}
+
 	u.allPassed, err = r.passedWholly(delivery.Run, runreport.Status(status))
 	if err != nil {
 		return u, err
@@ -62,6 +64,7 @@ func (r *Run) usageOf(delivery *watermark.Delivery) (u usage, err error) {
 			return u, err
 		}
 	}
+
 	return u, nil
 }
 
@@ -88,6 +91,7 @@ func (u *usage) add(consumer watermark.Consumer, stages []runrecord.Stage) error
 	default:
 		u.notDone = append(u.notDone, consumer.Node)
 	}
+
 	return nil
 }
 
@@ -104,6 +108,7 @@ func (r *Run) passedWholly(run int64, status runreport.Status) (bool, error) {
 	if r.whollyPassed == nil {
 		r.whollyPassed = map[int64]bool{}
 	}
+
 	r.whollyPassed[run] = !recovered
 	return !recovered, err
 }

@@ -43,6 +43,7 @@ func (g *Guard) Add(use *Use) error {
 			return err
 		}
 	}
+
 	for _, conflict := range g.index.Conflicts(use) {
 		earlier := conflict.Earlier
 		isRetry := earlier.Owner == use.Owner && earlier.Writes == use.Writes
@@ -50,6 +51,7 @@ func (g *Guard) Add(use *Use) error {
 			return conflict.Err
 		}
 	}
+
 	g.index.Add(use)
 	return nil
 }

@@ -22,6 +22,7 @@ func (x *Index) Add(use *Use) {
 		x.writers = map[fileid.Key][]*Use{}
 		x.readers = map[fileid.Key][]*Use{}
 	}
+
 	x.All = append(x.All, use)
 	if use.includes != nil && !x.hasPattern(use) {
 		x.patterns = append(x.patterns, use)
@@ -32,6 +33,7 @@ func (x *Index) Add(use *Use) {
 		byKey = x.writers
 		x.Outputs = append(x.Outputs, use)
 	}
+
 	for _, key := range use.File.Keys() {
 		byKey[key] = append(byKey[key], use)
 	}
@@ -100,6 +102,7 @@ func (x *Index) conflictsOfInput(input *Use) (found []Conflict) {
 			found = append(found, Conflict{Earlier: output, Err: errReplacesInput(output, input)})
 		}
 	}
+
 	if input.includes == nil {
 		return found
 	}
@@ -115,6 +118,7 @@ func (x *Index) conflictsOfInput(input *Use) (found []Conflict) {
 		}
 		found = append(found, Conflict{Earlier: output, OfPattern: true, Err: err})
 	}
+
 	return found
 }
 

@@ -74,6 +74,7 @@ func NewUse(saved history.Path, dir string) *Use {
 	if !saved.Writes {
 		use.includes = filesOf(dir, saved.Name)
 	}
+
 	return use
 }
 
@@ -120,6 +121,7 @@ func filesOf(dir, name string) func(string) bool {
 	if err == nil && !info.IsDir() {
 		return nil
 	}
+
 	if err != nil && wildcard.Has(name) {
 		pattern := wildcard.Parse(filepath.ToSlash(name))
 		reach := sync.OnceValue(func() wildcard.Coverage { return pattern.Coverage(Join(dir, pattern.Root)) })

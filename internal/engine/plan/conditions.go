@@ -41,6 +41,7 @@ func (p *Plan) Conditions(prefix string, inherited Conditions) map[*Stage]Condit
 			}
 		}
 	}
+
 	return all
 }
 
@@ -60,6 +61,7 @@ func (c Conditions) withLink(link *Link, prefix string) Conditions {
 	if link.IsReport() || link.FromPort == script.Always {
 		return c.clone()
 	}
+
 	stage := link.Sender.Stage
 	if link.FromPort == script.Failure {
 		return c.WithEnding(prefix+stage.Name, script.Failure)
@@ -72,6 +74,7 @@ func (c Conditions) withLink(link *Link, prefix string) Conditions {
 	if link.Kind == OrderLink && link.FromPort != script.Success {
 		next[condition{nodePath: prefix + link.Sender.ID, isBranch: true}] = link.FromPort
 	}
+
 	return next
 }
 

@@ -100,6 +100,7 @@ func CanLink(registry *components.Registry, s *script.Script, link script.Link) 
 	for _, node := range p.Nodes {
 		node.Stage = nil
 	}
+
 	p.dropDisabled()
 	return p.cutIntoStages()
 }
@@ -120,6 +121,7 @@ func (p *Plan) addLink(written script.Link) error {
 	if err := link.check(); err != nil {
 		return err
 	}
+
 	link.Sender.Out = append(link.Sender.Out, link)
 	link.Receiver.In = append(link.Receiver.In, link)
 	return nil
@@ -152,5 +154,6 @@ func (l *Link) check() error {
 	if taken := l.Receiver.RowsInto(l.ToPort); len(taken) > 0 && !inlet.Many {
 		return fmt.Errorf("%s already takes its rows from %s; join several inputs with a Union", l.Receiver.ID, taken[0].Sender.ID)
 	}
+
 	return nil
 }

@@ -48,11 +48,13 @@ func (o Outcomes) Decide(stage *Stage) (runs, isHandler bool) {
 		if fired && (sender.IsHandler || sender.isUnrecoveredFailure()) {
 			isHandler = true
 		}
+
 		if link.Kind == OrderLink {
 			hasOrderLink = true
 			orderLinkFired = orderLinkFired || fired
 			continue
 		}
+
 		// An inlet with several links needs only one of them: the others may lie on a branch not taken.
 		if !slices.ContainsFunc(link.Receiver.RowsInto(link.ToPort), o.Delivers) {
 			return false, false
@@ -62,6 +64,7 @@ func (o Outcomes) Decide(stage *Stage) (runs, isHandler bool) {
 	if hasOrderLink && !orderLinkFired {
 		return false, isHandler
 	}
+
 	// After a failure, only the stages that handle it start.
 	return isHandler || !o.hasUnrecoveredFailure(), isHandler
 }

@@ -72,6 +72,7 @@ func Build(registry *components.Registry, s *script.Script) *Plan {
 	if err := p.cutIntoStages(); err != nil {
 		p.AddErrorf("", "%v", err)
 	}
+
 	return p
 }
 

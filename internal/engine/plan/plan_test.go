@@ -33,6 +33,7 @@ func registry(t require.TestingT) *components.Registry {
 	for i := range specs {
 		specs[i].New = func() components.Step { return nil }
 	}
+
 	made, err := components.NewRegistry(specs...)
 	require.NoError(t, err)
 	return made
@@ -88,6 +89,7 @@ func TestEveryLinkRunsForwardInAnyGraphThatHasAnOrder(t *testing.T) {
 				}
 			}
 		}
+
 		p := build(t, strings.Join(rapid.Permutation(nodes).Draw(t, "order"), " "), links...)
 		if p.Err() != nil {
 			require.Nil(t, p.Stages)
@@ -137,7 +139,9 @@ func TestAnInletWithSeveralLinksNeedsOnlyTheBranchThatWasTaken(t *testing.T) {
 	require.Equal(t, "if", ran(p, nil))
 
 	conditions := p.Conditions("", nil)
-	a, b, u := conditions[p.Node("a").Stage], conditions[p.Node("b").Stage], conditions[p.Node("u").Stage]
+	a := conditions[p.Node("a").Stage]
+	b := conditions[p.Node("b").Stage]
+	u := conditions[p.Node("u").Stage]
 	require.True(t, a.Excludes(b))
 	require.True(t, a.Implies(u))
 	require.False(t, u.Implies(a))

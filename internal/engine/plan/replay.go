@@ -38,6 +38,7 @@ func (p *Plan) NarrowForReplay(points []RejectPoint, checkCommitted func(stageKe
 	if err := p.unlinkOtherTargets(points); err != nil {
 		return ReplayRoles{}, err
 	}
+
 	n := narrowing{
 		checkCommitted: checkCommitted,
 		hasRejects:     map[*Node]bool{},
@@ -49,6 +50,7 @@ func (p *Plan) NarrowForReplay(points []RejectPoint, checkCommitted func(stageKe
 			return ReplayRoles{}, err
 		}
 	}
+
 	for _, node := range p.Nodes {
 		for _, link := range node.In {
 			if !n.bringsReference(link) {
@@ -63,6 +65,7 @@ func (p *Plan) NarrowForReplay(points []RejectPoint, checkCommitted func(stageKe
 	for _, stage := range p.Stages {
 		n.cutDown(p, stage)
 	}
+
 	p.Stages = slices.DeleteFunc(p.Stages, func(stage *Stage) bool { return stage.Nodes == nil })
 	return n.ReplayRoles, nil
 }
@@ -84,9 +87,11 @@ func (n *narrowing) addPoint(node *Node, point RejectPoint) error {
 	case point.OfReference && !node.hasOtherDataInlets():
 		return RefuseReplay("%s rejected rows of a reference, which would change the rows that are loaded already", node.ID)
 	}
+
 	if err := n.checkCommitted(point.Stage); err != nil {
 		return err
 	}
+
 	n.hasRejects[node] = true
 	return n.follow(node, point.KeyPrefix)
 }
@@ -96,6 +101,7 @@ func (n *narrowing) follow(node *Node, keyPrefix string) error {
 	if n.onPath[node] {
 		return nil
 	}
+
 	n.onPath[node] = true
 	if node.NeedsAllRows() {
 		return RefuseReplay("they would pass through %s (%s), whose result depends on the rows that are loaded already; "+
@@ -106,19 +112,23 @@ func (n *narrowing) follow(node *Node, keyPrefix string) error {
 		if !link.CarriesData() {
 			continue
 		}
+
 		if !link.EndsInDataInlet() {
 			return RefuseReplay("they belong to the %s of %s, which would change the rows that are loaded already",
 				link.ToPort, link.Receiver.ID)
 		}
+
 		if link.Kind == HeldLink {
 			if err := n.checkCommitted(keyPrefix + link.Receiver.Stage.Name); err != nil {
 				return err
 			}
 		}
+
 		if err := n.follow(link.Receiver, keyPrefix); err != nil {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -134,6 +144,7 @@ func (n *narrowing) addReference(link *Link) error {
 	if n.References[link.Sender] {
 		return nil
 	}
+
 	n.References[link.Sender] = true
 
 	for _, before := range link.Sender.In {
@@ -144,6 +155,7 @@ func (n *narrowing) addReference(link *Link) error {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -167,6 +179,7 @@ func (n *narrowing) cutDown(p *Plan, stage *Stage) {
 			kept = append(kept, node)
 		}
 	}
+
 	stage.Nodes = kept
 }
 
@@ -197,6 +210,7 @@ func (p *Plan) addFeeder(node *Node) *Node {
 	} else {
 		node.In = append(node.In, onward)
 	}
+
 	p.Nodes = append(p.Nodes, feeder)
 	return feeder
 }
@@ -209,6 +223,7 @@ func (p *Plan) unlinkOtherTargets(points []RejectPoint) error {
 		if from == nil {
 			continue
 		}
+
 		wasRenamed := slices.ContainsFunc(point.Targets, func(id string) bool { return p.byID[id] == nil })
 		for _, node := range from.Downstream() {
 			meant := point.Targets == nil || wasRenamed || slices.Contains(point.Targets, node.ID)
@@ -231,5 +246,6 @@ func (p *Plan) unlinkOtherTargets(points []RejectPoint) error {
 			}
 		}
 	}
+
 	return nil
 }

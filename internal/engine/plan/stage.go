@@ -46,6 +46,7 @@ func (p *Plan) cutIntoStages() error {
 		}
 		node.Stage.Nodes = append(node.Stage.Nodes, node)
 	}
+
 	for _, stage := range stages {
 		if err := stage.sortNodes(); err != nil {
 			return err
@@ -56,10 +57,12 @@ func (p *Plan) cutIntoStages() error {
 	if len(inCycle) > 0 {
 		return errLoop(inCycle[0].Nodes[0])
 	}
+
 	for i, stage := range ordered {
 		stage.Position = i
 		stage.Name = stage.Nodes[0].ID
 	}
+
 	p.Stages = ordered
 	p.markSchemaOnly()
 	return nil
@@ -84,6 +87,7 @@ func (s *Stage) sortNodes() error {
 	if len(inCycle) > 0 {
 		return errLoop(inCycle[0])
 	}
+
 	s.Nodes = ordered
 
 	for _, link := range s.Inbound() {
@@ -92,6 +96,7 @@ func (s *Stage) sortNodes() error {
 				link.Sender.ID, link.Receiver.ID)
 		}
 	}
+
 	return nil
 }
 
@@ -158,5 +163,6 @@ func topologicalSort[T comparable](items []T, predecessors func(T) []T) (ordered
 			inCycle = append(inCycle, item)
 		}
 	}
+
 	return ordered, inCycle
 }

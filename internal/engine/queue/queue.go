@@ -146,6 +146,7 @@ func (q *Queue) Next(ctx context.Context, previous *record.Batch) (*record.Batch
 	if previous != nil {
 		q.free = append(q.free, previous)
 	}
+
 	for len(q.ready) == 0 && q.overflow.Empty() && !q.closed && ctx.Err() == nil {
 		if r.awaiting != q {
 			r.awaiting = q
@@ -153,6 +154,7 @@ func (q *Queue) Next(ctx context.Context, previous *record.Batch) (*record.Batch
 		}
 		r.changed.Wait()
 	}
+
 	r.awaiting = nil
 
 	switch {
@@ -166,6 +168,7 @@ func (q *Queue) Next(ctx context.Context, previous *record.Batch) (*record.Batch
 	case q.overflow.Empty():
 		return nil, nil
 	}
+
 	batch := q.emptyBatch()
 	_, err := q.overflow.Pop(batch)
 	return batch, err
@@ -185,6 +188,7 @@ func (q *Queue) MergeReady(merged, first *record.Batch) bool {
 	for _, batch := range q.ready {
 		merged.AppendAll(batch)
 	}
+
 	q.free = append(q.free, q.ready...)
 	q.ready = nil
 	q.bytes = 0

@@ -34,6 +34,7 @@ func send(ctx context.Context, q *queue.Queue, count int) error {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -62,6 +63,7 @@ func TestOneSenderNeverHangsOnAReceiverThatReadsItsQueuesInAnotherOrder(t *testi
 			defer q.Release()
 			queues = append(queues, q)
 		}
+
 		count := rapid.IntRange(0, 30).Draw(t, "batches")
 
 		var sender errgroup.Group
@@ -74,6 +76,7 @@ func TestOneSenderNeverHangsOnAReceiverThatReadsItsQueuesInAnotherOrder(t *testi
 		for _, q := range rapid.Permutation(queues).Draw(t, "order") {
 			requireAll(t.Context(), t, q, count)
 		}
+
 		require.NoError(t, sender.Wait())
 	})
 }

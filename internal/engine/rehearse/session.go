@@ -40,6 +40,7 @@ func (l *Log) Wrap(real connectors.Session) connect.RehearsalSession {
 	} else {
 		s.Reader = unreadable{}
 	}
+
 	return s
 }
 

@@ -44,6 +44,7 @@ func declareBuiltIns(runID int64, started time.Time, timeZone string) []script.V
 	if err != nil {
 		zone = time.UTC // validation has reported it
 	}
+
 	defaults := map[string]string{
 		"run_start": `"` + started.UTC().Format(time.RFC3339) + `"`,
 		"today":     `"` + started.In(zone).Format(time.DateOnly) + `"`,
@@ -57,5 +58,6 @@ func declareBuiltIns(runID int64, started time.Time, timeZone string) []script.V
 	for _, builtIn := range BuiltInVariables() {
 		variables = append(variables, script.Variable{Name: builtIn.Name, Type: builtIn.Type, Default: []byte(defaults[builtIn.Name])})
 	}
+
 	return variables
 }

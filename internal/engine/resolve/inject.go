@@ -27,6 +27,7 @@ func inject(registry *components.Registry, called *script.Script, injection scri
 	if node == nil || registry.Spec(node.Type) == nil {
 		return fmt.Errorf("it has no node %q", injection.Node)
 	}
+
 	spec := registry.Spec(node.Type)
 	property := spec.Property(injection.Property)
 	if property == nil {
@@ -37,6 +38,7 @@ func inject(registry *components.Registry, called *script.Script, injection scri
 	if injection.Items != nil {
 		value, err = injectedItems(property, injection.Items)
 	}
+
 	node.Set(property.Name, value)
 	return err
 }
@@ -58,6 +60,7 @@ func injectedValue(p *components.Property, value record.Value) (json.RawMessage,
 		// Data stays data: a ${...} in it is not a reference.
 		return script.Plain(value.Text), nil
 	}
+
 	return script.Text(value.Text), nil
 }
 
@@ -90,6 +93,7 @@ func injectedItems(p *components.Property, rows []map[string]record.Value) (json
 			items[i], _ = json.Marshal(item) // every part is JSON already
 		}
 	}
+
 	return json.Marshal(items)
 }
 
@@ -106,6 +110,7 @@ func injectedItem(fields []components.Property, row map[string]record.Value) (Pr
 		}
 		item[field.Name] = written
 	}
+
 	return item, nil
 }
 
@@ -129,5 +134,6 @@ func MaskInjections(injections []script.Injection, secrets *secret.Redactor) []s
 			}
 		}
 	}
+
 	return masked
 }

@@ -79,7 +79,8 @@ func TestAssignedVariablesComeBackFromTheirSavedForm(t *testing.T) {
 			"text":   record.TextValue(rapid.StringMatching(`[a-z ${}"\\]{0,12}`).Draw(t, "text")),
 			"number": record.IntValue(rapid.Int64().Draw(t, "number")),
 		}
-		before, after := newScope(t, variables, nil), newScope(t, variables, nil)
+		before := newScope(t, variables, nil)
+		after := newScope(t, variables, nil)
 		for name, value := range values {
 			require.NoError(t, before.Assign(name, value))
 		}

@@ -54,6 +54,7 @@ func (r Resolver) NewStep(spec *components.Spec, written Properties) (step compo
 	if len(errs) > 0 {
 		return nil, nil, errs[0]
 	}
+
 	settings, err = json.Marshal(resolved)
 	if err != nil {
 		return nil, nil, err
@@ -63,6 +64,7 @@ func (r Resolver) NewStep(spec *components.Spec, written Properties) (step compo
 	if err := json.Unmarshal(settings, step); err != nil {
 		return nil, nil, errcode.InvalidProperty.Errorf("%w", err)
 	}
+
 	return step, settings, nil
 }
 
@@ -101,6 +103,7 @@ func (r Resolver) Object(declared []components.Property, written Properties) (re
 		if named, ok := errors.AsType[*components.PropertyError](err); !ok || named.Property != property.Name {
 			err = &components.PropertyError{Property: property.Name, Err: err}
 		}
+
 		errs = append(errs, err)
 	}
 
@@ -109,6 +112,7 @@ func (r Resolver) Object(declared []components.Property, written Properties) (re
 			errs = append(errs, invalid("there is no property %q; use %s", name, strings.Join(names, ", ")))
 		}
 	}
+
 	return resolved, errs
 }
 
@@ -146,6 +150,7 @@ func (r Resolver) Property(p *components.Property, raw json.RawMessage) (json.Ra
 	if p.Secret && !envReference.Match(raw) {
 		return nil, invalid("is a secret, which a script never holds; write ${env:NAME}")
 	}
+
 	value, err := r.scalar(raw, p.Variables || p.Secret)
 	if err != nil {
 		return nil, err
@@ -153,6 +158,7 @@ func (r Resolver) Property(p *components.Property, raw json.RawMessage) (json.Ra
 	if value.Text == "" && p.Required {
 		return nil, invalid("%s is required, and its variable is empty", p.Label)
 	}
+
 	return r.typed(p, value.Text)
 }
 
@@ -174,6 +180,7 @@ func (r Resolver) code(p *components.Property, raw json.RawMessage) (json.RawMes
 		value, err := r.expression(raw)
 		return script.Plain(value.Text), err
 	}
+
 	var cell components.Cell
 	if raw[0] == '{' || raw[0] == '[' || json.Unmarshal(raw, &cell) != nil {
 		return nil, invalid("must be text")
@@ -185,6 +192,7 @@ func (r Resolver) code(p *components.Property, raw json.RawMessage) (json.RawMes
 	} else if r.Mode == Static {
 		_, err = template.Expand(cell.Text, r.Lookup)
 	}
+
 	return script.Text(cell.Text), err
 }
 
@@ -222,6 +230,7 @@ func (r Resolver) typed(p *components.Property, text string) (json.RawMessage, e
 			return nil, err
 		}
 	}
+
 	return script.Text(text), nil
 }
 
@@ -261,5 +270,6 @@ func (r Resolver) names(p *components.Property, raw json.RawMessage) (json.RawMe
 		}
 		names = append(names, value.Text)
 	}
+
 	return json.Marshal(names)
 }

@@ -79,6 +79,7 @@ func (r *RowSecrets) MaskReject(reject record.Reject) record.Reject {
 			reject.Row[i] = new(lost)
 		}
 	}
+
 	return reject
 }
 
@@ -97,6 +98,7 @@ func (r *RowSecrets) MaskRows(batch *record.Batch) {
 	if len(secrets) == 0 {
 		return
 	}
+
 	for i, column := range batch.Columns {
 		if column.Type.Kind != record.Text && column.Type.Kind != record.JSON {
 			continue

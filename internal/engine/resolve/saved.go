@@ -80,6 +80,7 @@ func save(s *Scope, names []string) Saved {
 			saved[name] = &value.Text
 		}
 	}
+
 	return saved
 }
 
@@ -104,6 +105,7 @@ func (saved Saved) Restore(s *Scope) {
 		if err != nil && !errcode.SecretNotKept.Is(err) {
 			continue // a replay's script may have lost the variable
 		}
+
 		if text != nil && isPlaceholder(*text) {
 			restoreSecret(s, name, *text)
 			continue
@@ -116,6 +118,7 @@ func (saved Saved) Restore(s *Scope) {
 				continue // or have changed its type
 			}
 		}
+
 		s.Set(name, value)
 		if _, isDeclared := s.declared[name]; isDeclared && value != present {
 			s.noteAssigned(name)
@@ -138,6 +141,7 @@ func restoreSecret(s *Scope, name, placeholder string) {
 		s.makeUnreadable(name, errNotKept(name, placeholder))
 		return
 	}
+
 	s.Set(name, value)
 }
 

@@ -46,6 +46,7 @@ func (r Resolver) scalar(raw json.RawMessage, takesVariables bool) (record.Value
 	if err == nil && unknown {
 		err = ErrNotYetKnown
 	}
+
 	return record.TextValue(text), err
 }
 
@@ -54,6 +55,7 @@ func (r Resolver) expression(raw json.RawMessage) (record.Value, error) {
 	if json.Unmarshal(raw, &form) != nil || len(form) != 1 || form["expr"] == "" {
 		return record.Value{}, invalid(`must be a single value, or {"expr": "..."}`)
 	}
+
 	if r.Mode == Static {
 		if err := r.checkExpression(form["expr"]); err != nil {
 			return record.Value{}, err
@@ -65,6 +67,7 @@ func (r Resolver) expression(raw json.RawMessage) (record.Value, error) {
 	if err == nil && value.Null && r.Mode == Provisional {
 		err = ErrNotYetKnown
 	}
+
 	return value, err
 }
 
@@ -99,5 +102,6 @@ func (r Resolver) Default(variable script.Variable) (record.Value, error) {
 	if err != nil {
 		return null, fmt.Errorf("the default of ${%s}: %w", variable.Name, err)
 	}
+
 	return value, nil
 }

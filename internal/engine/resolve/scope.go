@@ -77,6 +77,7 @@ func NewScope(options ScopeOptions) (*Scope, error) {
 			firstErr = err
 		}
 	}
+
 	return s, firstErr
 }
 
@@ -100,6 +101,7 @@ func (s *Scope) initialValue(variable script.Variable) (value record.Value, err 
 	if err == nil && value.Null && variable.Required && s.options.Mode == Final {
 		err = errcode.InvalidVariable.Errorf("${%s} is required; give it with --var %[1]s=VALUE", variable.Name)
 	}
+
 	return value, err
 }
 
@@ -128,6 +130,7 @@ func (s *Scope) Lookup(name string) (record.Value, error) {
 	if !known {
 		return value, errcode.InvalidVariable.Errorf("${%s} is not declared; add it to the script's variables", name)
 	}
+
 	return value, s.unreadable[name]
 }
 
@@ -146,6 +149,7 @@ func (s *Scope) Assign(name string, value record.Value) error {
 	if !isDeclared {
 		return errcode.InvalidVariable.Errorf("the script declares no variable %q", name)
 	}
+
 	s.noteSecrets(name, value.Text) // before an error can quote it
 	value, err := convertFor(variable, value)
 	if err != nil {

@@ -83,6 +83,7 @@ func CheckNotMasked(scope *Scope, node *script.Node, isReplayed bool) error {
 			return &components.PropertyError{Property: name, Err: err}
 		}
 	}
+
 	return nil
 }
 
@@ -97,6 +98,7 @@ func WithoutSecrets(call script.Call, scope *Scope, expressions []template.Part)
 		}
 		secrets = append(secrets, secret.LiteralKeys(value.Text)...)
 	}
+
 	masked := func(value record.Value) record.Value {
 		for _, text := range secrets {
 			value.Text = strings.ReplaceAll(value.Text, text, secret.Mask)
@@ -108,9 +110,11 @@ func WithoutSecrets(call script.Call, scope *Scope, expressions []template.Part)
 	for name, value := range call.Variables {
 		call.Variables[name] = masked(value)
 	}
+
 	call.Inject = slices.Clone(call.Inject)
 	for i, injection := range call.Inject {
 		call.Inject[i].Value = masked(injection.Value)
 	}
+
 	return call
 }

@@ -41,6 +41,7 @@ func StringsOfKind(kind components.PropertyKind, declared []components.Property,
 			}
 		}
 	}
+
 	return texts
 }
 

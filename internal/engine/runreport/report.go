@@ -35,6 +35,7 @@ func StatusAfter(err error) Status {
 	if err == nil {
 		return Succeeded
 	}
+
 	switch errcode.Of(err) {
 	case errcode.Cancelled:
 		return Cancelled
@@ -45,6 +46,7 @@ func StatusAfter(err error) Status {
 	case errcode.CommitUnknown:
 		return Unknown
 	}
+
 	return Failed
 }
 

@@ -38,9 +38,11 @@ func Plan(p *plan.Plan, checkConnection func(*components.Property, string) error
 	for _, warning := range p.Script.Warnings {
 		p.AddWarning("", warning)
 	}
+
 	if key := p.Script.LiteralSecret(); key != nil {
 		v.add(runreport.Problem{Warning: true, Node: key.Node, Property: key.Property, Message: "it " + key.Error(), Err: key})
 	}
+
 	v.checkSettings()
 	v.checkDeclarations()
 
@@ -49,9 +51,11 @@ func Plan(p *plan.Plan, checkConnection func(*components.Property, string) error
 			v.checkNode(node)
 		}
 	}
+
 	for _, stage := range p.Stages {
 		v.checkSideEffects(stage)
 	}
+
 	marks.Check(p, v.static)
 	if p.Script.SharesTransaction() {
 		v.warnOfTwoConnections(p.Nodes)
@@ -95,9 +99,11 @@ func (v validator) checkSettings() {
 			v.AddErrorf("", "%w", err)
 		}
 	}
+
 	if _, err := time.LoadLocation(s.TimeZone); err != nil || s.TimeZone == "Local" {
 		v.AddErrorf("", "time_zone is %q; use a name such as Europe/Paris", s.TimeZone)
 	}
+
 	for _, link := range s.Links {
 		if link.Recover && s.SharesTransaction() {
 			v.AddErrorf(link.Source().Node, "a failure rolls back the whole script's transaction, so a link cannot recover from it")
@@ -134,6 +140,7 @@ func (v validator) checkNode(node *plan.Node) {
 		v.AddErrorf(node.ID, "there is no component of the type %q; `stevedore components` lists them", node.Type)
 		return
 	}
+
 	v.checkChoice(node.ID, "execution", node.Execution, script.ValidateAndExecute, script.ExecuteOnly, script.Disabled)
 	v.checkChoice(node.ID, "mass_data", node.MassData, script.MassDataScript, script.MassDataOn, script.MassDataOff)
 	v.checkPorts(node)
@@ -143,6 +150,7 @@ func (v validator) checkNode(node *plan.Node) {
 	if v.Script.SharesTransaction() {
 		v.checkFitsScriptTransaction(node, resolved)
 	}
+
 	for _, err := range errs {
 		v.add(runreport.NewProblem(node.ID, err))
 	}
@@ -193,6 +201,7 @@ func (v validator) checkReference(reader *plan.Node, name string) error {
 	if isAlwaysThere(name) || v.Declares(name) {
 		return nil
 	}
+
 	id, variable, isOfNode := strings.Cut(name, ".")
 	owner := v.Node(id)
 	switch {
@@ -208,6 +217,7 @@ func (v validator) checkReference(reader *plan.Node, name string) error {
 		return errcode.InvalidVariable.Errorf(
 			"${%s} is not set until %s's stage has ended; link its success or always port to this stage", name, id)
 	}
+
 	return nil
 }
 
@@ -224,6 +234,7 @@ func (v validator) checkSideEffects(stage *plan.Stage) {
 			}
 		}
 	}
+
 	if !v.Script.SharesTransaction() {
 		v.warnOfTwoConnections(stage.Nodes)
 	}

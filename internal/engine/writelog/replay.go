@@ -33,6 +33,7 @@ func (l Log) CheckReplay(rejects Rejects, target watermark.Dataset, table compon
 	if err != nil {
 		return SinceRejects{}, err
 	}
+
 	since := SinceRejects{AsOf: -1, isComplete: rejects.UnrecordedRun == 0}
 	var missed *Write
 	for _, write := range writes {
@@ -49,6 +50,7 @@ func (l Log) CheckReplay(rejects Rejects, target watermark.Dataset, table compon
 	if rejects.UnrecordedRun != 0 && table.Empties {
 		return since, errReplaced(rejects.UnrecordedRun, table.Table)
 	}
+
 	for _, write := range writes {
 		isNewer := write.age() > since.AsOf
 		if isNewer && write.Empties {
@@ -63,6 +65,7 @@ func (l Log) CheckReplay(rejects Rejects, target watermark.Dataset, table compon
 			since.writes = append(since.writes, write)
 		}
 	}
+
 	return since, nil
 }
 
@@ -91,5 +94,6 @@ func (s SinceRejects) AddKeys(to *keyset.Newer, key []string) (complete bool, er
 			return false, err
 		}
 	}
+
 	return complete, nil
 }

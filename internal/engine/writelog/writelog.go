@@ -52,6 +52,7 @@ func (l Log) writesTo(target watermark.Dataset) (writes []Write, err error) {
 	if err != nil {
 		return nil, err
 	}
+
 	for _, stored := range records {
 		write := Write{stored: stored}
 		if err := json.Unmarshal(stored.Document, &write); err != nil {
@@ -61,6 +62,7 @@ func (l Log) writesTo(target watermark.Dataset) (writes []Write, err error) {
 			writes = append(writes, write)
 		}
 	}
+
 	return writes, nil
 }
 
@@ -79,6 +81,7 @@ func (l Log) CheckResume(own Write) error {
 				run, own.Target.Name)
 		}
 	}
+
 	return err
 }
 

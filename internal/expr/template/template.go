@@ -39,18 +39,22 @@ func Parse(text string) ([]Part, error) {
 			}
 			return parts, nil
 		}
+
 		if strings.HasSuffix(before, "$") {
 			parts = append(parts, Part{Text: before + "{"})
 			text = rest
 			continue
 		}
+
 		if before != "" {
 			parts = append(parts, Part{Text: before})
 		}
+
 		name, rest, closed := strings.Cut(rest, "}")
 		if !closed || name == "" {
 			return nil, errcode.InvalidVariable.Errorf("a ${ has no name and closing }; write $${ for a literal ${")
 		}
+
 		parts = append(parts, reference(name))
 		text = rest
 	}
@@ -74,6 +78,7 @@ func Expand(text string, lookup Lookup) (string, error) {
 	if err != nil {
 		return "", err
 	}
+
 	var out strings.Builder
 	for _, part := range parts {
 		out.WriteString(part.Text)
@@ -85,5 +90,6 @@ func Expand(text string, lookup Lookup) (string, error) {
 			out.WriteString(value.Text)
 		}
 	}
+
 	return out.String(), nil
 }

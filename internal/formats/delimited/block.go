@@ -82,6 +82,7 @@ func (b *blockSplitter) findCells(text []byte) (taken int) {
 		if hasReturns {
 			returns = positionsOf(part, '\r')
 		}
+
 		afterEnd |= ends << 1
 		afterClosing |= closings << 1
 		afterReturn |= returns << 1
@@ -99,16 +100,19 @@ func (b *blockSplitter) findCells(text []byte) (taken int) {
 		for ; openings != 0; openings &= openings - 1 {
 			b.openings = append(b.openings, first+bits.OnesCount64(ends&bitsBelow(openings)))
 		}
+
 		for ; lineFeeds != 0; lineFeeds &= lineFeeds - 1 {
 			if !b.endLine(first + bits.OnesCount64(ends&bitsBelow(lineFeeds))) {
 				return taken
 			}
 			taken = base + bits.TrailingZeros64(lineFeeds) + 1
 		}
+
 		if unusual != 0 {
 			break
 		}
 	}
+
 	return taken
 }
 
@@ -132,14 +136,17 @@ func (b *blockSplitter) endLine(lastCell int) bool {
 	if lastCell != firstCell+b.Width-1 {
 		return false
 	}
+
 	last := &b.Spans[lastCell]
 	if last.End > last.Start && b.Text[last.End-1] == '\r' {
 		last.End--
 	}
+
 	line := record.Span{Start: b.Spans[firstCell].Start, End: last.End}
 	if b.isBlank(line, b.Spans[firstCell:lastCell+1]) || b.Width > b.Columns && last.End > last.Start {
 		return false
 	}
+
 	b.Lines = append(b.Lines, line)
 	return true
 }
@@ -168,6 +175,7 @@ func (b *blockSplitter) unquote(room int) {
 		if i == len(b.openings) || b.openings[i] != cell {
 			continue
 		}
+
 		copied := appendUndoubled(b.Text[:room], b.Text[span.Start:span.End], b.Quote)
 		*span = record.Span{Start: uint32(room), End: uint32(len(copied))}
 		room = len(append(copied, b.Quote))

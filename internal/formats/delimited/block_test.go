@@ -47,11 +47,13 @@ func readAll(t require.TestingT, layout *Layout, text []byte, byBlocks bool) (ro
 				continue
 			}
 		}
+
 		row, err := reader.Next()
 		if err != nil {
 			require.Equal(t, io.EOF, err)
 			return append(rows, fmt.Sprint(reader.Omitted())), inBlocks
 		}
+
 		add(row)
 	}
 }
@@ -98,9 +100,11 @@ func TestBlocksGiveTheRowsThatTheScannerDoes(t *testing.T) {
 			text = append(append(text, strings.Join(row, shape.Delimiter)...),
 				rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending")...)
 		}
+
 		if rapid.IntRange(0, 4).Draw(t, "garbled") > 0 {
 			text = bytes.ToValidUTF8(text, nil)
 		}
+
 		inBlocks += requireBlocksChangeNothing(t, shape, bytes.Repeat(text, rapid.IntRange(1, 6).Draw(t, "times")))
 	})
 	require.Greater(t, inBlocks, 4000)

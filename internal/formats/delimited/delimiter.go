@@ -30,6 +30,7 @@ func countUsages(sample []byte, dialect Dialect) []usage {
 	for i := range usages {
 		usages[i].delimiter = candidates[i]
 	}
+
 	var counts [len(candidates)]int
 	start, atField := 0, true
 	endRecord := func(end int) {
@@ -61,9 +62,11 @@ func countUsages(sample []byte, dialect Dialect) []usage {
 			atField = false
 		}
 	}
+
 	if start < len(sample) {
 		endRecord(len(sample))
 	}
+
 	return usages
 }
 
@@ -97,6 +100,7 @@ func closingQuote(sample []byte, opening int, dialect Dialect) int {
 			return opening
 		}
 	}
+
 	return opening
 }
 
@@ -120,6 +124,7 @@ func newCandidateFit(u usage) candidateFit {
 			t.agree = records[count]
 		}
 	}
+
 	run := 0
 	for _, count := range u.counts {
 		run++
@@ -128,6 +133,7 @@ func newCandidateFit(u usage) candidateFit {
 		}
 		t.run = max(t.run, run)
 	}
+
 	return t
 }
 
@@ -169,6 +175,7 @@ func findDelimiter(sample []byte, dialect Dialect, suggested string, startsAtHea
 			fits = append(fits, t)
 		}
 	}
+
 	slices.SortStableFunc(fits, func(a, b candidateFit) int { return cmp.Compare(b.score(), a.score()) })
 	switch {
 	case len(fits) == 0:
@@ -176,6 +183,7 @@ func findDelimiter(sample []byte, dialect Dialect, suggested string, startsAtHea
 	case len(fits) == 1 || !fits[0].tiesWith(fits[1]):
 		return string(fits[0].delimiter), nil
 	}
+
 	return breakTie(fits[0], fits[1])
 }
 
@@ -201,6 +209,7 @@ func breakTie(first, second candidateFit) (string, error) {
 	case first.fields > second.fields && !first.mayBeInValues():
 		return string(first.delimiter), nil
 	}
+
 	answer := func(t candidateFit) errcode.Answer {
 		name := delimiterNames[t.delimiter]
 		return errcode.PropertyAnswer("Split at each "+name, "delimiter", name)

@@ -37,6 +37,7 @@ func FuzzScanner(f *testing.F) {
 	for i, seed := range seeds {
 		f.Add([]byte(seed), uint8(i), uint8(i))
 	}
+
 	f.Fuzz(func(t *testing.T, text []byte, dialect, size uint8) {
 		d := dialects[int(dialect)%len(dialects)]
 		whole := scanBytes(text, d)
@@ -51,9 +52,11 @@ func FuzzScanner(f *testing.F) {
 				require.True(t, len(rest) == 0 || !errors.Is(err, io.EOF), "%q was never read", rest)
 				return
 			}
+
 			if row.Fault == nil {
 				require.Equal(t, describe(row), describe(other))
 			}
+
 			require.Equal(t, []any{line, line, string(row.Raw), row.Fault}, []any{row.Line, other.Line, string(other.Raw), other.Fault})
 			require.True(t, bytes.HasPrefix(rest, row.Raw))
 			rest = rest[len(row.Raw)+whole.endingAt(rest, len(row.Raw)):]
@@ -67,11 +70,13 @@ func FuzzLayout(f *testing.F) {
 	for _, seed := range seeds {
 		f.Add([]byte(seed), true)
 	}
+
 	f.Fuzz(func(t *testing.T, text []byte, header bool) {
 		layout, err := FindLayout(text, Shape{Dialect: Dialect{Quote: '"'}}, "", headerline.Options{Header: header})
 		if err != nil {
 			return
 		}
+
 		rows, err := layout.NewReader(bytes.NewReader(text))
 		require.NoError(t, err)
 		for row, err := rows.Next(); err == nil; row, err = rows.Next() {

@@ -38,23 +38,28 @@ func FindLayout(sample []byte, given Shape, suggested string, options headerline
 	if firstEnding >= 0 {
 		firstLine = sample[:firstEnding]
 	}
+
 	if bytes.IndexByte(firstLine, 0) >= 0 {
 		return nil, errcode.FileLayout.Errorf(
 			"it is not text in this encoding: its first line holds NUL bytes; if it is UTF-16, set encoding to utf-16le or utf-16be")
 	}
+
 	l := &Layout{Shape: given, Options: options}
 	l.PadShort = options.PadShortRows
 	if options.SkipLines != nil {
 		l.lastSkip = int64(*options.SkipLines)
 	}
+
 	if hint := separatorHint.FindSubmatch(sample); hint != nil && options.SkipLines == nil {
 		l.Delimiter = cmp.Or(l.Delimiter, string(hint[1]))
 		l.lastSkip = 1
 	}
+
 	fewestFields, err := l.chooseDelimiter(sample, suggested)
 	if err != nil {
 		return nil, err
 	}
+
 	records, err := l.sampleRows(sample)
 	if err != nil {
 		return nil, err
@@ -62,21 +67,25 @@ func FindLayout(sample []byte, given Shape, suggested string, options headerline
 	if len(records) == 0 {
 		return nil, errcode.FileLayout.Errorf("it is empty, so its columns are not known")
 	}
+
 	if given.Delimiter == "" && commonestWidth(records, fewestFields) == 1 {
 		if err := checkIsOneColumn(sample, records); err != nil {
 			return nil, err
 		}
 	}
+
 	first, err := l.findHeader(records, fewestFields)
 	if err != nil {
 		return nil, err
 	}
+
 	records = records[first:]
 	l.Padded = given.Delimiter == "" && isPadded(records, l.Width)
 	if l.Padded {
 		l.Notes = append(l.Notes, fmt.Sprintf(
 			"a space follows every %q, and is taken as part of the delimiter; set delimiter to keep it", l.Delimiter))
 	}
+
 	hasUnquoted := func(o headerline.SampleRow) bool { return o.HasUnquoted }
 	hasEmpty := func(o headerline.SampleRow) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") }
 	l.QuotesAll = !slices.ContainsFunc(records, hasUnquoted) && slices.ContainsFunc(records, hasEmpty)
@@ -96,6 +105,7 @@ func (l *Layout) chooseDelimiter(sample []byte, suggested string) (fewestFields 
 	if l.Delimiter != "" {
 		return 1, nil
 	}
+
 	l.Delimiter = cmp.Or(suggested, ",")
 	s := scanBytes(sample, l.Dialect)
 	_ = s.skipLines(l.lastSkip, &formats.Omissions{}) // nothing is read, so nothing can fail
@@ -103,10 +113,12 @@ func (l *Layout) chooseDelimiter(sample []byte, suggested string) (fewestFields 
 	if end := bytes.LastIndexAny(text, "\r\n"); len(sample) >= SampleBytes && end > 0 { // the last line is cut
 		text = text[:end]
 	}
+
 	found, err := findDelimiter(text, l.Dialect, suggested, l.SkipLines != nil)
 	if found == "" {
 		return 1, err
 	}
+
 	l.Delimiter = found
 	return 2, nil
 }
@@ -129,6 +141,7 @@ func (l *Layout) sampleRows(sample []byte) ([]headerline.SampleRow, error) {
 			noteSpacing(o, row)
 		}
 	}
+
 	return records.Rows, nil
 }
 
@@ -162,17 +175,20 @@ func (l *Layout) findHeader(records []headerline.SampleRow, fewestFields int) (f
 	if l.PadShort {
 		width = len(slices.MaxFunc(records, func(a, b headerline.SampleRow) int { return len(a.Cells) - len(b.Cells) }).Cells)
 	}
+
 	isQuoted := func(o headerline.SampleRow) bool { return len(o.Cells) > 1 && !o.HasUnquoted }
 	l.DelimiterIsCertain = l.Delimiter == "\t" || slices.ContainsFunc(records, isQuoted)
 	found, err := headerline.Find(records, width, l.Options)
 	if err != nil {
 		return 0, err
 	}
+
 	for _, line := range records[found.Header:found.Data] {
 		if err := l.checkHeader(line); err != nil {
 			return 0, err
 		}
 	}
+
 	l.Head = found.Head
 	l.Width = len(found.Names)
 	if l.Header {
@@ -180,6 +196,7 @@ func (l *Layout) findHeader(records []headerline.SampleRow, fewestFields int) (f
 		l.headerEnd = records[found.Data-1].Line
 		l.dropLastDelimiter(records[found.Header:], records[found.Data:])
 	}
+
 	l.Columns = len(l.Names)
 	return found.Header, nil
 }

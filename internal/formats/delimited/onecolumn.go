@@ -25,18 +25,22 @@ func checkIsOneColumn(sample []byte, records []headerline.SampleRow) error {
 	for _, record := range records {
 		lines = append(lines, record.Cells[0])
 	}
+
 	if len(lines) < 2 {
 		return nil
 	}
+
 	if widths := dashLineWidths(sample); widths != "" && strings.Contains(lines[0], " ") {
 		err := errcode.FileLayout.Errorf(
 			"its columns are lined up with spaces; set widths to %s, or delimiter to tab to read one column", widths)
 		return errcode.WithAnswers(err, errcode.PropertyAnswer("Read it as fixed width", "widths", widths), oneColumn)
 	}
+
 	if !slices.ContainsFunc(lines, func(line string) bool { return !wideGap.MatchString(line) }) {
 		err := errcode.FileLayout.Errorf("its columns seem to be lined up with spaces; set widths, or delimiter to tab to read one column")
 		return errcode.WithAnswers(err, oneColumn)
 	}
+
 	for _, delimiter := range []string{"^", "~", "\x01", "\x1f", "¦", " "} {
 		if splitsEvenly(lines, delimiter) && (delimiter != " " || hasSpacedNumbers(lines)) {
 			err := errcode.FileLayout.Errorf("every line has as many of %q; set delimiter to that, or to tab to read one column", delimiter)
@@ -44,6 +48,7 @@ func checkIsOneColumn(sample []byte, records []headerline.SampleRow) error {
 				oneColumn)
 		}
 	}
+
 	return nil
 }
 

@@ -48,6 +48,7 @@ func (s *scanner) skipLines(count int64, omitted *formats.Omissions) error {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -58,6 +59,7 @@ func (r *reader) NextBlock() *formats.Block {
 	if r.blocks == nil || r.rowsToSkip > 0 || r.mayBeGarbled(nil) {
 		return nil
 	}
+
 	s, block := r.scanner, &r.blocks.Block
 	taken := r.blocks.split(s.unread)
 	if block.Len() >= fewRows {
@@ -66,9 +68,11 @@ func (r *reader) NextBlock() *formats.Block {
 		r.rowsToSkip = r.misses
 		r.misses = min(r.misses+1, maxBackoff)
 	}
+
 	if taken == 0 {
 		return nil
 	}
+
 	block.FirstLine = s.line
 	s.line += int64(block.Len())
 	s.unread = s.unread[taken:]
@@ -81,10 +85,12 @@ func (r *reader) Next() (*formats.Row, error) {
 		if err != nil {
 			return nil, err
 		}
+
 		row.AfterBlank = afterBlank
 		if row.Fault != nil {
 			return row, nil
 		}
+
 		r.rowsToSkip = max(0, r.rowsToSkip-1)
 		if r.blocks != nil {
 			r.blocks.rowBytes = len(row.Raw)
@@ -92,14 +98,17 @@ func (r *reader) Next() (*formats.Row, error) {
 		if r.Padded {
 			unpad(row)
 		}
+
 		if isBlank(row.Cells) && (!r.KeepBlankRows || len(row.Cells) < r.Columns) {
 			r.omitted.Blank++
 			continue
 		}
+
 		r.checkWidth(row)
 		if r.mayBeGarbled(row.Raw) {
 			row.CheckEncoding(r.Decoded)
 		}
+
 		return row, nil
 	}
 }

@@ -77,6 +77,7 @@ func (s *scanner) next() (*formats.Row, error) {
 		if len(s.unread) == 0 && s.atEOF {
 			return nil, io.EOF
 		}
+
 		end, lines, result := s.split(s.unread)
 		if result == incomplete && len(s.unread) < formats.MaxRowBytes {
 			if err := s.fill(); err != nil {
@@ -84,9 +85,11 @@ func (s *scanner) next() (*formats.Row, error) {
 			}
 			continue
 		}
+
 		if len(s.row.Cells) > formats.MaxColumns {
 			return nil, errcode.FileLayout.Errorf("line %d has more than %d fields; check the delimiter", s.line, formats.MaxColumns)
 		}
+
 		s.row.Fault, s.row.FaultCell = nil, -1
 		if result != complete {
 			// Only the first line is given up, so that one quote cannot swallow the rows after it.
@@ -96,14 +99,17 @@ func (s *scanner) next() (*formats.Row, error) {
 				return nil, errcode.FileLayout.Errorf("line %d is longer than %s; check that this is a delimited text file",
 					s.line, humanize.IBytes(formats.MaxRowBytes))
 			}
+
 			if end < 0 {
 				if err := s.fill(); err != nil {
 					return nil, err
 				}
 				continue
 			}
+
 			s.markStrayQuote(end)
 		}
+
 		s.row.Line, s.row.Raw = s.line, s.unread[:end]
 		s.line += 1 + lines
 		s.unread = s.unread[end+s.endingAt(s.unread, end):]
@@ -134,6 +140,7 @@ func (s *scanner) fill() error {
 	if isHalfFull || isStillGrowing {
 		s.buffer = newBuffer(2 * len(s.buffer))
 	}
+
 	kept := copy(s.buffer, s.unread)
 	for kept < len(s.buffer) && !s.atEOF { // not io.ReadFull, which would hide a truncated gzip stream's error
 		n, err := s.source.Read(s.buffer[kept:])
@@ -143,6 +150,7 @@ func (s *scanner) fill() error {
 			return err
 		}
 	}
+
 	s.unread = s.buffer[:kept]
 	s.fills++
 	return nil
@@ -162,6 +170,7 @@ func (s *scanner) endingAt(text []byte, at int) int {
 	case s.CREndsLine, at+1 == len(text) && s.atEOF:
 		return 1
 	}
+
 	return 0
 }
 
@@ -191,6 +200,7 @@ func (s *scanner) split(text []byte) (end int, lines int64, result outcome) {
 		for opening < len(text) && text[opening] == ' ' && !s.special[' '] {
 			opening++
 		}
+
 		if s.Quote != 0 && opening < len(text) && text[opening] == s.Quote {
 			cell.Quoted = true
 			cell.Text, at, result = s.quoted(text, opening+1)
@@ -200,6 +210,7 @@ func (s *scanner) split(text []byte) (end int, lines int64, result outcome) {
 		} else {
 			cell.Text, cell.Quoted, at = s.unquoted(text, at)
 		}
+
 		// A delimiter or CRLF may lie across the buffer's end.
 		if !s.atEOF && at+len(s.Delimiter) >= len(text) {
 			return 0, 0, incomplete
@@ -207,10 +218,12 @@ func (s *scanner) split(text []byte) (end int, lines int64, result outcome) {
 		if cell.Quoted {
 			lines += s.lineBreaks(text[cell.Start:at])
 		}
+
 		more := s.delimiterAt(text, at)
 		if !more && at < len(text) && s.endingAt(text, at) == 0 {
 			return 0, 0, strayQuote
 		}
+
 		cell.End = at
 		s.row.Cells = append(s.row.Cells, cell)
 		if lines > 0 && s.hasWrongWidth(more) {
@@ -220,6 +233,7 @@ func (s *scanner) split(text []byte) (end int, lines int64, result outcome) {
 			return at, lines, complete
 		}
 	}
+
 	return 0, 0, wrongFieldCount
 }
 
@@ -252,9 +266,11 @@ func (s *scanner) unquoted(text []byte, start int) (value []byte, escaped bool, 
 			end++
 		}
 	}
+
 	if escaped {
 		return s.unescaped(text[start:end], false), true, end
 	}
+
 	return text[start:end], false, end
 }
 
@@ -274,6 +290,7 @@ func (s *scanner) quoted(text []byte, start int) (value []byte, end int, result 
 			}
 			at += found
 		}
+
 		if s.escapes(text, at) || s.doubledAt(text, at) {
 			escaped = true
 			at++
@@ -289,9 +306,11 @@ func (s *scanner) quoted(text []byte, start int) (value []byte, end int, result 
 			return value, at, complete
 		}
 	}
+
 	if s.atEOF {
 		return nil, 0, strayQuote
 	}
+
 	return nil, 0, incomplete
 }
 

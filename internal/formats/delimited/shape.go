@@ -35,6 +35,7 @@ func (s *Shape) SplitRow(raw []byte) *formats.Row {
 		fault := errcode.FieldCount.Errorf("is more than one row; quote values that hold a line break")
 		return &formats.Row{Raw: raw, Fault: fault, FaultCell: -1}
 	}
+
 	row.Raw = raw
 	if row.Fault == nil {
 		if s.Padded {
@@ -43,6 +44,7 @@ func (s *Shape) SplitRow(raw []byte) *formats.Row {
 		s.checkWidth(row)
 		row.CheckEncoding(s.Decoded)
 	}
+
 	return row
 }
 
@@ -50,16 +52,20 @@ func (s *Shape) checkWidth(row *formats.Row) {
 	if s.Width > s.Columns && len(row.Cells) == s.Width && isBlank(row.Cells[s.Columns:]) {
 		row.Cells = row.Cells[:s.Columns]
 	}
+
 	for s.PadShort && len(row.Cells) < s.Columns {
 		row.Cells = append(row.Cells, formats.Cell{Start: len(row.Raw), End: len(row.Raw)})
 	}
+
 	if len(row.Cells) == s.Columns {
 		return
 	}
+
 	advice := "turn on pad_short_rows if its last fields are empty"
 	if len(row.Cells) > s.Columns {
 		advice = "quote values that hold " + strconv.Quote(s.Delimiter)
 	}
+
 	row.Fail(-1, errcode.FieldCount.Errorf("has %d fields where %d are expected; "+
 		"%s, or set skip_lines or skip_footer if it is not data", len(row.Cells), s.Columns, advice))
 }

@@ -33,14 +33,17 @@ func NewWriter(out io.Writer, schema record.Schema, options WriteOptions) format
 	for _, b := range []byte("\"\r\n" + options.Delimiter) {
 		w.needsQuotes[b] = true
 	}
+
 	if len(schema) == 1 { // with no delimiter in the file, a reader could take any for it
 		for _, delimiter := range []byte(candidates) {
 			w.needsQuotes[delimiter] = true
 		}
 	}
+
 	if options.BOM {
 		w.lines = []byte("\uFEFF")
 	}
+
 	if options.Header {
 		// Quoting the other delimiters lets a reader find this one from the header alone.
 		for i, field := range schema {
@@ -51,6 +54,7 @@ func NewWriter(out io.Writer, schema record.Schema, options WriteOptions) format
 		}
 		w.lines = append(w.lines, '\n')
 	}
+
 	return w
 }
 
@@ -83,6 +87,7 @@ func (w *writer) appendRow(out []byte, columns []record.Column, row int) []byte 
 		} else if i > 0 {
 			out = append(out, w.Delimiter...)
 		}
+
 		switch values := &columns[i]; {
 		case values.Nulls[row]:
 		case w.neverQuoted[i]:
@@ -94,6 +99,7 @@ func (w *writer) appendRow(out []byte, columns []record.Column, row int) []byte 
 			out = w.appendText(out, w.scratch, false)
 		}
 	}
+
 	return append(out, '\n')
 }
 
@@ -104,12 +110,14 @@ func (w *writer) appendText(out, text []byte, quote bool) []byte {
 	if !quote && !hasFragileEdge(text) && !slices.ContainsFunc(text, func(b byte) bool { return w.needsQuotes[b] }) {
 		return append(out, text...)
 	}
+
 	out = append(out, '"')
 	for at := bytes.IndexByte(text, '"'); at >= 0; at = bytes.IndexByte(text, '"') {
 		out = append(out, text[:at+1]...)
 		out = append(out, '"')
 		text = text[at+1:]
 	}
+
 	return append(append(out, text...), '"')
 }
 

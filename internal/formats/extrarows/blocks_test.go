@@ -60,6 +60,7 @@ func drawReport(t *rapid.T) string {
 		if run == 0 {
 			rows += headerline.SampleSize // the first rows never go in blocks
 		}
+
 		counts, cents := 0, 0
 		seed := rapid.IntRange(1, 1000).Draw(t, "values")
 		for row := range rows {
@@ -68,11 +69,13 @@ func drawReport(t *rapid.T) string {
 			counts += count
 			cents += amount
 		}
+
 		sums := fmt.Sprintf(",%d,%d.%02d\n", counts, cents/100, cents%100)
 		report += rapid.SampledFrom([]string{
 			"Total" + sums, sums, "other" + sums, "Total,1,2.00\n", header, "Source: a survey,,\n", "----,----,----\n", "\n", "a,b\n", "",
 		}).Draw(t, "last line")
 	}
+
 	return report
 }
 

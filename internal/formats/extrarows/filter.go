@@ -87,10 +87,12 @@ func (f *Filter) Block(block *formats.Block) error {
 			}
 			row = end
 		}
+
 		if err := f.Row(block.Row(row)); err != nil {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -144,9 +146,11 @@ func (f *Filter) take(row *formats.Row) error {
 	case row.Fault == nil && f.Policy != Keep && t.isOtherHeader(row, f.followsGap(row)):
 		return errOtherTable(row)
 	}
+
 	if err := f.flushHeld(); err != nil {
 		return err
 	}
+
 	f.held.Push(row)
 	f.holdsData = true
 	return nil
@@ -178,12 +182,14 @@ func (f *Filter) takeHeader(row *formats.Row) error {
 		}
 		return f.next.Row(row)
 	}
+
 	if err := f.endTable(true); err != nil {
 		return err
 	}
 	if f.table.hasOpenSums() {
 		f.table.close(0)
 	}
+
 	f.Omitted.Add(row.Line, formats.RepeatedHeader, row.Raw)
 	return nil
 }
@@ -208,6 +214,7 @@ func (f *Filter) passUnlessTotals(row *formats.Row, at rowPosition) (leftOut boo
 	if row.Fault != nil || f.Policy == Keep {
 		return false, f.next.Row(row)
 	}
+
 	t.readValues(row)
 	if at != middle || t.hasLabelOrSum(row) {
 		verdict, covered := t.classify(row, at)
@@ -220,6 +227,7 @@ func (f *Filter) passUnlessTotals(row *formats.Row, at rowPosition) (leftOut boo
 			return leftOut, err
 		}
 	}
+
 	t.addValues()
 	return false, f.next.Row(row)
 }
@@ -237,6 +245,7 @@ func (f *Filter) leaveOutTotals(row *formats.Row, v verdict) (leftOut bool, err 
 		return false, errAmbiguousRow(row, "looks like a row of totals, but its sums differ or could match by chance",
 			" (or skip_footer, if it is at the end)")
 	}
+
 	f.Omitted.Add(row.Line, formats.Totals, row.Raw)
 	return true, nil
 }
@@ -255,6 +264,7 @@ func (f *Filter) endTable(aboveHeader bool) (err error) {
 		}
 		afterGap = afterGap || leftOut
 	}
+
 	for f.held.Len() > 0 && err == nil {
 		row := f.held.Pop()
 		afterGap = afterGap || row.AfterBlank && f.table.gapsAreRare
@@ -274,6 +284,7 @@ func (f *Filter) endTable(aboveHeader bool) (err error) {
 			_, err = f.passUnlessTotals(row, lastRow)
 		}
 	}
+
 	return err
 }
 

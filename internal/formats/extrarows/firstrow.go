@@ -12,12 +12,14 @@ func (f *Filter) dropLeadingTotals() error {
 	if first.Fault != nil || !f.mayTotalSample(first) {
 		return nil
 	}
+
 	discard := formats.RowSink(func(*formats.Row) error { return nil })
 	rest := NewFilter(discard, Options{Head: f.Head, Policy: f.Policy, Omitted: &formats.Omissions{}})
 	rest.table = newTable(f.Head, f.sample)
 	if err := f.Reread(&withoutFirst{Sink: rest}); err != nil {
 		return err
 	}
+
 	rest.table.totalFound = false
 	rest.table.readValues(first)
 	verdict, _ := rest.table.classify(first, firstRow)
@@ -25,6 +27,7 @@ func (f *Filter) dropLeadingTotals() error {
 	if leftOut {
 		f.sample.Pop()
 	}
+
 	return err
 }
 
@@ -39,18 +42,21 @@ func (f *Filter) mayTotalSample(first *formats.Row) bool {
 		return false
 	}
 	defer clear(t.open)
+
 	for i := 1; i < f.sample.Len(); i++ {
 		if row := f.sample.At(i); row.Fault == nil {
 			t.readValues(row)
 			t.addValues()
 		}
 	}
+
 	t.readValues(first)
 	for i, value := range t.values {
 		if s := t.open[i]; s.terms > 1 && (s.equals(value) || value > s.magnitude) {
 			return true
 		}
 	}
+
 	return false
 }
 

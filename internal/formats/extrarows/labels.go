@@ -102,19 +102,23 @@ func labelOf(text []byte) label {
 	if isDecoration[text[0]] || isDecoration[text[len(text)-1]] {
 		return labelOf(bytes.Trim(text, decoration))
 	}
+
 	mayStart := starts.mayHold(text)
 	mayEnd := ends.mayHold(text[len(text)-keyBytes:])
 	if !mayStart && !mayEnd || mayStart != mayEnd && isOneASCIIWord(text) {
 		return noLabel
 	}
+
 	lower := strings.ToLower(string(text))
 	if whole := labelByWord[lower]; whole != noLabel {
 		return whole
 	}
+
 	words := strings.FieldsFunc(lower, func(r rune) bool { return unicode.IsSpace(r) || r == ':' || r == '(' })
 	if len(words) > 0 && (labelByWord[words[0]] == saysTotal || labelByWord[words[len(words)-1]] == saysTotal) {
 		return mayBeTotal
 	}
+
 	return noLabel
 }
 

@@ -50,14 +50,17 @@ func (t *table) readsAsNote(row *formats.Row, afterGap bool) bool {
 	if afterGap && isLabelledNote(row) {
 		return true
 	}
+
 	at := loneCell(row)
 	if at < 0 || at >= len(t.columns) {
 		return false
 	}
+
 	text, own := textOf(row, at), t.columns[at]
 	if locale.ClassOf(text) != locale.Words {
 		return false
 	}
+
 	const wordsOfName = 4
 	isWordy := len(bytes.Fields(text)) > max(wordsOfName, 2*own.words)
 	isUnlikeCodes := own.shape != "" && bytes.ContainsRune(text, ' ') && codeShape(text) != own.shape

@@ -90,6 +90,7 @@ func compare(values []float64, sums []sum, labelled bool) sumComparison {
 			p.independent = len(shares)
 		}
 	}
+
 	return p
 }
 
@@ -112,6 +113,7 @@ func (g *groups) bestComparison(values []float64, labelled bool) sumComparison {
 	if len(g.closed) == 0 {
 		return best
 	}
+
 	wider := slices.Clone(g.open)
 	for count := 1; count <= len(g.closed) && (best.matches == 0 || best.misses > 0); count++ {
 		joinAll(wider, g.closed[len(g.closed)-count])
@@ -122,6 +124,7 @@ func (g *groups) bestComparison(values []float64, labelled bool) sumComparison {
 		}
 		best.nearest = min(best.nearest, p.nearest)
 	}
+
 	return best
 }
 

@@ -49,10 +49,12 @@ func newTable(head formats.Head, sample *formats.RowQueue) *table {
 			rows = append(rows, row)
 		}
 	}
+
 	t.gapsAreRare = gaps <= 1 || gaps*2 < sample.Len()
 	for i := range t.columns {
 		t.inspectColumn(i, rows)
 	}
+
 	t.open = make([]sum, len(t.numeric))
 	t.values = make([]float64, len(t.numeric))
 	t.nameColumn = max(0, slices.IndexFunc(t.Names, func(name string) bool { return name != "" }))
@@ -61,6 +63,7 @@ func newTable(head formats.Head, sample *formats.RowQueue) *table {
 			t.nameStarts.add([]byte(name))
 		}
 	}
+
 	return t
 }
 
@@ -79,6 +82,7 @@ func (t *table) inspectColumn(i int, rows []*formats.Row) {
 			texts = append(texts, text)
 		}
 	}
+
 	c := &t.columns[i]
 	c.dense = filled*3 >= len(rows)*2
 	c.class = majorityClass(texts)
@@ -87,12 +91,14 @@ func (t *table) inspectColumn(i int, rows []*formats.Row) {
 	if i == 0 || isFirstText || labelled {
 		t.labelColumns = append(t.labelColumns, i)
 	}
+
 	if c.class == locale.Number && !countsUp(texts) {
 		t.numeric = append(t.numeric, i)
 		t.decimalMarks = append(t.decimalMarks, markOf(texts))
 	} else if isFirstText {
 		c.shape = sharedShape(texts)
 	}
+
 	if len(texts) > 0 {
 		c.words = bytes.Count(texts[0], []byte(" ")) + 1
 	}
@@ -108,11 +114,13 @@ func majorityClass(texts [][]byte) locale.Class {
 			return class
 		}
 	}
+
 	for class := locale.Boolean; class >= locale.Number; class-- {
 		if counts[class] > 0 && counts[class]*2 >= len(texts)-counts[locale.Missing] {
 			return class
 		}
 	}
+
 	return locale.Words
 }
 
@@ -251,6 +259,7 @@ func (t *table) isOtherHeader(row *formats.Row, afterGap bool) bool {
 	if !afterGap && !t.mayBeNames(row.Cells[t.nameColumn].Text) {
 		return false
 	}
+
 	filled := 0
 	shared := map[string]bool{}
 	aboveValues := false
@@ -269,6 +278,7 @@ func (t *table) isOtherHeader(row *formats.Row, afterGap bool) bool {
 		filled++
 		aboveValues = aboveValues || c.class.IsValue()
 	}
+
 	hasAllNames := len(shared) == len(t.columns)
 	startsTable := afterGap && (aboveValues || len(shared) > 1)
 	return filled > 1 && (hasAllNames || namesValues || startsTable)

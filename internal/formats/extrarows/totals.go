@@ -74,9 +74,11 @@ func (t *table) traitsOf(row *formats.Row) (f rowTraits) {
 			}
 		}
 	}
+
 	if isAside && !f.lacksText && f.texts > 1 { // the label belongs to a figure beside the table
 		f.label, f.textAfter = noLabel, true
 	}
+
 	return f
 }
 
@@ -92,9 +94,11 @@ func (t *table) classify(row *formats.Row, at rowPosition) (verdict, int) {
 		p := t.bestComparison(t.values, true)
 		return t.classifyLabelled(f, p, at), p.groups
 	}
+
 	if f.textAfter || f.texts > 2 || (f.texts == 2 || f.dated) && !f.isUnlikeData() {
 		return isData, 0
 	}
+
 	p := t.bestComparison(t.values, false)
 	var v verdict
 	if at == middle {
@@ -102,9 +106,11 @@ func (t *table) classify(row *formats.Row, at rowPosition) (verdict, int) {
 	} else {
 		v = t.classifyOuterRow(f, p, at)
 	}
+
 	if v == isTotal && t.mayBeDataAnyway(f, p, at) {
 		v = isAmbiguous
 	}
+
 	return v, p.groups
 }
 
@@ -145,6 +151,7 @@ func (t *table) classifyLabelled(f rowTraits, p sumComparison, at rowPosition) v
 	case !f.textAfter && !f.dated && (t.totalFound || isOddLastRow || p.nearest < nearMiss):
 		return isAmbiguous
 	}
+
 	return isData
 }
 
@@ -186,6 +193,7 @@ func (t *table) classifyOuterRow(f rowTraits, p sumComparison, at rowPosition) v
 	case f.misplaced && f.lacksText && f.hasNumbers, f.lacksText && f.texts == 0 && p.nearest < farMiss && t.hasLongSum():
 		return isAmbiguous
 	}
+
 	return isData
 }
 

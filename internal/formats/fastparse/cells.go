@@ -72,6 +72,7 @@ func parseCells(column *record.Column, cells *textblock.Cells) (taken int) {
 		taken = readDates(cells, nulls, values, timestampLength)
 		taken = addClocks(cells, values[:taken])
 	}
+
 	column.Nulls = column.Nulls[:first+taken]
 	column.Ints = column.Ints[:first+taken]
 	return taken
@@ -89,11 +90,13 @@ func readIntegers(cells *textblock.Cells, nulls []bool, values []int64) int {
 			values[row] = 0
 			continue
 		}
+
 		if text[0] == '-' {
 			text = text[1:]
 			size--
 			sign = -1
 		}
+
 		var high, low uint64
 		switch {
 		case size == 0, size > 2*digits.PerWord, text[0] == '0' && size > 1:
@@ -106,10 +109,12 @@ func readIntegers(cells *textblock.Cells, nulls []bool, values []int64) int {
 			low = digits.First(text[size-digits.PerWord:], digits.PerWord)
 			values[row] = sign * (digits.ValueOf(high)*digits.WordLimit + digits.ValueOf(low))
 		}
+
 		if !digits.AllBelowTen(high) || !digits.AllBelowTen(low) {
 			return row
 		}
 	}
+
 	return len(values)
 }
 
@@ -151,16 +156,19 @@ func readDates(cells *textblock.Cells, nulls []bool, values []int64, size int) i
 			values[row] = 0
 			continue
 		}
+
 		year, monthDay := dateWords((*[dateLength]byte)(textblock.At(cells.Text, int(span.Start))[:]))
 		if span.Len() != size || !isDateShaped(year, monthDay) {
 			return row
 		}
+
 		days, ok := calendar.Days(datePairs(year, monthDay))
 		values[row] = days
 		if !ok {
 			return row
 		}
 	}
+
 	return len(values)
 }
 
@@ -179,5 +187,6 @@ func addClocks(cells *textblock.Cells, values []int64) int {
 		}
 		values[row] = days*microsPerDay + seconds*microsPerSecond
 	}
+
 	return len(values)
 }

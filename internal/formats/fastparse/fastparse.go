@@ -33,9 +33,11 @@ func Append(column *record.Column, text []byte) bool {
 	case record.Timestamp:
 		value, ok = parseTimestamp(text)
 	}
+
 	if ok {
 		column.AppendInt(value)
 	}
+
 	return ok
 }
 

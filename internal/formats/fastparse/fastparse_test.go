@@ -41,6 +41,7 @@ func drawColumn(t *rapid.T) *record.Column {
 		}
 		require.NoError(t, column.AppendValue(value))
 	}
+
 	return column
 }
 
@@ -55,6 +56,7 @@ func TestCellsAreTakenAsFarAsAppendGoes(t *testing.T) {
 			for row := range source.Len() {
 				texts = append(texts, string(source.Format(nil, row)))
 			}
+
 			for len(texts) > 0 { // each round adds to what the last one left
 				taken := AppendCells(&got, cellsOf(texts...))
 				for _, text := range texts[:taken] {
@@ -64,12 +66,15 @@ func TestCellsAreTakenAsFarAsAppendGoes(t *testing.T) {
 						require.True(t, Append(&want, []byte(text)), text)
 					}
 				}
+
 				total += taken
 				if taken < len(texts) && texts[taken] != "" {
 					require.False(t, Append(&want, []byte(texts[taken])), texts[taken])
 				}
+
 				texts = texts[min(taken+1, len(texts)):]
 			}
+
 			require.Equal(t, want.Size(), got.Size())
 			for row := range want.Len() {
 				require.Equal(t, want.Value(row), got.Value(row))
@@ -102,6 +107,7 @@ func TestTheFastPathNeverDisagreesWithAppendText(t *testing.T) {
 						require.Zero(t, quick.Len())
 						continue
 					}
+
 					want, err := record.ParseValue(string(text), as)
 					require.NoError(t, err, "%q", text)
 					require.Equal(t, want, quick.Value(0), "%q", text)

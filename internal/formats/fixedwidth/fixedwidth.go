@@ -47,6 +47,7 @@ func (s *Shape) cut(raw []byte, row *formats.Row) {
 		short = width > 0
 		row.Cells = append(row.Cells, formats.Cell{Text: bytes.Trim(raw[start:at], " "), Start: start, End: at})
 	}
+
 	row.CheckEncoding(s.Decoded)
 	if short && !s.Ragged || len(bytes.TrimRight(raw[at:], " ")) > 0 {
 		row.Fail(-1, errcode.FieldCount.Errorf("has %d characters where the widths add up to %d; "+

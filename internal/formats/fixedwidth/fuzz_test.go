@@ -18,6 +18,7 @@ func FuzzReader(f *testing.F) {
 		if err != nil {
 			return
 		}
+
 		rows, err := layout.NewReader(bytes.NewReader(text))
 		require.NoError(t, err)
 		ink := func(parts ...[]byte) string {

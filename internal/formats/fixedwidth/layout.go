@@ -27,6 +27,7 @@ func FindLayout(text io.Reader, given Shape, options headerline.Options) (*Layou
 	if options.SkipLines != nil {
 		l.lastSkip = int64(*options.SkipLines)
 	}
+
 	rows, lines, err := l.readSample(text)
 	switch {
 	case err != nil:
@@ -37,10 +38,12 @@ func FindLayout(text io.Reader, given Shape, options headerline.Options) (*Layou
 		l.Names = make([]string, len(l.Widths))
 		return l, nil
 	}
+
 	found, err := l.findHeader(rows, lines)
 	if err != nil {
 		return nil, err
 	}
+
 	for i := found.Header; i < found.Data; i++ {
 		if formats.HasInvalidBytes(lines[i], l.Decoded) {
 			return nil, errcode.FileLayout.Errorf("line %d, the header, %w", rows[i].Line, formats.ErrEncoding)
@@ -48,12 +51,14 @@ func FindLayout(text io.Reader, given Shape, options headerline.Options) (*Layou
 		l.lastSkip = rows[found.Header].Line - 1
 		l.headerEnd = rows[i].Line
 	}
+
 	l.Head, l.Ragged = found.Head, options.PadShortRows
 	if !l.Ragged && l.areRagged(lines[found.Data:]) {
 		l.Ragged = true
 		l.Notes = append(l.Notes, "its lines leave out their last spaces, "+
 			"so those shorter than the widths are read as if spaces filled them")
 	}
+
 	return l, nil
 }
 
@@ -73,6 +78,7 @@ func (l *Layout) readSample(text io.Reader) (rows []headerline.SampleRow, lines 
 			size += len(row.Raw)
 		}
 	}
+
 	return sample.Rows, lines, nil
 }
 
@@ -87,9 +93,11 @@ func (l *Layout) findHeader(rows []headerline.SampleRow, lines [][]byte) (header
 		whole[count].Filled = 1
 		whole[count].Span = 1
 	}
+
 	if found, err := headerline.Find(whole, len(l.Widths), l.Options); err == nil && l.Header && found.Header >= count {
 		return found, nil
 	}
+
 	return headerline.Find(rows, len(l.Widths), l.Options)
 }
 

@@ -52,15 +52,18 @@ func majorityClass(cells []string) locale.Class {
 	for _, text := range cells {
 		counts[classOf(text)]++
 	}
+
 	present := len(cells) - counts[locale.Missing]
 	if present == 0 {
 		return locale.Missing
 	}
+
 	for class := locale.Number; class <= locale.Boolean; class++ {
 		if counts[class]*2 > present {
 			return class
 		}
 	}
+
 	return locale.Words
 }
 
@@ -78,6 +81,7 @@ func evidenceOf(rows []SampleRow) (e evidence) {
 		if class == locale.Missing {
 			continue
 		}
+
 		below := cellsBelow(rows, column)
 		switch majority := majorityClass(below); {
 		case class == locale.Words && majority.IsValue():
@@ -89,6 +93,7 @@ func evidenceOf(rows []SampleRow) (e evidence) {
 			e.values++
 		}
 	}
+
 	return e
 }
 
@@ -108,15 +113,18 @@ func namesPeriod(row *SampleRow, column int, below []string, majority locale.Cla
 	case classOf(text) == locale.DateTime:
 		return majority != locale.DateTime
 	}
+
 	years := 0
 	for _, other := range below {
 		if yearPattern.MatchString(other) {
 			years++
 		}
 	}
+
 	if besideAnother {
 		return years < len(below)
 	}
+
 	return years == 0 && !liesAmong(text, below)
 }
 
@@ -160,6 +168,7 @@ func readsAsData(rows []SampleRow) bool {
 		}
 		return false
 	}
+
 	return true
 }
 
@@ -180,6 +189,7 @@ func hasTextLikeData(rows []SampleRow) bool {
 			return true
 		}
 	}
+
 	return false
 }
 

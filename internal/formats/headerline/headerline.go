@@ -43,6 +43,7 @@ func Find(rows []SampleRow, width int, options Options) (found Found, err error)
 		found.Names = make([]string, width)
 		return found, f.checkFirstRow()
 	}
+
 	lines := options.HeaderLines
 	if options.SkipLines == nil {
 		found.Header, lines, err = f.findHeader()
@@ -50,17 +51,21 @@ func Find(rows []SampleRow, width int, options Options) (found Found, err error)
 	if err != nil {
 		return found, err
 	}
+
 	found.Data = min(len(rows), found.Header+max(1, lines))
 	found.Names = joinNames(rows[found.Header:found.Data])
 	for _, row := range rows[:found.Header] {
 		found.Titles = append(found.Titles, row.Cells)
 	}
+
 	for _, row := range rows[found.Header:found.Data] {
 		found.HeaderRows = append(found.HeaderRows, row.Cells)
 	}
+
 	if found.Data-found.Header > max(1, options.HeaderLines) {
 		found.Notes = append(found.Notes, "the header has two lines, whose names are joined")
 	}
+
 	return found, nil
 }
 
@@ -68,6 +73,7 @@ func (f *finder) findHeader() (first, lines int, err error) {
 	if f.HeaderLines > 1 { // the upper ones look like titles
 		return 0, f.HeaderLines, nil
 	}
+
 	first, err = f.belowTitles()
 	if err != nil {
 		return 0, 0, err
@@ -75,6 +81,7 @@ func (f *finder) findHeader() (first, lines int, err error) {
 	if !f.isKnown(&f.rows[first]) && readsAsData(f.rows[first:]) {
 		return 0, 0, f.errData(first)
 	}
+
 	lines = f.HeaderLines
 	if lines == 0 {
 		lines, err = f.headerLines(first)
@@ -82,9 +89,11 @@ func (f *finder) findHeader() (first, lines int, err error) {
 			return 0, 0, err
 		}
 	}
+
 	if err := f.checkIsOneTable(first, first+lines); err != nil {
 		return first, lines, err
 	}
+
 	return first, lines, f.checkSparseHeader(first, first+lines)
 }
 
@@ -124,6 +133,7 @@ func (f *finder) checkFirstRow() error {
 	if f.SkipLines != nil || len(f.rows) < 2 || f.width < 2 || f.rows[0].Filled > 1 {
 		return nil
 	}
+
 	isLikeNext := f.rows[1].Filled == 1 && !f.gapBelow(0)
 	willBeRejected := len(f.rows[0].Cells) < f.width && !f.PadShortRows
 	if isLikeNext || willBeRejected {
@@ -132,6 +142,7 @@ func (f *finder) checkFirstRow() error {
 	if evidenceOf(f.rows).words == 0 && (!f.gapBelow(0) || !gapsAreRare(f.rows)) {
 		return nil
 	}
+
 	err := errcode.FileLayout.Errorf("line %d, %s, could be a title or data; set skip_lines to %d if it is a title, or to %d if it is data",
 		f.rows[0].Line, f.quoted(0), f.linesAbove(1), f.linesAbove(0))
 	return errcode.WithAnswers(err, f.skipLinesAnswer("It is a title", 1), f.skipLinesAnswer("It is data", 0))
@@ -152,6 +163,7 @@ func (f *finder) checkIsOneTable(header, data int) error {
 		if !isWider && !isOtherWidth || len(next.Cells) != len(row.Cells) || row.Filled < 2 || row.Faulty || row.hasValues() {
 			continue
 		}
+
 		isSetApart := rareGaps && (row.AfterGap || f.rows[i-1].AfterGap && f.rows[i-1].Filled == 1)
 		if isSetApart || isWider && evidenceOf(f.rows[i:]).provesNames() {
 			err := errcode.FileLayout.Errorf(
@@ -161,6 +173,7 @@ func (f *finder) checkIsOneTable(header, data int) error {
 			return errcode.WithAnswers(err, f.skipLinesAnswer("Read the table from line "+lineOf(row), i))
 		}
 	}
+
 	return nil
 }
 
@@ -171,12 +184,14 @@ func (f *finder) errData(first int) error {
 	if first > 0 {
 		advice += " and set skip_lines to " + strconv.FormatInt(f.linesAbove(first), 10)
 	}
+
 	answers := []errcode.Answer{noHeader, f.skipLinesAnswer("It is the header", first)}
 	other := ""
 	if first > 0 && len(f.rows[0].Cells) == 1 {
 		answers = append(answers, f.firstAsHeader())
 		other = "; for a list of one column, set delimiter to tab"
 	}
+
 	err := errcode.FileLayout.Errorf("line %d, %s, reads as data and not as names; "+
 		"if the file has no header, %s, and if this is the header, set skip_lines to %d%s",
 		f.rows[first].Line, f.quoted(first), advice, f.linesAbove(first), other)

@@ -13,10 +13,12 @@ func (f *finder) headerLines(first int) (int, error) {
 	if first+2 >= len(f.rows) {
 		return 1, nil
 	}
+
 	upper, lower := &f.rows[first], &f.rows[first+1]
 	if len(lower.Cells) != len(upper.Cells) || slices.Equal(upper.Cells, lower.Cells) || slices.ContainsFunc(lower.Cells, isData) {
 		return 1, nil
 	}
+
 	e := evidenceOf(f.rows[first+1:])
 	repeats := repeatedNames(f.rows[first+1:])
 	inner, last := gapsFilled(upper, lower)
@@ -32,6 +34,7 @@ func (f *finder) headerLines(first int) (int, error) {
 	case upperLooksLikeTitle, lowerLooksLikeNames, e.names() == 1 && hasOtherHint:
 		return 0, f.errSecondLine(first)
 	}
+
 	return 1, nil
 }
 
@@ -89,5 +92,6 @@ func joinNames(lines []SampleRow) []string {
 			}
 		}
 	}
+
 	return names
 }

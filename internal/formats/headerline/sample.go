@@ -37,6 +37,7 @@ func (s *Sample) Add(row *formats.Row) *SampleRow {
 	for _, cell := range row.Cells {
 		s.joined = append(s.joined, cell.Text...)
 	}
+
 	rest := string(s.joined) // one allocation for all the cells
 	for i, cell := range row.Cells {
 		o.Cells[i] = strings.TrimSpace(rest[:len(cell.Text)])
@@ -46,10 +47,12 @@ func (s *Sample) Add(row *formats.Row) *SampleRow {
 			o.Span = i + 1
 		}
 	}
+
 	s.gap = o.Filled == 0 || IsSeparatorLine(row)
 	if s.gap {
 		return nil
 	}
+
 	s.Rows = append(s.Rows, o)
 	return &s.Rows[len(s.Rows)-1]
 }

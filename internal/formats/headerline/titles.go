@@ -18,9 +18,11 @@ func (f *finder) belowTitles() (int, error) {
 	for f.width > 1 && count < min(len(f.rows), mostTitles) && f.mayBeTitle(count) {
 		count++
 	}
+
 	if count == 0 || count == len(f.rows) {
 		return 0, nil
 	}
+
 	titles, table := f.rows[:count], f.rows[count:]
 	switch {
 	case hasList(titles) && !f.continuesTable(count):
@@ -36,6 +38,7 @@ func (f *finder) belowTitles() (int, error) {
 	case evidenceOf(table).names() > 0, f.areSetApart(count):
 		return count, nil
 	}
+
 	return 0, f.errTitle(count)
 }
 
@@ -48,6 +51,7 @@ func (f *finder) mayBeTitle(i int) bool {
 	if i+1 == len(f.rows) {
 		return false
 	}
+
 	next := &f.rows[i+1]
 	switch {
 	case isComment(row):
@@ -55,10 +59,12 @@ func (f *finder) mayBeTitle(i int) bool {
 	case isLabelled(row):
 		return f.width > 2 || isLabelled(next) || next.AfterGap || row.hasValues() || evidenceOf(f.rows[i+1:]).provesNames()
 	}
+
 	isProse := row.HasLeadingSpace && !row.LacksLeadingSpace && f.rows[len(f.rows)-1].LacksLeadingSpace
 	if len(row.Cells) < f.width && evidenceOf(f.rows[i+1:]).provesNames() {
 		return true
 	}
+
 	return (isProse || len(row.Cells) < f.width || row.Filled*2 <= f.width) && next.AfterGap
 }
 
@@ -123,6 +129,7 @@ func isList(block []SampleRow) bool {
 			words = append(words, len(strings.Fields(text)))
 		}
 	}
+
 	switch len(words) {
 	case 0, 1:
 		return false
@@ -130,5 +137,6 @@ func isList(block []SampleRow) bool {
 		first, _ := utf8.DecodeRuneInString(block[0].firstText())
 		return words[0] == 1 && unicode.IsLower(first)
 	}
+
 	return len(words) > longestTitle || slices.Min(words[1:]) == slices.Max(words[1:])
 }

@@ -74,6 +74,7 @@ func (d *document) scanValue(open int, keep bool) error {
 		} else if err != nil {
 			return d.unexpectedEOF(err)
 		}
+
 		chunk, _ := d.in.Peek(d.in.Buffered())
 		if !started {
 			if strings.IndexByte(`{["-0123456789tfnNI`, chunk[0]) < 0 {
@@ -82,6 +83,7 @@ func (d *document) scanValue(open int, keep bool) error {
 			scalar = strings.IndexByte(`{["`, chunk[0]) < 0
 			started = true
 		}
+
 		end, done := 0, false
 		for ; end < len(chunk) && !done; end++ {
 			b := chunk[end]
@@ -95,6 +97,7 @@ func (d *document) scanValue(open int, keep bool) error {
 			d.countLine(b)
 			done = !scalar && n.closes(b)
 		}
+
 		if keep {
 			d.value = append(d.value, chunk[:end]...)
 		}
@@ -113,17 +116,21 @@ func (d *document) member() (key string, start byte, err error) {
 	if err != nil {
 		return "", 0, d.unexpectedEOF(err)
 	}
+
 	if start == '}' {
 		d.skipByte()
 		return "", 0, nil
 	}
+
 	if start != '"' {
 		return "", 0, d.syntaxError("a key in double quotes must come here")
 	}
+
 	err = d.scanValue(0, true)
 	if err != nil {
 		return "", 0, err
 	}
+
 	name, keyErr := readString(d.value, 0)
 	colon, err := d.peek()
 	if err != nil {
@@ -132,11 +139,13 @@ func (d *document) member() (key string, start byte, err error) {
 	if colon != ':' || keyErr != nil {
 		return "", 0, d.syntaxError("a key and a colon must come here")
 	}
+
 	d.skipByte()
 	start, err = d.peek()
 	if err == nil && start == 0 {
 		err = d.syntaxError("it has a NUL byte")
 	}
+
 	return string(name.Text), start, d.unexpectedEOF(err)
 }
 
@@ -197,6 +206,7 @@ func (d *document) next() (raw []byte, line int64, err error) {
 			return d.value, line, err
 		}
 	}
+
 	return nil, 0, err
 }
 
@@ -238,6 +248,7 @@ func (d *document) addMembers(prefix string, depth int, w *envelope) error {
 		if err != nil || start == 0 {
 			return err
 		}
+
 		line, holdsRecords := d.line, false
 		switch {
 		case start == '{' && depth < deepest:
@@ -256,6 +267,7 @@ func (d *document) addMembers(prefix string, depth int, w *envelope) error {
 		default:
 			err = d.scanValue(0, false)
 		}
+
 		switch {
 		case err != nil:
 			return err

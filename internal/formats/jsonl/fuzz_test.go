@@ -21,6 +21,7 @@ func FuzzReader(f *testing.F) {
 		f.Add([]byte(seed), false, false)
 		f.Add([]byte(seed), true, true)
 	}
+
 	f.Fuzz(func(t *testing.T, text []byte, lines, flatten bool) {
 		layout, err := FindLayout(func(use func(io.Reader) error) error {
 			return use(bytes.NewReader(text))
@@ -28,6 +29,7 @@ func FuzzReader(f *testing.F) {
 		if err != nil {
 			return
 		}
+
 		rows := layout.newReader(bytes.NewReader(text))
 		count := 0
 		for row, err := rows.Next(); err != io.EOF; row, err = rows.Next() { //nolint:errorlint // The end is never wrapped.
@@ -42,6 +44,7 @@ func FuzzReader(f *testing.F) {
 				requireSame(t, members[key], row.Cells[i])
 			}
 		}
+
 		var array []json.RawMessage
 		if json.Unmarshal(text, &array) == nil && array != nil {
 			require.Equal(t, len(array), count)

@@ -53,9 +53,11 @@ func (l *Layout) findKeys(text io.Reader, limit int) error {
 			firstFault = errcode.FileLayout.Errorf("no record can be read: line %d %w", line, err)
 		}
 	}
+
 	if len(l.Keys) == 0 {
 		return firstFault
 	}
+
 	// An object that is null in some records needs no column besides those of its members.
 	l.Keys = slices.DeleteFunc(slices.Clone(l.Keys), func(key string) bool {
 		isMember := func(other string) bool { return strings.HasPrefix(other, key+".") }
@@ -92,12 +94,14 @@ func (f *keyFinder) addField(name []byte, value formats.Cell) error {
 		f.keys[string(name)] = key
 		f.Keys = append(f.Keys, string(name))
 	}
+
 	key.hasValue = key.hasValue || !isNull(value)
 	s := key.variants
 	if s.record == f.record && s.key != key && !s.distinct {
 		s.distinct = true
 		f.DistinctByCase = append(f.DistinctByCase, strings.ToLower(string(name)))
 	}
+
 	s.record, s.key = f.record, key
 	return nil
 }

@@ -40,6 +40,7 @@ func FindLayout(text formats.Text, given Shape, options Options) (*Layout, error
 	if options.Records != topLevel {
 		l.path = options.Records
 	}
+
 	err := text(func(text io.Reader) error {
 		const sampleBytes = 64 << 10
 		sample, err := io.ReadAll(io.LimitReader(text, sampleBytes))
@@ -52,6 +53,7 @@ func FindLayout(text formats.Text, given Shape, options Options) (*Layout, error
 	if err == nil {
 		err = text(func(text io.Reader) error { return l.findKeys(text, options.Sample) })
 	}
+
 	l.Names = l.Keys
 	return l, err
 }
@@ -63,13 +65,16 @@ func holdsLines(sample []byte, named bool) bool {
 		rest = bytes.TrimSpace(first[end:])
 		first = bytes.TrimSpace(first[:end])
 	}
+
 	if len(first) == 0 {
 		return true
 	}
+
 	last := first[len(first)-1]
 	if first[0] == '[' || last == '[' || last == '{' || last == ',' && bytes.HasPrefix(rest, []byte(`"`)) {
 		return false
 	}
+
 	return named || last == '}' && bytes.HasPrefix(rest, []byte("{"))
 }
 
@@ -83,16 +88,19 @@ func (l *Layout) findRecords(text io.Reader) error {
 	if err != nil || len(w.arrays) == 0 {
 		return err
 	}
+
 	var answers []errcode.Answer
 	for _, path := range w.arrays {
 		answers = append(answers, errcode.PropertyAnswer("The rows are in "+path, "records", path))
 	}
+
 	answers = append(answers, errcode.PropertyAnswer("The object is one row", "records", topLevel))
 	if len(w.arrays) > 1 || w.arrays[0] == "" {
 		err := errcode.FileLayout.Errorf(
 			"it is one object with the arrays %q; set records to one of them, or to %s for the object itself", w.arrays, topLevel)
 		return errcode.WithAnswers(err, answers...)
 	}
+
 	mayBeData := func(member formats.Omission) bool { return !envelopeKey.MatchString(member.Text) }
 	if i := slices.IndexFunc(w.others, mayBeData); i >= 0 {
 		err := errcode.FileLayout.Errorf("it is one object with the array %q and also %q, which would be left out; "+
@@ -100,6 +108,7 @@ func (l *Layout) findRecords(text io.Reader) error {
 			w.arrays[0], w.others[i].Text, topLevel)
 		return errcode.WithAnswers(err, answers...)
 	}
+
 	l.path, l.outside = w.arrays[0], w.others
 	l.Notes = append(l.Notes, fmt.Sprintf("the rows are taken from %q", l.path))
 	return nil

@@ -21,6 +21,7 @@ func (s *Shape) eachField(raw []byte, use func(name []byte, value formats.Cell) 
 	if !s.Flatten {
 		return eachOfRecord(raw, '{', use)
 	}
+
 	var path []byte
 	var visit func(key []byte, value formats.Cell) error
 	visit = func(key []byte, value formats.Cell) (err error) {
@@ -89,6 +90,7 @@ func (c *splitter) split(raw []byte) *formats.Row {
 		if !known {
 			at, known = c.columns[string(name)]
 		}
+
 		if isNull(value) { // the members of a null object are null too, and not missing
 			for _, member := range c.members[string(name)] {
 				if row.Cells[member].End == 0 {
@@ -96,6 +98,7 @@ func (c *splitter) split(raw []byte) *formats.Row {
 				}
 			}
 		}
+
 		switch {
 		case !known && isNull(value):
 		case !known:
@@ -107,12 +110,14 @@ func (c *splitter) split(raw []byte) *formats.Row {
 			row.Cells[at] = value
 			next = at + 1
 		}
+
 		return nil
 	})
 	row.CheckEncoding(c.Decoded)
 	if err != nil {
 		row.Fail(-1, err)
 	}
+
 	return row
 }
 
@@ -141,6 +146,7 @@ func Render(row *formats.Row) {
 		if i > 0 {
 			raw = append(raw, ',')
 		}
+
 		cell := &row.Cells[i]
 		cell.Start = len(raw)
 		switch {
@@ -151,8 +157,10 @@ func Render(row *formats.Row) {
 		default:
 			raw = AppendString(raw, cell.Text)
 		}
+
 		cell.End = len(raw)
 	}
+
 	raw = append(raw, ']')
 	row.Raw = raw
 }
@@ -177,5 +185,6 @@ func AppendString(out, text []byte) []byte {
 			out = append(out, '\\', 'u', '0', '0', hex[b>>4], hex[b&15])
 		}
 	}
+
 	return append(out, '"')
 }

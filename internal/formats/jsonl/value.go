@@ -51,6 +51,7 @@ func (n *nesting) closes(b byte) bool {
 		n.depth--
 		return n.depth == 0
 	}
+
 	return false
 }
 
@@ -59,16 +60,19 @@ func readValue(text []byte, at int) (cell formats.Cell, err error) {
 	if at >= len(text) {
 		return cell, errSyntax
 	}
+
 	switch text[at] {
 	case '"':
 		return readString(text, at)
 	case '{', '[':
 		return readNested(text, at)
 	}
+
 	end := at
 	for end < len(text) && !endsScalar(text[end]) {
 		end++
 	}
+
 	cell = formats.Cell{Text: text[at:end], Start: at, End: end}
 	switch string(cell.Text) {
 	case "null":
@@ -82,6 +86,7 @@ func readValue(text []byte, at int) (cell formats.Cell, err error) {
 			return cell, errSyntax
 		}
 	}
+
 	return cell, nil
 }
 
@@ -100,9 +105,11 @@ func readNested(text []byte, start int) (cell formats.Cell, err error) {
 			break
 		}
 	}
+
 	if n.deepest > formats.MaxNesting {
 		return cell, errNesting
 	}
+
 	return cell, errSyntax
 }
 
@@ -121,6 +128,7 @@ func readString(text []byte, start int) (cell formats.Cell, err error) {
 			return cell, err
 		}
 	}
+
 	return cell, errSyntax
 }
 
@@ -129,6 +137,7 @@ func unquote(quoted []byte) ([]byte, error) {
 	if json.Unmarshal(quoted, &text) != nil {
 		return nil, errSyntax
 	}
+
 	// The decoder puts U+FFFD in place of half a pair.
 	value, replacement := []byte(text), []byte("\uFFFD")
 	if count := bytes.Count(value, replacement); count > 0 {
@@ -137,6 +146,7 @@ func unquote(quoted []byte) ([]byte, error) {
 			return nil, errSurrogate
 		}
 	}
+
 	return value, nil
 }
 
@@ -160,6 +170,7 @@ func eachItem(text []byte, at int, use func(key []byte, value formats.Cell) erro
 			}
 			at = skipSpace(text, at+1)
 		}
+
 		value, err = readValue(text, at)
 		if err == nil {
 			err = use(key.Text, value)
@@ -167,6 +178,7 @@ func eachItem(text []byte, at int, use func(key []byte, value formats.Cell) erro
 		if err != nil {
 			return 0, err
 		}
+
 		at = skipSpace(text, value.End)
 		if at < len(text) && text[at] == ',' {
 			at = skipSpace(text, at+1)
@@ -174,9 +186,11 @@ func eachItem(text []byte, at int, use func(key []byte, value formats.Cell) erro
 			return 0, errSyntax
 		}
 	}
+
 	if at == len(text) {
 		return 0, errSyntax
 	}
+
 	return at + 1, nil
 }
 

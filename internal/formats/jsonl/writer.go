@@ -51,12 +51,14 @@ func (w *writer) Write(batch *record.Batch, _ func(row, column int, reason error
 			}
 			comma = 0
 		}
+
 		w.lines.WriteByte('}')
 		w.before, w.ending = w.between, "\n"
 		if w.asArray {
 			w.ending = "\n]\n"
 		}
 	}
+
 	_, err := w.lines.WriteTo(w.out)
 	return err
 }
@@ -74,6 +76,7 @@ func (w *writer) writeValue(values *record.Column, row int) error {
 	default:
 		w.lines.Write(AppendString(w.lines.AvailableBuffer(), w.scratch))
 	}
+
 	return nil
 }
 

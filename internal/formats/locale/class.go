@@ -35,6 +35,7 @@ func ClassOf(text []byte) Class {
 	if _, isPlain := plainAmount(text, '.'); isPlain {
 		return Number
 	}
+
 	if len(text) <= len("unknown") {
 		if len(bytes.Trim(text, "-–—.?*:_ ")) == 0 {
 			return Missing
@@ -43,6 +44,7 @@ func ClassOf(text []byte) Class {
 			return class
 		}
 	}
+
 	if n, ok := stripAffixes(bytes.TrimSuffix(text, []byte("%"))); ok {
 		var scratch [32]byte
 		for _, mark := range decimalMarks {
@@ -51,9 +53,11 @@ func ClassOf(text []byte) Class {
 			}
 		}
 	}
+
 	if _, ok := readDateTime(text); ok {
 		return DateTime
 	}
+
 	return Words
 }
 
@@ -71,6 +75,7 @@ func anyAmount(text []byte, mark byte) (float64, bool) {
 	if !ok {
 		return 0, false
 	}
+
 	var scratch [32]byte
 	f, fits := n.read(scratch[:0], mark)
 	if !fits {
@@ -82,10 +87,12 @@ func anyAmount(text []byte, mark byte) (float64, bool) {
 	if value, isPlain := plainAmount(f.text, '.'); isPlain {
 		return value, true
 	}
+
 	value, err := strconv.ParseFloat(string(f.text), 64)
 	if err != nil {
 		return 0, false
 	}
+
 	return value, true
 }
 
@@ -108,15 +115,18 @@ func plainAmount(text []byte, mark byte) (value float64, ok bool) {
 	if whole, isWhole := digits.Read(text); isWhole {
 		return sign * float64(whole), true
 	}
+
 	point := bytes.LastIndexByte(text, mark)
 	if point < 0 {
 		return 0, false
 	}
+
 	whole, hasWhole := digits.Read(text[:point])
 	fraction, hasFraction := digits.Read(text[point+1:])
 	if !hasWhole || !hasFraction {
 		return 0, false
 	}
+
 	return sign * (float64(whole) + float64(fraction)/powersOfTen[len(text)-point-1]), true
 }
 
@@ -126,6 +136,7 @@ func MarkOf(text []byte) byte {
 	if !ok {
 		return 0
 	}
+
 	var scratch [32]byte
 	_, point := n.read(scratch[:0], '.')
 	_, comma := n.read(scratch[:0], ',')
@@ -135,6 +146,7 @@ func MarkOf(text []byte) byte {
 	case comma && !point:
 		return ','
 	}
+
 	return 0
 }
 
@@ -154,5 +166,6 @@ func ShapeOf(text string) string {
 			shape = append(shape, r)
 		}
 	}
+
 	return string(shape)
 }

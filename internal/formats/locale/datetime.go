@@ -59,21 +59,25 @@ func matchDateTime(raw []byte) (m dateTime, ok bool) {
 	if len(raw) < len("1:00") || len(raw) > longest || !slices.ContainsFunc(raw, isDigit) {
 		return m, false
 	}
+
 	text := strings.ReplaceAll(string(raw), "\u202f", " ")
 	m, year, size := matchDate(text)
 	if size == 0 {
 		m.clock, ok = readClock(text)
 		return m, ok
 	}
+
 	m.year = atoi(year)
 	m.shortYear = len(year) == 2
 	if m.shortYear {
 		m.year = 1969 + (m.year+31)%100 // POSIX's window
 	}
+
 	rest := text[size:]
 	if rest == "" {
 		return m, m.year > 0
 	}
+
 	after := strings.TrimLeft(rest, " ,T")
 	m.clock, ok = readClock(after)
 	return m, ok && after != rest && m.year > 0
@@ -93,6 +97,7 @@ func matchDate(text string) (m dateTime, year string, size int) {
 	if parts := monthFirstPattern.FindStringSubmatch(text); parts != nil && monthNamed(parts[1]) > 0 {
 		return dateTime{month: monthNamed(parts[1]), day: atoi(parts[2])}, parts[3], len(parts[0])
 	}
+
 	return m, "", 0
 }
 
@@ -101,6 +106,7 @@ func readClock(text string) (iso string, ok bool) {
 	if parts == nil {
 		return "", false
 	}
+
 	hour := atoi(parts[1])
 	if half := strings.ToLower(parts[3]); half != "" {
 		if hour > 12 || hour == 0 {
@@ -111,6 +117,7 @@ func readClock(text string) (iso string, ok bool) {
 			hour += 12
 		}
 	}
+
 	return fmt.Sprintf("%02d%s%s", hour, strings.Replace(parts[2], ",", ".", 1), strings.ToUpper(parts[4])), true
 }
 
@@ -136,6 +143,7 @@ func (m dateTime) appendISO(out []byte, order DateOrder) []byte {
 	if m.swappable && order == monthFirstOrder {
 		m.day, m.month = m.month, m.day
 	}
+
 	two := func(out []byte, n int) []byte { return append(out, byte('0'+n/10), byte('0'+n%10)) }
 	out = two(out, m.year/100)
 	out = two(out, m.year%100)
@@ -144,6 +152,7 @@ func (m dateTime) appendISO(out []byte, order DateOrder) []byte {
 	if m.clock == "" {
 		return out
 	}
+
 	return append(append(out, ' '), m.clock...)
 }
 
@@ -153,6 +162,7 @@ func appendInZone(column *record.Column, iso []byte, zone *time.Location) error 
 	if err := wall.AppendText(iso); err != nil {
 		return err
 	}
+
 	asUTC := time.UnixMicro(wall.Ints[0])
 	var found []time.Time
 	for _, near := range []time.Duration{-36 * time.Hour, 36 * time.Hour} {
@@ -162,11 +172,13 @@ func appendInZone(column *record.Column, iso []byte, zone *time.Location) error 
 			found = append(found, instant)
 		}
 	}
+
 	switch len(found) {
 	case 0:
 		return errcode.InvalidTime.Errorf("never happened in %s, where the clocks skipped it", zone)
 	case 1:
 		return column.AppendText(found[0].UTC().AppendFormat(nil, time.RFC3339Nano))
 	}
+
 	return errcode.AmbiguousValue.Errorf("happened twice in %s, where the clocks went back; add a UTC offset", zone)
 }

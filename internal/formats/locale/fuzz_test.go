@@ -17,6 +17,7 @@ func FuzzPropose(f *testing.F) {
 	} {
 		f.Add([]byte(seed), uint8(0))
 	}
+
 	f.Fuzz(func(t *testing.T, column []byte, choice uint8) {
 		options := Options{
 			DecimalMark: []byte{0, '.', ','}[choice%3],
@@ -32,6 +33,7 @@ func FuzzPropose(f *testing.F) {
 				profile.Add(value, int64(len(values)))
 			}
 		}
+
 		as := Propose([]Part{{&profile, options}}).Type
 		parser := Parser{Options: options, Sample: profile.Conventions(), WholeColumn: profile.Conventions}
 		parsed := record.Column{Type: as}

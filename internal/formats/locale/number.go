@@ -58,6 +58,7 @@ func stripAffixes(text []byte) (n number, ok bool) {
 	} else if last > 0 && text[0] == '+' {
 		n.plus, text = true, text[1:]
 	}
+
 	for len(text) > 0 && !isDigit(text[0]) {
 		r, size := utf8.DecodeRune(text)
 		if !take(r) {
@@ -65,6 +66,7 @@ func stripAffixes(text []byte) (n number, ok bool) {
 		}
 		text = text[size:]
 	}
+
 	signedBefore := n.negative
 	for len(text) > 0 && !isDigit(text[len(text)-1]) {
 		r, size := utf8.DecodeLastRune(text)
@@ -73,6 +75,7 @@ func stripAffixes(text []byte) (n number, ok bool) {
 		}
 		text = text[:len(text)-size]
 	}
+
 	n.body = text
 	n.accounting = n.accounting || n.negative && !signedBefore
 	return n, len(text) > 0 && (isDigit(text[0]) || text[0] == '.' || text[0] == ',')
@@ -93,6 +96,7 @@ func (n number) read(out []byte, mark byte) (f parsedNumber, ok bool) {
 	if n.negative {
 		out = append(out, '-')
 	}
+
 	rest := n.body
 	group := 0
 	groups := 0
@@ -105,27 +109,32 @@ func (n number) read(out []byte, mark byte) (f parsedNumber, ok bool) {
 			f.whole++
 			continue
 		}
+
 		r, size := utf8.DecodeRune(rest)
 		isFirst := groups == 0 && group >= 1 && group <= 3 && n.body[0] != '0'
 		isLater := groups > 0 && r == separator && (group == 3 || group == 2 && r == ',') // two, as in India
 		if !isGroupSeparator(r) || !isFirst && !isLater {
 			return f, false
 		}
+
 		f.indian = f.indian || isLater && group == 2
 		rest = rest[size:]
 		group = 0
 		groups++
 		separator = r
 	}
+
 	if groups > 0 && group != 3 {
 		return f, false
 	}
+
 	if len(rest) > 0 && rest[0] == mark {
 		fraction := rest[1:]
 		rest = afterDigits(fraction)
 		f.scale = len(fraction) - len(rest)
 		out = append(append(out, '.'), fraction[:f.scale]...)
 	}
+
 	f.exponent = len(rest) > 0
 	if f.exponent {
 		digits := bytes.TrimPrefix(bytes.TrimPrefix(rest[1:], []byte("-")), []byte("+"))
@@ -133,6 +142,7 @@ func (n number) read(out []byte, mark byte) (f parsedNumber, ok bool) {
 			return f, false
 		}
 	}
+
 	out = append(out, rest...)
 	f.text = out
 	f.groups = groups
@@ -156,6 +166,7 @@ func isCode(text []byte) bool {
 	if startsPlainly && !hasExponent(text) {
 		return false
 	}
+
 	n, ok := stripAffixes(text)
 	var scratch [32]byte
 	for i := 0; ok && i < len(decimalMarks); i++ {
@@ -163,6 +174,7 @@ func isCode(text []byte) bool {
 			return n.looksLikeCode(f)
 		}
 	}
+
 	return false
 }
 

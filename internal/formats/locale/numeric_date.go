@@ -20,6 +20,7 @@ func readNumericDateTime(text []byte) (m dateTime, ok bool) {
 			return m, false
 		}
 	}
+
 	switch {
 	case widths[1] > 2 || widths[2] == 0 || hasClock && !isPlainClock(clock):
 		return m, false
@@ -28,6 +29,7 @@ func readNumericDateTime(text []byte) (m dateTime, ok bool) {
 	case widths[0] <= 2 && widths[2] == 4:
 		m = dateTime{year: values[2], month: values[1], day: values[0], swappable: true}
 	}
+
 	m.clock = string(clock)
 	return m, m.year > 0
 }

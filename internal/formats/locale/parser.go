@@ -79,14 +79,17 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 	if !p.IsNumber && isCode(text) && (!p.Padded || hasExponent(text)) {
 		return errCode
 	}
+
 	mayBeThousands := endsInThreePlaces(text) && (p.CommaLikely || p.Sample.Mark != '.' || p.Sample.MixedMarks) && p.DecimalMark == 0
 	if p.DecimalMark != ',' && !mayBeThousands && column.AppendText(text) == nil {
 		return nil
 	}
+
 	n, ok := stripAffixes(text)
 	if !ok {
 		return column.AppendText(text)
 	}
+
 	point, pointFits := n.read(p.scratch[0][:0], '.')
 	comma, commaFits := n.read(p.scratch[1][:0], ',')
 	p.scratch = [2][]byte{point.text, comma.text}
@@ -96,6 +99,7 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 	if err := p.checkIsNumber(n, point, comma, pointFits); err != nil {
 		return err
 	}
+
 	mark := p.DecimalMark
 	same := pointFits && commaFits && bytes.Equal(point.text, comma.text)
 	doubtful := p.CommaLikely || isWhole(column.Type)
@@ -107,6 +111,7 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 			mark, doubtful = 0, true
 		}
 	}
+
 	pointIsLikely := !commaFits || point.scale > 0 && !doubtful
 	switch {
 	case pointFits && (same || mark == '.' || mark == 0 && pointIsLikely):
@@ -116,6 +121,7 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 	case mark == 0:
 		return errcode.AmbiguousValue.Errorf("could be %s or %s; set decimal_mark", point.text, comma.text)
 	}
+
 	return errcode.InvalidNumber.Errorf("is not a number with %q as the decimal mark, which this column has", mark)
 }
 
@@ -164,6 +170,7 @@ func (p *Parser) checkIsNumber(n number, point, comma parsedNumber, pointFits bo
 	case !pointFits && comma.scale > 0 && p.WholeColumn().CommaMayList:
 		return errCommaList
 	}
+
 	return nil
 }
 
@@ -175,6 +182,7 @@ func (p *Parser) appendDateTime(column *record.Column, text []byte) error {
 	if len(text) == len("20260131") && len(afterDigits(text)) == 0 {
 		return p.appendISO(column, bytes.Join([][]byte{text[:4], text[4:6], text[6:]}, []byte("-")))
 	}
+
 	m, ok := readDateTime(text)
 	if !ok && column.Type.Kind != record.Time && column.Type.Kind != record.TimeTZ && countPattern.Match(text) {
 		return errCount
@@ -185,6 +193,7 @@ func (p *Parser) appendDateTime(column *record.Column, text []byte) error {
 	if m.shortYear && p.DateOrder == "" {
 		return errShortYear
 	}
+
 	order := p.DateOrder
 	if m.swappable && order == "" {
 		conventions := p.WholeColumn()
@@ -193,9 +202,11 @@ func (p *Parser) appendDateTime(column *record.Column, text []byte) error {
 			return errMixedOrders
 		}
 	}
+
 	if order == "" && m.isAmbiguous() {
 		return errDateOrder
 	}
+
 	p.scratch[0] = m.appendISO(p.scratch[0][:0], order)
 	return p.appendISO(column, p.scratch[0])
 }
@@ -215,14 +226,17 @@ func (p *Parser) appendISO(column *record.Column, text []byte) error {
 	if fastparse.Append(column, text) {
 		return nil
 	}
+
 	err := column.AppendText(text)
 	if err != nil && p.Rounded != nil && errcode.WouldRound.Is(err) {
 		if shorter := toMicroseconds(text); len(shorter) < len(text) {
 			return p.count(p.appendISO(column, shorter))
 		}
 	}
+
 	if err != nil && p.Zone != nil && column.Type.Kind == record.TimestampTZ && errcode.TimeZoneMismatch.Is(err) {
 		return appendInZone(column, text, p.Zone)
 	}
+
 	return err
 }

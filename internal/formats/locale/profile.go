@@ -47,6 +47,7 @@ func (p *booleanProfile) add(text []byte) bool {
 	default:
 		return false
 	}
+
 	p.styles.note(text, value)
 	return true
 }
@@ -161,10 +162,12 @@ func (p *Profile) Seen() map[record.Kind]int {
 	for kind, count := range p.dateTimes.counts {
 		seen[record.Kind(kind)] += count
 	}
+
 	text := p.values
 	for _, count := range seen {
 		text -= count
 	}
+
 	seen[record.Text] = text
 	maps.DeleteFunc(seen, func(_ record.Kind, count int) bool { return count == 0 })
 	return seen

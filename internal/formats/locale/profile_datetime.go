@@ -29,12 +29,14 @@ func (p *dateTimeProfile) addFast(text []byte) bool {
 	if len(text) == len("2026-01-31") {
 		kind = record.Date
 	}
+
 	p.probe.Ints = p.probe.Ints[:0]
 	p.probe.Nulls = p.probe.Nulls[:0]
 	p.probe.Type.Kind = kind
 	if !fastparse.Append(&p.probe, text) {
 		return false
 	}
+
 	p.counts[kind]++
 	p.total++
 	p.sureClock = true
@@ -58,14 +60,17 @@ func (p *dateTimeProfile) count(text []byte, line int64) bool {
 	if p.addISO(text) {
 		return true
 	}
+
 	m, ok := readDateTime(text)
 	if !ok {
 		return false
 	}
+
 	p.scratch = m.appendISO(p.scratch[:0], m.onlyOrder())
 	if !p.addISO(p.scratch) {
 		return false
 	}
+
 	switch {
 	case m.onlyOrder() == dayFirstOrder:
 		p.dayFirst++
@@ -74,9 +79,11 @@ func (p *dateTimeProfile) count(text []byte, line int64) bool {
 	case m.isAmbiguous():
 		p.eitherOrder.note(text, line)
 	}
+
 	if m.shortYear {
 		p.shortYears.note(text, line)
 	}
+
 	return true
 }
 
@@ -92,6 +99,7 @@ func (p *dateTimeProfile) addISO(text []byte) bool {
 	case len(text) >= len("13:45") && text[2] == ':':
 		kinds = []record.Kind{record.Time, record.TimeTZ}
 	}
+
 	for _, kind := range kinds {
 		if parses(&p.probe, text, kind) {
 			p.counts[kind]++
@@ -99,6 +107,7 @@ func (p *dateTimeProfile) addISO(text []byte) bool {
 			return true
 		}
 	}
+
 	return false
 }
 
@@ -123,10 +132,12 @@ func (p *dateTimeProfile) propose(options Options, count int) (as record.Type, d
 	case order == "" && p.eitherOrder.line != 0:
 		return as, fmt.Sprintf("%s %v", p.eitherOrder, errDateOrder)
 	}
+
 	for i, fitting := range p.counts {
 		if kind := record.Kind(i); fitting == count || kind == record.Timestamp && fitting+p.counts[record.Date] == count {
 			return record.Type{Kind: kind}, ""
 		}
 	}
+
 	return as, "it mixes times of several kinds, such as with and without a UTC offset"
 }

@@ -82,6 +82,7 @@ func (p *numberProfile) addFast(text []byte) bool {
 	if len(text) > floatDigits || text[0] == '0' || !isDigit(text[0]) {
 		return false
 	}
+
 	if _, isWhole := digits.Read(text); isWhole {
 		f := parsedNumber{whole: len(text)}
 		p.byMark[0].add(&f, false)
@@ -92,11 +93,13 @@ func (p *numberProfile) addFast(text []byte) bool {
 		p.integers++
 		return true
 	}
+
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
 	_, isWhole := digits.Read(whole)
 	if _, isFraction := digits.Read(fraction); !isWhole || !isFraction || len(fraction) == len("000") {
 		return false
 	}
+
 	f := parsedNumber{whole: len(whole), scale: len(fraction)}
 	p.byMark[0].add(&f, false)
 	p.byMark[0].styles.notePlain(text, &f)
@@ -133,6 +136,7 @@ func (p *numberProfile) add(text []byte, line int64) bool {
 	if !ok {
 		return false
 	}
+
 	var read [2]parsedNumber
 	var fits [2]bool
 	for i, mark := range decimalMarks {
@@ -149,6 +153,7 @@ func (p *numberProfile) add(text []byte, line int64) bool {
 		// More digits than an integer holds make an identifier.
 		p.codes = p.codes || f.scale == 0 && f.whole > 18 && !parses(&p.probe, f.text, record.Integer)
 	}
+
 	switch {
 	case !fits[0] && !fits[1]:
 		return false
@@ -162,6 +167,7 @@ func (p *numberProfile) add(text []byte, line int64) bool {
 	case read[0].scale > read[1].scale:
 		p.decimals.note(text, line)
 	}
+
 	f := read[1]
 	if fits[0] {
 		f = read[0]
@@ -169,16 +175,19 @@ func (p *numberProfile) add(text []byte, line int64) bool {
 	if f.scale == 0 && !f.exponent {
 		p.integers++
 	}
+
 	p.noteSerial(text, &f)
 	p.amounts = p.amounts || n.currency != 0 || f.scale > 0 || f.groups > 0
 	if n.accounting {
 		p.accounting.note(text, line)
 	}
+
 	p.grouped.note(f, text, line)
 	if n.currency != 0 {
 		p.mixedCurrencies = p.mixedCurrencies || p.currency != 0 && p.currency != n.currency
 		p.currency = n.currency
 	}
+
 	return true
 }
 
@@ -228,10 +237,12 @@ func (p *numberProfile) propose(options Options) (as record.Type, doubt string) 
 	case mark == 0 && p.decimals.line != 0 && (options.CommaLikely || p.pointMayGroup()):
 		return as, fmt.Sprintf("%s could have a decimal point or a thousands separator; set decimal_mark", p.decimals)
 	}
+
 	profile, other := p.byMark[0], p.byMark[1]
 	if mark == ',' {
 		profile, other = other, profile
 	}
+
 	switch {
 	case other.only > 0:
 		return as, "not all its numbers have the same decimal mark; give it a type to reject the others"
@@ -244,5 +255,6 @@ func (p *numberProfile) propose(options Options) (as record.Type, doubt string) 
 	default:
 		as = decimalFor(profile.whole, profile.scale)
 	}
+
 	return as, ""
 }

@@ -34,10 +34,12 @@ func Propose(parts []Part) (all Proposal) {
 		if part.values == 0 {
 			continue
 		}
+
 		as, doubt := part.propose(part.Options)
 		if as.Kind == record.Text {
 			return Proposal{Doubt: doubt}
 		}
+
 		numbers := &part.numbers.byMark[part.numbers.markIndex(part.Options)]
 		whole = max(whole, numbers.whole)
 		notFloat = notFloat || numbers.notFloat
@@ -45,11 +47,13 @@ func Propose(parts []Part) (all Proposal) {
 		if found && as != all.Type {
 			as = widen(all.Type, as, whole, notFloat)
 		}
+
 		all.Type, found = as, true
 		if as.Kind == record.Text {
 			return Proposal{Doubt: "its files have values of different types; give it a type to reject those that do not fit"}
 		}
 	}
+
 	return all
 }
 
@@ -72,6 +76,7 @@ func widen(a, b record.Type, whole int, notFloat bool) record.Type {
 	case isUnbounded(a) || isUnbounded(b):
 		return record.Type{Kind: record.Decimal}
 	}
+
 	return decimalFor(whole, max(a.Scale, b.Scale))
 }
 
@@ -102,9 +107,11 @@ func (p *Profile) propose(options Options) (as record.Type, doubt string) {
 	case as.Kind == record.Text || fitting == p.values:
 		return as, doubt
 	}
+
 	if p.other.line == 0 {
 		return record.Type{}, "its values are of several types or spellings; give it a type to reject those that do not fit"
 	}
+
 	return record.Type{}, fmt.Sprintf("%s is not of the type %s, as most are; give it that type to reject such rows", p.other, as)
 }
 
@@ -114,6 +121,7 @@ func (p *Profile) Likeliest(options Options) (as record.Type, fitting int, doubt
 	if p.booleans.yeses > 0 && p.booleans.nos > 0 { // NO alone may be Norway
 		booleans += p.booleans.yeses + p.booleans.nos
 	}
+
 	numbers := p.numbers.mostFitting()
 	dateTimes := p.dateTimes.total
 	most := max(booleans, numbers, dateTimes, p.nested)
@@ -129,5 +137,6 @@ func (p *Profile) Likeliest(options Options) (as record.Type, fitting int, doubt
 	default:
 		as, doubt = p.dateTimes.propose(options, dateTimes)
 	}
+
 	return as, most, doubt
 }

@@ -16,15 +16,18 @@ func (p *Parser) AppendExact(column *record.Column, text []byte) error {
 	if err == nil || p.Rounded == nil || !errcode.WouldRound.Is(err) && !errcode.InvalidInteger.Is(err) {
 		return err
 	}
+
 	exact, notANumber := record.ParseValue(string(text), record.Type{Kind: record.Decimal})
 	if notANumber != nil {
 		return err
 	}
+
 	if column.Type.Kind == record.Float {
 		nearest, _ := strconv.ParseFloat(exact.Text, 64) // only its digits were at fault
 		column.AppendFloat(nearest)
 		return p.count(nil)
 	}
+
 	return p.count(column.AppendText(decimal.AppendRounded(nil, []byte(exact.Text), column.Type.Scale, decimal.HalfAwayFromZero)))
 }
 

@@ -66,14 +66,17 @@ func (s *numberStyles) note(text []byte, n number, f parsedNumber) {
 	if last := text[len(text)-1]; !isDigit(last) {
 		around.last = last
 	}
+
 	if n.negative {
 		s.negative.note(around)
 	} else {
 		s.positive.note(around)
 	}
+
 	if f.whole > len("999") {
 		s.separator.note(f.separator)
 	}
+
 	isNegativeZero := n.negative && len(bytes.Trim(n.body, "0.,")) == 0
 	s.irregular = s.irregular || f.exponent || f.whole == 0 || f.indian || isNegativeZero
 }
@@ -142,9 +145,11 @@ func (s *dateTimeStyles) note(text []byte) {
 	} else {
 		s.fractions.note(len(fraction), fraction[len(fraction)-1])
 	}
+
 	if s.layout == nil {
 		s.layout = slices.Clone(layout)
 	}
+
 	s.otherLayout = s.otherLayout || !bytes.Equal(s.layout, layout)
 	s.latest = layout
 }

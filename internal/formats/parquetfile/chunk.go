@@ -71,6 +71,7 @@ func (e *pageEncoder) appendPage(out []byte, column *record.Column, as parquet.T
 	if err != nil {
 		return nil, err
 	}
+
 	e.body = binary.LittleEndian.AppendUint32(e.body[:0], uint32(len(e.encodedLevels)))
 	e.body = append(append(e.body, e.encodedLevels...), e.values...)
 	e.block, err = parquet.Snappy.Encode(e.block[:0], e.body)
@@ -93,6 +94,7 @@ func (e *pageEncoder) appendPage(out []byte, column *record.Column, as parquet.T
 	for _, level := range e.levels {
 		page.Statistics.NullCount += int64(1 - level)
 	}
+
 	header.DataPageHeader.Set(page)
 	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
 	if err != nil {
@@ -114,6 +116,7 @@ func (e *pageEncoder) encodeValues(column *record.Column, as parquet.Type, c *ch
 			e.levels = append(e.levels, 0)
 			continue
 		}
+
 		e.levels = append(e.levels, 1)
 		value := e.valueOf(column, row)
 		c.noteBounds(as, value)
@@ -145,8 +148,10 @@ func (e *pageEncoder) valueOf(values *record.Column, row int) parquet.Value {
 	case record.Date:
 		return parquet.Int32Value(int32(values.Ints[row]))
 	}
+
 	if isStoredAsDecimal(values.Type) {
 		return e.decimals.valueOf(values.Bytes(row), values.Type)
 	}
+
 	return parquet.ByteArrayValue(values.Bytes(row))
 }

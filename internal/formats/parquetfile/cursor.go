@@ -35,19 +35,23 @@ func (c *cursor) row() ([]parquet.Value, error) {
 				break
 			}
 		}
+
 		if size < len(pending) || size > 0 && !c.repeated {
 			c.next += size
 			return pending[:size], nil
 		}
+
 		if size > formats.MaxRowBytes/2 { // each takes a digit and a comma at least
 			return nil, errRowTooLong
 		}
+
 		err := c.fill()
 		if errors.Is(err, io.EOF) && c.page == nil {
 			pending = c.values[c.next:]
 			c.next = len(c.values)
 			return pending, nil
 		}
+
 		if err != nil {
 			return nil, err
 		}
@@ -66,10 +70,12 @@ func (c *cursor) fill() error {
 		c.source = page.Values()
 		c.unread = page.NumValues()
 	}
+
 	if c.next > 0 {
 		c.values = slices.Delete(c.values, 0, c.next)
 		c.next = 0
 	}
+
 	kept := len(c.values)
 	wanted := int(min(c.unread, valuesAtOnce))
 	c.values = slices.Grow(c.values, wanted)[:kept+wanted]
@@ -84,6 +90,7 @@ func (c *cursor) fill() error {
 	case count == 0:
 		return io.ErrUnexpectedEOF
 	}
+
 	return nil
 }
 

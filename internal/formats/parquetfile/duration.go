@@ -65,10 +65,12 @@ func findDurations(file *parquet.File) (durationColumns, error) {
 	if !isFromArrow {
 		return found, nil
 	}
+
 	message, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil {
 		return found, errArrowSchema
 	}
+
 	const lengthSize = 4
 	message = bytes.TrimPrefix(message, []byte("\xff\xff\xff\xff"))[lengthSize:] // older writers leave out the marker
 	schema := arrowTable{flatbuffers.Table{Bytes: message}}.at(0).table(messageHeader)
@@ -81,19 +83,23 @@ func (d *durationColumns) add(fields []arrowTable, depth int) error {
 		if depth > formats.MaxNesting || d.count > formats.MaxColumns {
 			return errArrowSchema
 		}
+
 		if children := field.tables(fieldChildren); len(children) > 0 {
 			if err := d.add(children, depth+1); err != nil {
 				return err
 			}
 			continue
 		}
+
 		if field.GetByteSlot(slotOf(fieldTypeCode), 0) == arrowDuration {
 			duration := field.table(fieldType)
 			unit := duration.GetInt16Slot(slotOf(durationUnit), arrowMilliseconds)
 			d.places[d.count] = 3 * int(unit&3)
 		}
+
 		d.count++
 	}
+
 	return nil
 }
 
@@ -103,6 +109,7 @@ func durationLeaf(places int) leaf {
 	for range places {
 		perSecond *= 10
 	}
+
 	return leaf{append: func(out []byte, value parquet.Value) []byte {
 		count := uint64(value.Int64())
 		if value.Int64() < 0 {

@@ -36,6 +36,7 @@ func (w *schemaWalk) field(column *parquet.Column, depth int) (f *field, err err
 	if depth > formats.MaxNesting {
 		return nil, fmt.Errorf("it is nested more than %d levels deep", formats.MaxNesting)
 	}
+
 	element := w.elements[0]
 	w.elements = w.elements[1:]
 	f = &field{
@@ -50,6 +51,7 @@ func (w *schemaWalk) field(column *parquet.Column, depth int) (f *field, err err
 		allowEmptyPages(column)
 		w.leaves++
 	}
+
 	for _, child := range column.Columns() {
 		below, err := w.field(child, depth+1)
 		if err != nil {
@@ -57,10 +59,12 @@ func (w *schemaWalk) field(column *parquet.Column, depth int) (f *field, err err
 		}
 		f.children = append(f.children, below)
 	}
+
 	f.end = w.leaves
 	if f.end == f.first {
 		return nil, fmt.Errorf("the group %q has no columns", f.name)
 	}
+
 	if len(f.children) == 1 && f.children[0].repeated {
 		converted, annotated := element.ConvertedType.Get()
 		_, isList := element.LogicalType.Value.(*format.ListType)
@@ -69,6 +73,7 @@ func (w *schemaWalk) field(column *parquet.Column, depth int) (f *field, err err
 		f.isMap = isMap && len(f.children[0].children) == 2
 		f.isList = isList || annotated && converted == deprecated.List || isMap && !f.isMap // a map may have keys alone
 	}
+
 	return f, nil
 }
 
@@ -144,6 +149,7 @@ func (a *rowAssembler) appendOne(out []byte, f *field) []byte {
 		out = a.appendEach(out, items, appendElement)
 		return append(out, ']')
 	}
+
 	separator := byte('{')
 	for _, child := range f.children {
 		out = append(out, separator)
@@ -152,6 +158,7 @@ func (a *rowAssembler) appendOne(out []byte, f *field) []byte {
 		out = a.appendJSON(out, child)
 		separator = ','
 	}
+
 	return append(out, '}')
 }
 

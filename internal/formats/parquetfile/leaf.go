@@ -31,6 +31,7 @@ func leafOf(stored parquet.Type) (leaf, error) {
 	if annotation := stored.LogicalType(); annotation != nil {
 		logical = annotation.Value
 	}
+
 	switch logical := logical.(type) {
 	case *format.StringType, *format.EnumType, *format.NullType:
 		return leaf{append: appendBytes}, nil
@@ -67,6 +68,7 @@ func leafOf(stored parquet.Type) (leaf, error) {
 			return unsignedLeaf(logical.BitWidth), nil
 		}
 	}
+
 	return physicalLeaf(stored.Kind()), nil
 }
 
@@ -99,6 +101,7 @@ func physicalLeaf(kind parquet.Kind) leaf {
 			return time.Unix(days*secondsPerDay, nanoseconds).UTC().AppendFormat(out, wallClock)
 		}}
 	}
+
 	return leaf{record.Type{Kind: record.Binary}, formats.Hex, func(out []byte, value parquet.Value) []byte {
 		return hex.AppendEncode(append(out, `\x`...), value.ByteArray())
 	}}
@@ -162,6 +165,7 @@ func appendScaled(out, digits []byte, scale int) []byte {
 		out = append(out, '-')
 		digits = digits[1:]
 	}
+
 	whole := max(0, len(digits)-scale)
 	out = append(out, digits[:whole]...)
 	if whole == 0 {
@@ -170,9 +174,11 @@ func appendScaled(out, digits []byte, scale int) []byte {
 	if scale > 0 {
 		out = append(out, '.')
 	}
+
 	for range scale - len(digits) {
 		out = append(out, '0')
 	}
+
 	return append(out, digits[whole:]...)
 }
 

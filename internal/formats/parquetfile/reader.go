@@ -48,10 +48,12 @@ func NewReader(contents io.ReaderAt, size int64) (r *Reader, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w", err)
 	}
+
 	durations, err := findDurations(file)
 	if err != nil {
 		return nil, err
 	}
+
 	walk := schemaWalk{elements: file.Metadata().Schema, durations: durations}
 	root, err := walk.field(file.Root(), 0)
 	switch {
@@ -62,6 +64,7 @@ func NewReader(contents io.ReaderAt, size int64) (r *Reader, err error) {
 	case len(durations.places) > 0 && durations.count != walk.leaves:
 		return nil, errArrowSchema
 	}
+
 	r = &Reader{fields: root.children}
 	r.addCursors(root)
 	for _, group := range file.RowGroups() {
@@ -70,6 +73,7 @@ func NewReader(contents io.ReaderAt, size int64) (r *Reader, err error) {
 			r.total += group.NumRows()
 		}
 	}
+
 	r.total = max(r.total, file.NumRows()) // some writers leave the file's own count at 0
 	r.assembler.values = make([][]parquet.Value, walk.leaves)
 	r.row.Cells = make([]formats.Cell, len(r.fields))
@@ -81,6 +85,7 @@ func NewReader(contents io.ReaderAt, size int64) (r *Reader, err error) {
 		r.Names = append(r.Names, f.name)
 		r.Types = append(r.Types, as)
 	}
+
 	return r, nil
 }
 
@@ -93,6 +98,7 @@ func (r *Reader) Next() (row *formats.Row, err error) {
 	if err := r.fetch(); err != nil {
 		return nil, err
 	}
+
 	r.text = r.text[:0]
 	r.row.Line++
 	r.row.Fault = nil
@@ -100,9 +106,11 @@ func (r *Reader) Next() (row *formats.Row, err error) {
 	for i, f := range r.fields {
 		r.readCell(i, f)
 	}
+
 	if len(r.text) > formats.MaxRowBytes {
 		return nil, formats.TooLong(r.row.Line)
 	}
+
 	jsonl.Render(&r.row)
 	return &r.row, nil
 }
@@ -122,6 +130,7 @@ func (r *Reader) fetch() error {
 		if !r.isOpen {
 			r.openGroup()
 		}
+
 		ended, err := r.takeRow()
 		switch {
 		case errors.Is(err, errRowTooLong):
@@ -131,11 +140,14 @@ func (r *Reader) fetch() error {
 		case ended < len(r.cursors):
 			return errors.New("its columns have different numbers of rows")
 		}
+
 		r.closeGroup()
 	}
+
 	if r.row.Line != r.total {
 		return fmt.Errorf("it declares %d rows, and holds %d", r.total, r.row.Line)
 	}
+
 	return io.EOF
 }
 
@@ -185,6 +197,7 @@ func (r *Reader) readCell(i int, f *field) {
 		r.text = f.append(r.text, r.assembler.values[f.first][0])
 		cell.Form = f.form
 	}
+
 	cell.Text = r.text[start:]
 	cell.Quoted = len(r.text) == start
 	if cell.Form != formats.Number && !utf8.Valid(cell.Text) {

@@ -34,10 +34,12 @@ func emptyFooter(schema record.Schema) (format.FileMetaData, error) {
 			element = empty.File().Metadata().Schema[1]
 			elements[field.Type] = element
 		}
+
 		element.Name = field.Name
 		footer.Schema = append(footer.Schema, element)
 		footer.ColumnOrders = append(footer.ColumnOrders, *node.Type().ColumnOrder())
 	}
+
 	return footer, nil
 }
 
@@ -64,6 +66,7 @@ func nodeOf(t record.Type) parquet.Node {
 	case record.JSON:
 		return parquet.JSON()
 	}
+
 	switch {
 	case !isStoredAsDecimal(t):
 		return parquet.String()
@@ -72,6 +75,7 @@ func nodeOf(t record.Type) parquet.Node {
 	case t.Precision <= narrowDigits:
 		return parquet.Decimal(t.Scale, t.Precision, parquet.Int64Type)
 	}
+
 	return parquet.Decimal(t.Scale, t.Precision, parquet.FixedLenByteArrayType(wideBytes))
 }
 
@@ -90,6 +94,7 @@ func (e *decimalEncoder) valueOf(text []byte, t record.Type) parquet.Value {
 	for range t.Scale - len(fraction) {
 		digits = append(digits, '0')
 	}
+
 	if t.Precision <= narrowDigits {
 		unscaled, _ := strconv.ParseInt(string(digits), 10, 64)
 		if t.Precision <= smallDigits {
@@ -97,9 +102,11 @@ func (e *decimalEncoder) valueOf(text []byte, t record.Type) parquet.Value {
 		}
 		return parquet.Int64Value(unscaled)
 	}
+
 	e.number.SetString(string(digits), 10)
 	if e.number.Sign() < 0 {
 		e.number.Add(&e.number, wideWrap)
 	}
+
 	return parquet.FixedLenByteArrayValue(e.number.FillBytes(e.wide[:]))
 }

@@ -57,16 +57,19 @@ func NewWriter(out io.Writer, schema record.Schema) (_ formats.Writer, err error
 		taken[field.Name] = true
 		w.types = append(w.types, nodeOf(field.Type).Type())
 	}
+
 	w.footer, err = emptyFooter(schema)
 	if err != nil {
 		return nil, err
 	}
+
 	if w.mostInGroup > groupBytesInMemory {
 		w.pageFile, err = newPageFile()
 		if err != nil {
 			return nil, err
 		}
 	}
+
 	w.offset = int64(len(magic))
 	_, err = w.out.WriteString(magic)
 	return w, err
@@ -117,6 +120,7 @@ func (w *writer) writeGroup() error {
 	if w.groupBytes == 0 {
 		return nil
 	}
+
 	group := format.RowGroup{
 		Columns:    make([]format.ColumnChunk, len(w.chunks)),
 		NumRows:    w.chunks[0].values,
@@ -134,12 +138,14 @@ func (w *writer) writeGroup() error {
 		w.offset += c.compressed
 		*c = chunk{}
 	}
+
 	w.footer.RowGroups = append(w.footer.RowGroups, group)
 	w.footer.NumRows += group.NumRows
 	w.groupBytes = 0
 	if w.pageFile != nil {
 		w.pageFile.size = 0
 	}
+
 	return nil
 }
 
@@ -167,13 +173,16 @@ func (w *writer) Close() error {
 	if err := w.writeGroup(); err != nil {
 		return err
 	}
+
 	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &w.footer)
 	if err != nil {
 		return err
 	}
+
 	footer = binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))
 	if _, err := w.out.Write(append(footer, magic...)); err != nil {
 		return err
 	}
+
 	return w.out.Flush()
 }

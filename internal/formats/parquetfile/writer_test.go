@@ -20,6 +20,7 @@ func TestAWideFileComesBackFromItsPagesOnDisk(t *testing.T) {
 	for i := range schema {
 		schema[i] = record.Field{Name: fmt.Sprint("c", i), Type: record.Type{Kind: record.Kind(i % 2)}}
 	}
+
 	var file bytes.Buffer
 	opened, err := NewWriter(&file, schema)
 	require.NoError(t, err)
@@ -35,6 +36,7 @@ func TestAWideFileComesBackFromItsPagesOnDisk(t *testing.T) {
 		batch.EndRow(record.Origin{}, nil)
 		require.NoError(t, w.Write(batch, nil))
 	}
+
 	require.NoError(t, w.Close())
 
 	r, err := NewReader(bytes.NewReader(file.Bytes()), int64(file.Len()))
@@ -47,6 +49,7 @@ func TestAWideFileComesBackFromItsPagesOnDisk(t *testing.T) {
 			require.Equal(t, strconv.Itoa(row*columns+i), string(cell.Text))
 		}
 	}
+
 	_, err = r.Next()
 	require.Equal(t, io.EOF, err)
 }
@@ -68,6 +71,7 @@ func TestBoundsAreRightOrAbsent(t *testing.T) {
 			require.NoError(t, batch.Columns[0].AppendText([]byte(text)))
 			batch.EndRow(record.Origin{}, nil)
 		}
+
 		opened, err := NewWriter(io.Discard, batch.Schema)
 		require.NoError(t, err)
 		require.NoError(t, opened.Write(batch, nil))
@@ -79,6 +83,7 @@ func TestBoundsAreRightOrAbsent(t *testing.T) {
 			require.Nil(t, bounds.MaxValue)
 			continue
 		}
+
 		var encoder pageEncoder
 		require.Equal(t, encoder.valueOf(&batch.Columns[0], c.least).Bytes(), bounds.MinValue)
 		require.Equal(t, encoder.valueOf(&batch.Columns[0], len(c.values)-1).Bytes(), bounds.MaxValue)

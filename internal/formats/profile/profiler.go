@@ -43,11 +43,13 @@ func (s *Profiler) Observe(cell *formats.Cell, isNull bool) {
 		s.column.Nulls++
 		return
 	}
+
 	length := utf8.RuneCount(cell.Text)
 	s.values++
 	if s.values == 1 || length < s.column.Shortest {
 		s.column.Shortest = length
 	}
+
 	s.column.Longest = max(s.column.Longest, length)
 	if !cell.Quoted && len(bytes.TrimSpace(cell.Text)) < len(cell.Text) {
 		s.spaced++
@@ -78,6 +80,7 @@ func (s *Profiler) Plan(options locale.Options, appender func(Interpretation) Ap
 		}
 		return
 	}
+
 	for _, choice := range []struct{ property, value, how string }{
 		{"date_order", "dmy", " with the day first"}, {"date_order", "mdy", " with the month first"},
 		{"decimal_mark", ".", " with a decimal point"}, {"decimal_mark", ",", " with a decimal comma"},
@@ -110,13 +113,16 @@ func (s *Profiler) Column(trims, stripsNUL bool) Column {
 	if c.Type.Kind == record.Text && len(s.trials) == 2 {
 		ranged = s.trials[1]
 	}
+
 	if ranged.fits > 0 {
 		c.Min = excerpt(ranged.bounds[0].Value(0).Text)
 		c.Max = excerpt(ranged.bounds[1].Value(0).Text)
 	}
+
 	for _, t := range s.trials[1:] {
 		c.Fixes = append(c.Fixes, t.fixes()...)
 	}
+
 	suggest := func(count int64, rule, text string) {
 		if count > 0 {
 			c.Fixes = append(c.Fixes, Fix{Text: fmt.Sprintf("%d of %d %s", count, s.values, text), Column: map[string]string{rule: "true"}})
@@ -130,6 +136,7 @@ func (s *Profiler) Column(trims, stripsNUL bool) Column {
 	if !stripsNUL {
 		suggest(s.nuls, "strip_nul", "hold a NUL, which most databases refuse: strip it")
 	}
+
 	return c
 }
 
@@ -157,15 +164,18 @@ func (t *trial) try(cell *formats.Cell, file string, row *formats.Row) {
 		t.stretchBounds()
 		return
 	}
+
 	t.rejects++
 	if errcode.WouldRound.Is(err) && t.values.Type.Kind != record.Date {
 		t.inexact++
 	} else if errcode.TooLong.Is(err) {
 		t.tooLong++
 	}
+
 	if len(t.examples) < mostExamples {
 		t.examples = append(t.examples, Example{file, row.Line, excerpt(string(cell.Text))})
 	}
+
 	t.varied = t.varied || cell.Quoted || t.examples[0].Value != string(cell.Text)
 }
 
@@ -202,11 +212,13 @@ func (t *trial) fixes() []Fix {
 	case record.JSON:
 		article = ""
 	}
+
 	text := fmt.Sprintf("%s %s%s: make it %s%s", Percent(t.fits, t.fits+t.rejects), as.Kind, t.how, article, as)
 	fix := Fix{Text: text, Column: map[string]string{"type": as.String()}, Properties: t.setting, Rejects: t.rejects, Examples: t.examples}
 	if t.rejects == 0 {
 		return []Fix{fix}
 	}
+
 	fix.Text = fmt.Sprintf("%s and reject these %d", text, t.rejects)
 	if t.rejects == 1 {
 		fix.Text = text + " and reject this one"
@@ -214,6 +226,7 @@ func (t *trial) fixes() []Fix {
 	if t.varied {
 		return []Fix{fix}
 	}
+
 	marker := strings.TrimSpace(t.examples[0].Value)
 	asNull := Fix{Text: fmt.Sprintf("%s and read %q as NULL", text, marker), Column: maps.Clone(fix.Column), Properties: t.setting}
 	asNull.Column["null"] = marker

@@ -34,6 +34,7 @@ func NewWriter(out io.Writer, path, format string, schema record.Schema, options
 	if err != nil {
 		return nil, err
 	}
+
 	w := compressedWriter{compressor: compressor}
 	switch format {
 	case formats.JSONLines, formats.JSON:
@@ -46,6 +47,7 @@ func NewWriter(out io.Writer, path, format string, schema record.Schema, options
 		options.Delimiter = cmp.Or(options.Delimiter, naming.Delimiter, ",")
 		w.Writer = delimited.NewWriter(compressor, schema, options)
 	}
+
 	return w, err
 }
 

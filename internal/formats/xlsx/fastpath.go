@@ -21,6 +21,7 @@ func (t *tokens) takePlainCell() (cell storedCell, ok bool) {
 	if !ok {
 		return cell, false
 	}
+
 	cell.address, rest = cutAttribute(rest, ` r="`)
 	cell.style, rest = cutAttribute(rest, ` s="`)
 	cell.kind, rest = cutAttribute(rest, ` t="`)
@@ -33,6 +34,7 @@ func (t *tokens) takePlainCell() (cell storedCell, ok bool) {
 			return cell, true
 		}
 	}
+
 	return cell, false
 }
 

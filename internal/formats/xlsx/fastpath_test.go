@@ -30,6 +30,7 @@ func TestAPlainCellIsReadAsTheDecoderReadsIt(t *testing.T) {
 			if !ok {
 				continue
 			}
+
 			taken++
 			start, _ := careful.nextToken()
 			want, err := careful.decodeCell(start.(xml.StartElement))

@@ -21,6 +21,7 @@ func FuzzSheet(f *testing.F) {
 		if err != nil {
 			return
 		}
+
 		rows, err := layout.NewReader(file, file.Size())
 		require.NoError(t, err)
 		line := int64(0)

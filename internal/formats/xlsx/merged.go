@@ -31,6 +31,7 @@ func (b *workbook) merges(entry sheetEntry) (merges []merge, err error) {
 		return nil, damaged(err)
 	}
 	defer t.contents.Close()
+
 	for in := bufio.NewReaderSize(t.contents, 32<<10); len(merges) < most; {
 		tag, err := in.ReadSlice('<')
 		if errors.Is(err, io.EOF) {
@@ -38,9 +39,11 @@ func (b *workbook) merges(entry sheetEntry) (merges []merge, err error) {
 		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return nil, damaged(err)
 		}
+
 		if !bytes.Contains(tag, []byte("mergeCell")) {
 			continue
 		}
+
 		if found := mergeElement.FindSubmatch(tag); found != nil {
 			left, top, firstErr := excelize.CellNameToCoordinates(string(found[2]))
 			right, bottom, lastErr := excelize.CellNameToCoordinates(string(found[3]))
@@ -50,6 +53,7 @@ func (b *workbook) merges(entry sheetEntry) (merges []merge, err error) {
 			merges = append(merges, merge{name: string(found[1]), left: left - 1, top: top, right: right - 1, bottom: bottom})
 		}
 	}
+
 	slices.SortFunc(merges, func(a, b merge) int { return a.top - b.top })
 	return merges, nil
 }
@@ -66,6 +70,7 @@ func (f *mergeFiller) fill(row *formats.Row, width int) {
 			f.open = append(f.open, block)
 		}
 	}
+
 	f.open = slices.DeleteFunc(f.open, func(block merge) bool { return block.bottom < line })
 	for _, block := range f.open {
 		for column := block.left; column <= min(block.right, width-1); column++ {

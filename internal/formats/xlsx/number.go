@@ -71,6 +71,7 @@ func appendMasked(out []byte, value int64, masks []string) []byte {
 		}
 		return out
 	}
+
 	return strconv.AppendInt(out, value, 10)
 }
 
@@ -102,6 +103,7 @@ func (b *workbook) readStyles(part string) error {
 	for _, f := range sheet.Custom {
 		custom[f.ID] = styleOf(f.Code)
 	}
+
 	for _, f := range sheet.Cells {
 		s, isCustom := custom[f.ID]
 		if !isCustom {
@@ -109,6 +111,7 @@ func (b *workbook) readStyles(part string) error {
 		}
 		b.styles = append(b.styles, s)
 	}
+
 	return err
 }
 
@@ -131,6 +134,7 @@ func (b *workbook) appendNumber(out, stored []byte, s style) ([]byte, formats.Fo
 	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
 		return out, formats.Broken, errors.New("is stored as a number, but is none")
 	}
+
 	switch size := math.Abs(value); {
 	case s.elapsed && size < 1e6:
 		return appendElapsed(out, value), formats.Written, nil
@@ -145,6 +149,7 @@ func (b *workbook) appendNumber(out, stored []byte, s style) ([]byte, formats.Fo
 	case size != 0 && (size < 1e-15 || size >= 1e21):
 		return strconv.AppendFloat(out, value, 'e', -1, 64), formats.Number, nil
 	}
+
 	return strconv.AppendFloat(out, value, 'f', -1, 64), formats.Number, nil
 }
 
@@ -176,6 +181,7 @@ func TimeOfSerial(serial float64, is1904 bool) (instant time.Time, ok bool) {
 	if !(serial >= 0 && serial < pastYear9999) {
 		return instant, false
 	}
+
 	millis := int64(math.Round(serial * millisPerDay))
 	epoch := epoch1900
 	switch day := millis / millisPerDay; {
@@ -186,6 +192,7 @@ func TimeOfSerial(serial float64, is1904 bool) (instant time.Time, ok bool) {
 	case day < falseLeapDay:
 		millis += millisPerDay
 	}
+
 	instant = time.UnixMilli(epoch.UnixMilli() + millis).UTC()
 	return instant, instant.Year() <= 9999
 }

@@ -42,21 +42,25 @@ func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) 
 	if err != nil {
 		return nil, err
 	}
+
 	b.stopped = options.Stopped
 	l := &Layout{options: options}
 	if options.SkipLines != nil {
 		l.lastSkip = int64(*options.SkipLines)
 	}
+
 	others, err := l.chooseSheet(b)
 	if err != nil {
 		return nil, err
 	}
+
 	rows, err := b.sampleRows(l.sheet, l.lastSkip, headerline.SampleSize)
 	if err != nil {
 		return nil, err
 	} else if len(rows) == 0 {
 		return nil, errcode.FileLayout.Errorf("the sheet %q is empty, so its columns are not known", l.sheet.Name)
 	}
+
 	tableErr := l.findTable(rows)
 	if err := l.checkOtherSheets(others); err != nil { // another sheet may explain that error
 		return nil, err
@@ -64,10 +68,12 @@ func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) 
 	if tableErr != nil {
 		return nil, tableErr
 	}
+
 	l.merges, err = b.merges(l.sheet)
 	if err != nil || options.FillMerged {
 		return l, err
 	}
+
 	err = l.checkMerges()
 	l.merges = nil
 	return l, err
@@ -94,6 +100,7 @@ func (b *workbook) sampleRows(entry sheetEntry, lastSkip int64, count int) ([]he
 		return nil, err
 	}
 	defer s.contents.Close()
+
 	var sample headerline.Sample
 	for previous := lastSkip; len(sample.Rows) < count; {
 		row, err := s.next()
@@ -108,6 +115,7 @@ func (b *workbook) sampleRows(entry sheetEntry, lastSkip int64, count int) ([]he
 			sample.Add(row)
 		}
 	}
+
 	return sample.Rows, nil
 }
 
@@ -132,15 +140,18 @@ func (l *Layout) findTable(rows []headerline.SampleRow) error {
 		aligned[i].Cells = padAndSlice(aligned[i].Cells, left, right)
 		aligned[i].Span -= left
 	}
+
 	found, err := headerline.Find(aligned, right-left, l.options.Options)
 	if err != nil {
 		return err
 	}
+
 	l.Head = found.Head
 	if l.options.Header {
 		l.lastSkip = rows[found.Header].Line - 1
 		l.headerEnd = rows[found.Data-1].Line
 	}
+
 	l.left, right = extent(rows[found.Header:]) // a title may stand beside the table
 	l.Names = l.Names[l.left-left : right-left]
 	for _, lines := range [][][]string{l.Titles, l.HeaderRows} {
@@ -148,6 +159,7 @@ func (l *Layout) findTable(rows []headerline.SampleRow) error {
 			lines[i] = lines[i][l.left-left : right-left]
 		}
 	}
+
 	return nil
 }
 
@@ -184,6 +196,7 @@ func (r *reader) Next() (*formats.Row, error) {
 		if err != nil {
 			return nil, err
 		}
+
 		r.filler.fill(stored, r.left+len(r.Names))
 		switch isFilled := slices.ContainsFunc(stored.Cells, r.hasValue); {
 		case stored.Line <= r.lastSkip && isFilled:
@@ -216,6 +229,7 @@ func (r *reader) cut(stored *formats.Row) *formats.Row {
 			right = max(right, column+1)
 		}
 	}
+
 	row.Cells = padAndSlice(stored.Cells, left, right)
 	for i, cell := range row.Cells {
 		if cell.Form != formats.Broken {
@@ -227,6 +241,7 @@ func (r *reader) cut(stored *formats.Row) *formats.Row {
 		}
 		row.Fail(i, fault)
 	}
+
 	jsonl.Render(row)
 	return row
 }

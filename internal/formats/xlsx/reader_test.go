@@ -54,6 +54,7 @@ func read(file *bytes.Reader) (string, error) {
 	if err != nil {
 		return "", err
 	}
+
 	rows, err := layout.NewReader(file, file.Size())
 	var lines []string
 	for err == nil {
@@ -65,6 +66,7 @@ func read(file *bytes.Reader) (string, error) {
 		}
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s %v", row.Raw, row.Fault), " <nil>"))
 	}
+
 	return strings.Join(lines, "\n"), err
 }
 

@@ -54,6 +54,7 @@ func (s *sheet) next() (*formats.Row, error) {
 			return nil, err
 		}
 	}
+
 	for {
 		token, err := s.nextToken()
 		switch token := token.(type) {
@@ -72,6 +73,7 @@ func (s *sheet) next() (*formats.Row, error) {
 				}
 			}
 		}
+
 		if err != nil {
 			return nil, damaged(err)
 		}
@@ -87,6 +89,7 @@ func (s *sheet) readRow(start xml.StartElement) error {
 	if line <= s.row.Line || line > excelize.TotalRows {
 		return fmt.Errorf("the row after row %d has no valid number", s.row.Line)
 	}
+
 	s.row.Line = line
 	s.row.Cells = s.row.Cells[:0]
 	s.text = s.text[:0]
@@ -118,6 +121,7 @@ func (s *sheet) nextCell() (cell storedCell, more bool, err error) {
 	if cell, ok := s.takePlainCell(); ok {
 		return cell, true, nil
 	}
+
 	for err == nil {
 		var token xml.Token
 		token, err = s.nextToken()
@@ -133,6 +137,7 @@ func (s *sheet) nextCell() (cell storedCell, more bool, err error) {
 			}
 		}
 	}
+
 	return cell, false, err
 }
 
@@ -168,6 +173,7 @@ func (s *sheet) decodeCell(start xml.StartElement) (cell storedCell, err error) 
 			}
 		}
 	}
+
 	return cell, err
 }
 
@@ -213,15 +219,18 @@ func (s *sheet) addCell(stored *storedCell, column int) error {
 			s.text = append(s.text, value...)
 		}
 	}
+
 	if len(s.text) > formats.MaxRowBytes {
 		return formats.TooLong(s.row.Line)
 	}
+
 	cell.Text = s.text[begin:]
 	cell.Quoted = len(s.text) == begin
 	if fault != nil {
 		cell.Form = formats.Broken
 		s.faults[column] = errcode.UnreadableCell.Errorf("in %s %w", s.address(column), fault)
 	}
+
 	s.row.Cells = append(append(s.row.Cells, make([]formats.Cell, column-len(s.row.Cells))...), cell)
 	return nil
 }

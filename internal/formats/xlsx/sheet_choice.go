@@ -24,6 +24,7 @@ func (l *Layout) chooseSheet(b *workbook) (others []otherSheet, err error) {
 	for _, entry := range b.sheets {
 		names = append(names, entry.Name)
 	}
+
 	if wanted := l.options.Sheet; wanted != "" {
 		isWanted := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted)) }
 		i := slices.IndexFunc(names, isWanted)
@@ -36,6 +37,7 @@ func (l *Layout) chooseSheet(b *workbook) (others []otherSheet, err error) {
 		l.sheet = b.sheets[i]
 		return nil, nil
 	}
+
 	const enoughToTell = 20
 	found := false
 	for _, entry := range b.sheets {
@@ -51,9 +53,11 @@ func (l *Layout) chooseSheet(b *workbook) (others []otherSheet, err error) {
 			l.sheet, found = entry, true
 		}
 	}
+
 	if !found {
 		return nil, errcode.FileLayout.Errorf("no sheet that shows has any value, so its columns are not known; its sheets are %q", names)
 	}
+
 	return others, nil
 }
 
@@ -72,16 +76,19 @@ func (l *Layout) checkOtherSheets(others []otherSheet) error {
 		}
 		passed = append(passed, other.name)
 	}
+
 	if len(candidates) == 1 || l.options.AnySheet {
 		if len(passed) > 0 {
 			l.Notes = append(l.Notes, fmt.Sprintf("the sheet %q is read, and not %q", l.sheet.Name, passed))
 		}
 		return nil
 	}
+
 	var answers []errcode.Answer
 	for _, name := range candidates {
 		answers = append(answers, errcode.PropertyAnswer("Read "+name, "sheet", name))
 	}
+
 	err := errcode.FileLayout.Errorf("each of the sheets %q may hold the table; set sheet to the one to read", candidates)
 	return errcode.WithAnswers(err, answers...)
 }

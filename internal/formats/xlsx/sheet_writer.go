@@ -39,11 +39,13 @@ func newSheetWriter(out io.Writer, wide []bool) *sheetWriter {
 			fmt.Fprintf(&widths, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, fitsTimestamp)
 		}
 	}
+
 	s.write(xml.Header, `<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">`,
 		`<sheetViews><sheetView tabSelected="1" workbookViewId="0"/></sheetViews><sheetFormatPr defaultRowHeight="15"/>`)
 	if widths.Len() > 0 {
 		s.write("<cols>", widths.String(), "</cols>")
 	}
+
 	s.write("<sheetData>")
 	return s
 }
@@ -60,6 +62,7 @@ func (s *sheetWriter) addRow(cells []any) error {
 	if s.rows > excelize.TotalRows {
 		return errcode.FileUnwritable.Errorf("a sheet holds at most %d rows; write CSV instead", excelize.TotalRows)
 	}
+
 	row := strconv.Itoa(s.rows)
 	s.write(`<row r="`, row, `">`)
 	for i, cell := range cells {
@@ -69,6 +72,7 @@ func (s *sheetWriter) addRow(cells []any) error {
 			s.write("</c>")
 		}
 	}
+
 	_, err := s.out.WriteString("</row>")
 	return err
 }

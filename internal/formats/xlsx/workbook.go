@@ -59,11 +59,13 @@ func openWorkbook(file io.ReaderAt, size int64) (*workbook, error) {
 	if size == 0 {
 		return nil, errcode.FileLayout.Errorf("it is empty, so its columns are not known")
 	}
+
 	archive, err := zip.NewReader(file, size)
 	if err != nil {
 		return nil, errcode.FileLayout.Errorf("it is not an .xlsx workbook; if it was cut short, fetch it again; " +
 			"if it is an old .xls or has a password, save it again as a plain .xlsx, and if it is text, set format")
 	}
+
 	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // faster than the standard one
 	b := &workbook{parts: map[string]*zip.File{}}
 	total := uint64(0)
@@ -74,9 +76,11 @@ func openWorkbook(file io.ReaderAt, size int64) (*workbook, error) {
 		}
 		b.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
 	}
+
 	if err := b.readIndex(); err != nil {
 		return nil, damaged(err)
 	}
+
 	return b, nil
 }
 
@@ -102,6 +106,7 @@ func (b *workbook) related(part string) (byID, byKind map[string]string, err err
 		}
 		byID[item.ID], byKind[path.Base(item.Type)] = target, target
 	}
+
 	return byID, byKind, err
 }
 
@@ -111,6 +116,7 @@ func (b *workbook) readIndex() error {
 	if err != nil || !strings.HasSuffix(main, ".xml") {
 		return errcode.FileLayout.Errorf("it is a zip file, but no .xlsx workbook; save it again as .xlsx")
 	}
+
 	var index struct {
 		Settings struct {
 			Is1904 bool `xml:"date1904,attr"`
@@ -124,18 +130,21 @@ func (b *workbook) readIndex() error {
 	if err == nil {
 		err = b.decode(main, &index)
 	}
+
 	b.sheets = index.Sheets
 	b.is1904 = index.Settings.Is1904
 	b.uncalculated = index.Calculation.OnLoad
 	for i := range b.sheets {
 		b.sheets[i].part = byID[b.sheets[i].ID]
 	}
+
 	if part := byKind["styles"]; err == nil && part != "" {
 		err = b.readStyles(part)
 	}
 	if part := strings.ToLower(byKind["sharedStrings"]); err == nil && b.parts[part] != nil {
 		err = b.readShared(part)
 	}
+
 	return err
 }
 
@@ -209,9 +218,11 @@ func (t *tokens) appendText(out []byte, rich bool) ([]byte, error) {
 			return nil, err
 		}
 	}
+
 	if bytes.Contains(out[start:], []byte("_x")) {
 		out = append(out[:start], escapes.ReplaceAllFunc(out[start:], unescape)...)
 	}
+
 	return out, nil
 }
 
@@ -240,11 +251,13 @@ func (b *workbook) readShared(part string) error {
 	if b.parts[part].UncompressedSize64 > maxSharedBytes {
 		return errcode.FileLayout.Errorf("the workbook's texts unpack to more than %s; save it as CSV", humanize.IBytes(maxSharedBytes))
 	}
+
 	t, err := b.open(part)
 	if err != nil {
 		return err
 	}
 	defer t.contents.Close()
+
 	for {
 		token, err := t.RawToken()
 		if element, ok := token.(xml.StartElement); ok && element.Name.Local == "si" {

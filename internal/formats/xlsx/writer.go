@@ -33,6 +33,7 @@ func NewWriter(out io.Writer, schema record.Schema) (formats.Writer, error) {
 	if len(schema) > excelize.MaxColumns {
 		return nil, errcode.FileUnwritable.Errorf("a sheet holds at most %d columns; write CSV instead", excelize.MaxColumns)
 	}
+
 	w := &writer{archive: zip.NewWriter(out), file: excelize.NewFile(), styles: map[record.Kind]int{}}
 	var err error
 	for kind, code := range []string{record.Date: "yyyy-mm-dd", record.Time: "hh:mm:ss", record.Timestamp: "yyyy-mm-dd hh:mm:ss"} {
@@ -44,16 +45,19 @@ func NewWriter(out io.Writer, schema record.Schema) (formats.Writer, error) {
 			return nil, err
 		}
 	}
+
 	part, err := w.archive.Create(sheetPart)
 	if err != nil {
 		return nil, err
 	}
+
 	names := make([]any, len(schema))
 	wide := make([]bool, len(schema))
 	for i, field := range schema {
 		names[i] = field.Name
 		wide[i] = w.styles[field.Type.Kind] != 0
 	}
+
 	w.sheet = newSheetWriter(part, wide)
 	return w, w.sheet.addRow(names)
 }
@@ -71,15 +75,18 @@ func (w *writer) Write(batch *record.Batch, refuse func(row, column int, reason 
 				cells[column], reason = cellOf(values.Value(row))
 			}
 		}
+
 		if reason != nil {
 			reason = refuse(row, column-1, reason)
 		} else {
 			reason = w.sheet.addRow(cells)
 		}
+
 		if reason != nil {
 			return reason
 		}
 	}
+
 	return nil
 }
 
@@ -89,6 +96,7 @@ func serialOf(values *record.Column, row int) (serial float64, ok bool) {
 	if values.Nulls[row] || kind != record.Date && kind != record.Time && kind != record.Timestamp {
 		return 0, false
 	}
+
 	micros := values.Ints[row]
 	if kind == record.Date {
 		micros *= millisPerDay * 1000
@@ -96,6 +104,7 @@ func serialOf(values *record.Column, row int) (serial float64, ok bool) {
 	if kind != record.Time {
 		micros -= epoch1900.UnixMicro()
 	}
+
 	serial = float64(micros/1000) / millisPerDay
 	return serial, micros%1000 == 0 && (kind == record.Time || serial >= falseLeapDay+1)
 }
@@ -124,6 +133,7 @@ func cellOf(value record.Value) (any, error) {
 	case isUnstable(value.Text):
 		return nil, errcode.InvalidValue.Errorf("holds %+q, which a cell would change", unstableText.FindString(value.Text))
 	}
+
 	return value.Text, nil
 }
 
@@ -145,6 +155,7 @@ func Legible(text string) string {
 	if isUnstable(text) {
 		text = strings.NewReplacer("_x", "＿x", "\uFFFE", "\uFFFD", "\uFFFF", "\uFFFD").Replace(text)
 	}
+
 	return strings.Map(func(r rune) rune {
 		if isControl(r) {
 			return controlPictures + r

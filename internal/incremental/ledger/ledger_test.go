@@ -47,6 +47,7 @@ func newDatabase(t *testing.T) database {
 	for _, field := range ledger.Columns() {
 		columns = append(columns, dialect.Quote(field.Name)+" "+dialect.ColumnType(field.Type))
 	}
+
 	d := database{t, session}
 	d.exec(fmt.Sprintf("CREATE TABLE %s (%s, PRIMARY KEY (%s))",
 		ledger.TableName, strings.Join(columns, ", "), dialect.QuoteAll(ledger.Key)))
@@ -98,6 +99,7 @@ func TestAnEntryComesBackAsItWasWrittenButPending(t *testing.T) {
 		want[i].State = ledger.Pending
 		want[i].Attempt = "try1"
 	}
+
 	_, entries := d.open(sales)
 	assert.Equal(t, want, entries)
 	assert.Empty(t, d.states(ledger.Activity{Source: "shop", Schema: "returns"}))

@@ -107,6 +107,7 @@ func (t *Table) Entries(ctx context.Context, session connectors.Session) ([]Entr
 	if !able {
 		return nil, fmt.Errorf("%w, so it cannot keep a ledger", errcode.ErrCannotRead)
 	}
+
 	schema := connectors.SchemaOf(t.columns)
 	var entries []Entry
 	var keysSince time.Time
@@ -144,11 +145,13 @@ func (t *Table) Entries(ctx context.Context, session connectors.Session) ([]Entr
 		case marks[entry] != nil:
 			marks[entry].Write(cells[nameAt])
 		}
+
 		return nil
 	})
 	for i := range entries {
 		entries[i].Mark = marks[entries[i].Number].String()
 	}
+
 	return entries, err
 }
 

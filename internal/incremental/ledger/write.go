@@ -28,6 +28,7 @@ func (t *Table) Write(ctx context.Context, session connectors.Session, entries [
 	if err := t.deleteReplaced(ctx, session, entries); err != nil {
 		return err
 	}
+
 	loader, err := session.NewLoader(ctx, connectors.Load{Table: t.table, Columns: t.columns, BatchSize: 1000})
 	if err != nil {
 		return err
@@ -35,28 +36,33 @@ func (t *Table) Write(ctx context.Context, session connectors.Session, entries [
 	if closer, ok := loader.(io.Closer); ok {
 		defer closer.Close()
 	}
+
 	w := &writer{activity: t.activity, loader: loader, batch: record.NewBatch(connectors.SchemaOf(t.columns))}
 	for _, entry := range entries {
 		if err := w.addEntry(ctx, entry, attempt); err != nil {
 			return err
 		}
 	}
+
 	if t.target != "" && !t.namesTarget {
 		if err := w.addRow(ctx, Entry{}, keysPart, t.target); err != nil {
 			return err
 		}
 	}
+
 	if records != nil {
 		if err := w.addRecords(ctx, records); err != nil {
 			return err
 		}
 	}
+
 	if err := w.flush(ctx); err != nil {
 		return err
 	}
 	if finisher, ok := loader.(connectors.Finisher); ok {
 		_, err = finisher.Finish(ctx, refuse)
 	}
+
 	return err
 }
 
@@ -67,6 +73,7 @@ func (t *Table) deleteReplaced(ctx context.Context, session connectors.Session, 
 			byAttempt[entry.Attempt] = append(byAttempt[entry.Attempt], strconv.FormatInt(entry.Number, 10))
 		}
 	}
+
 	const listLength = 500
 	for attempt, numbers := range byAttempt {
 		for some := range slices.Chunk(numbers, listLength) {
@@ -84,6 +91,7 @@ func (t *Table) deleteReplaced(ctx context.Context, session connectors.Session, 
 			}
 		}
 	}
+
 	return nil
 }
 
@@ -109,6 +117,7 @@ func (w *writer) addEntry(ctx context.Context, e Entry, attempt string) error {
 	if err := w.addRow(ctx, e, 0, cells...); err != nil {
 		return err
 	}
+
 	part := 1
 	for piece := range slices.Chunk([]rune(e.Mark), nameLength) {
 		if err := w.addRow(ctx, e, part, string(piece)); err != nil {
@@ -116,9 +125,11 @@ func (w *writer) addEntry(ctx context.Context, e Entry, attempt string) error {
 		}
 		part++
 	}
+
 	if e.KeysSince.IsZero() {
 		return nil
 	}
+
 	return w.addRow(ctx, e, keysPart, "keys", "", formatTime(e.KeysSince))
 }
 
@@ -150,6 +161,7 @@ func (w *writer) addRecords(ctx context.Context, records Records) error {
 	if err != nil {
 		return err
 	}
+
 	return endPiece()
 }
 
@@ -163,11 +175,13 @@ func (w *writer) addRow(ctx context.Context, e Entry, part int, more ...string) 
 			return fmt.Errorf("the ledger cannot hold %s: its name %w", e.Name, err)
 		}
 	}
+
 	w.batch.EndRow(record.Origin{}, nil)
 	const batchBytes = 1 << 20
 	if w.batch.Size() < batchBytes {
 		return nil
 	}
+
 	return w.flush(ctx)
 }
 

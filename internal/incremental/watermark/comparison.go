@@ -111,6 +111,7 @@ func (c *Comparison) Finish(ctx context.Context, missed func(Fingerprint) error)
 			copy(m.fingerprint[:], key[:contentsEnd])
 			copy(m.fingerprint[contentsEnd:positionEnd], value) // a fingerprint comes first, if there is one
 		}
+
 		c.count(&g, &m, key[contentsEnd], value)
 		return nil
 	})
@@ -120,6 +121,7 @@ func (c *Comparison) Finish(ctx context.Context, missed func(Fingerprint) error)
 	if err != nil {
 		return err
 	}
+
 	return c.endIdentity(g)
 }
 
@@ -173,15 +175,18 @@ func (c *Comparison) endIdentity(g sameIdentity) error {
 	if g.standing == NoValue && !c.HasKey && !c.Partial {
 		return nil
 	}
+
 	// Rows are seldom added at a value that the column has passed, or at one that only a single row had.
 	isClosed := g.standing == BelowValue || g.known == 1 && !c.IsDate
 	areOld := c.HasKey || len(g.unmatched) <= g.missed && (isClosed || c.Partial)
 	if !areOld || g.overflowed {
 		return AmbiguousRowsError{Row: g.unmatched[0]}
 	}
+
 	c.Changed += len(g.unmatched)
 	for _, number := range g.unmatched {
 		c.New.Set(number, false)
 	}
+
 	return nil
 }

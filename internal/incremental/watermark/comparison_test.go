@@ -26,12 +26,14 @@ func TestTheNewRowsAreThoseThatWereAddedHoweverOftenEachRepeats(t *testing.T) {
 			f := fingerprint(row)
 			require.NoError(r, known.Add(f[:]))
 		}
+
 		c := &Comparison{}
 		require.NoError(r, c.Start(known.Chunks))
 		read := rapid.Permutation(slices.Concat(old, added)).Draw(r, "order")
 		for i, row := range read {
 			require.NoError(r, c.Add(fingerprint(row), int64(i), AtValue))
 		}
+
 		require.NoError(r, c.Finish(t.Context(), func(Fingerprint) error { return errors.New("no row has gone") }))
 		var found []byte
 		for i, row := range read {
@@ -39,6 +41,7 @@ func TestTheNewRowsAreThoseThatWereAddedHoweverOftenEachRepeats(t *testing.T) {
 				found = append(found, row)
 			}
 		}
+
 		require.ElementsMatch(r, added, found)
 	})
 }

@@ -57,6 +57,7 @@ func NewFingerprinter(progress Progress, read record.Schema) (*Fingerprinter, er
 			b.Partial = true
 		}
 	}
+
 	for _, name := range progress.Key {
 		at := read.Index(name)
 		if at < 0 {
@@ -65,6 +66,7 @@ func NewFingerprinter(progress Progress, read record.Schema) (*Fingerprinter, er
 		}
 		b.key = append(b.key, at)
 	}
+
 	return b, nil
 }
 

@@ -32,6 +32,7 @@ func (f Feed) FindMatch(stored []Feed, onChange string) (match Match) {
 		if !f.Target.hasNameOf(other.Target) || firstDifference(f.Equalities, other.Equalities) != "" {
 			continue
 		}
+
 		variable := firstDifference(f.Filters, other.Filters)
 		switch {
 		case onChange == NewMark:
@@ -49,9 +50,11 @@ func (f Feed) FindMatch(stored []Feed, onChange string) (match Match) {
 			own = append(own, other)
 		}
 	}
+
 	if own == nil {
 		return match
 	}
+
 	return f.newestOf(own)
 }
 
@@ -63,6 +66,7 @@ func (f Feed) newestOf(own []*Feed) Match {
 			return Match{Similar: newest, Difference: doubt, IsSplit: true}
 		}
 	}
+
 	match := Match{Exact: newest}
 	// A mark of more rows stays, since the other values of an equality go on from it too.
 	for _, other := range slices.Backward(own) {
@@ -71,6 +75,7 @@ func (f Feed) newestOf(own []*Feed) Match {
 			break
 		}
 	}
+
 	return match
 }
 
@@ -138,6 +143,7 @@ func (f Feed) differenceFrom(other Feed) string {
 		return fmt.Sprintf("its mark is from %s to %s, and this run is from %s to %s",
 			other.Source.Address, other.Target.Address, f.Source.Address, f.Target.Address)
 	}
+
 	return ""
 }
 

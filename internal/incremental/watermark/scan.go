@@ -99,6 +99,7 @@ func (c *Cursor) After(had spool.Chunks, dealtWith func(line int64) bool) (Mark,
 		if err := had(all.Add); err != nil {
 			return err
 		}
+
 		err := spool.Chunks(c.NewRows.Chunks).Each(FingerprintSize+8, func(taken []byte) error {
 			if !dealtWith(int64(binary.BigEndian.Uint64(taken[FingerprintSize:]))) {
 				return nil
@@ -108,6 +109,7 @@ func (c *Cursor) After(had spool.Chunks, dealtWith func(line int64) bool) (Mark,
 		if err != nil {
 			return err
 		}
+
 		return all.Chunks(use)
 	}
 }

@@ -14,6 +14,7 @@ func ParseValue(text string, as record.Type) (record.Column, error) {
 	if err == nil || as.Kind != record.Timestamp && as.Kind != record.TimestampTZ {
 		return values, err
 	}
+
 	other := record.Column{Type: record.Type{Kind: record.Timestamp}}
 	if as.Kind == record.Timestamp {
 		other.Type.Kind = record.TimestampTZ
@@ -21,6 +22,7 @@ func ParseValue(text string, as record.Type) (record.Column, error) {
 	if other.AppendText([]byte(text)) != nil {
 		return values, err
 	}
+
 	values.AppendInt(other.Ints[0])
 	return values, nil
 }

@@ -47,6 +47,7 @@ func Import(data []byte) (s *script.Script, warnings []string, err error) {
 	if err := im.addLinks(j); err != nil {
 		return nil, nil, err
 	}
+
 	im.declareVariables()
 	return im.script, im.warnings, nil
 }
@@ -97,11 +98,13 @@ func (im *importer) decode() (j job, err error) {
 	if err := json.Unmarshal(im.text, &j); err != nil {
 		return j, err
 	}
+
 	if j.Steps == nil {
 		j.Steps = []jobStep{j.jobStep}
 	} else {
 		im.script.Name = j.Name
 	}
+
 	return j, nil
 }
 
@@ -110,6 +113,7 @@ func (im *importer) addNodes(j job) error {
 	if err != nil {
 		return err
 	}
+
 	maxErrors, err := im.number("record", j.Setting.ErrorLimit.Record, json.RawMessage("-1"))
 	if err != nil {
 		return err
@@ -123,6 +127,7 @@ func (im *importer) addNodes(j job) error {
 		if err != nil {
 			return err
 		}
+
 		if strings.HasSuffix(node.Type, ".read") {
 			node.Set("threads", threads)
 			im.readers = append(im.readers, node.ID)
@@ -131,8 +136,10 @@ func (im *importer) addNodes(j job) error {
 			node.Set("by_position", json.RawMessage("true")) // DataWorks pairs columns by their order
 			im.writers = append(im.writers, node.ID)
 		}
+
 		im.script.Nodes = append(im.script.Nodes, node)
 	}
+
 	return nil
 }
 
@@ -149,6 +156,7 @@ func (im *importer) addLinks(j job) error {
 	if len(j.Order.Hops) == 0 && len(im.readers) == 1 && len(im.writers) == 1 {
 		im.script.Links = []script.Link{{From: im.readers[0], To: im.writers[0]}}
 	}
+
 	return nil
 }
 
@@ -172,10 +180,12 @@ func (im *importer) node(step jobStep) (script.Node, error) {
 	case im.ids[step.Name] != "":
 		return script.Node{}, im.errorAt(script.Text(step.Name), "two steps have the name %q", step.Name)
 	}
+
 	node := script.Node{ID: notInID.ReplaceAllString(step.Name, "_"), Type: family + ending, Name: step.Name}
 	for im.script.Node(node.ID) != nil {
 		node.ID += "_"
 	}
+
 	im.ids[step.Name] = node.ID
 	for _, name := range slices.Sorted(maps.Keys(step.Parameter)) {
 		if value := step.Parameter[name]; string(value) != "null" {
@@ -184,6 +194,7 @@ func (im *importer) node(step jobStep) (script.Node, error) {
 			}
 		}
 	}
+
 	return node, nil
 }
 
@@ -200,18 +211,22 @@ func (im *importer) parameter(node *script.Node, category, name string, value js
 		node.Set("batch_size", size)
 		return err
 	}
+
 	if textParameters[key] == "" && !slices.Contains([]string{"table", "column", "writeMode"}, name) {
 		im.warnings = append(im.warnings, fmt.Sprintf("%s: the parameter %q is left out", node.Name, name))
 		return nil
 	}
+
 	texts := make([]string, 1)
 	if json.Unmarshal(value, &texts[0]) != nil && json.Unmarshal(value, &texts) != nil {
 		return im.errorAt(value, "%s must be text, or a list of texts", name)
 	}
+
 	texts = slices.DeleteFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" })
 	if len(texts) == 0 {
 		return nil
 	}
+
 	switch {
 	case name == "column":
 		for i := range texts {
@@ -232,6 +247,7 @@ func (im *importer) parameter(node *script.Node, category, name string, value js
 		// The semicolon has a line of its own, so that a -- comment cannot hide it.
 		node.Set(textParameters[key], script.Text(strings.Join(texts, "\n;\n")))
 	}
+
 	return nil
 }
 

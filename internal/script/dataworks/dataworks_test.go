@@ -86,10 +86,12 @@ func FuzzImport(f *testing.F) {
 			require.Equal(t, strings.TrimSpace(document), strings.TrimSpace(string(repaired)))
 			require.Empty(t, warnings)
 		}
+
 		s, err := script.Parse([]byte(document))
 		if IsJob([]byte(document)) {
 			s, _, err = Import([]byte(document))
 		}
+
 		if err == nil {
 			reopened, err := script.Parse(s.Masked().JSON())
 			require.NoError(t, err)

@@ -38,10 +38,12 @@ func repairJSON(loose []byte) (repaired []byte, warnings []string) {
 			repaired = append(repaired, ',')
 			warnings = append(warnings, fmt.Sprintf("line %d: a comma is missing at its end, and was supplied", previousLine))
 		}
+
 		repaired = append(repaired, token...)
 		previous = token[0]
 		previousLine = line
 	}
+
 	return repaired, warnings
 }
 

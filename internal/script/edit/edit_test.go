@@ -131,6 +131,7 @@ func TestAutomaticLayoutNeverStacksNodes(t *testing.T) {
 		for _, id := range rapid.Permutation([]string{"a", "b", "c", "d", "e"}).Draw(t, "order") {
 			s.Nodes = append(s.Nodes, script.Node{ID: id})
 		}
+
 		s.Links = rapid.SliceOf(links).Draw(t, "links")
 		positions := Positions(s)
 		seen := map[Position]bool{}
@@ -138,10 +139,12 @@ func TestAutomaticLayoutNeverStacksNodes(t *testing.T) {
 		for _, node := range s.Nodes {
 			seen[positions[node.ID]] = true
 		}
+
 		require.Len(t, seen, len(s.Nodes))
 		for _, link := range s.Links {
 			acyclic = acyclic && link.Source().Node < link.Target().Node
 		}
+
 		for _, link := range s.Links {
 			require.True(t, !acyclic || positions[link.Source().Node][0] < positions[link.Target().Node][0], fmt.Sprint(link))
 		}

@@ -48,11 +48,13 @@ func (e *Editor) Do(c Command) bool {
 	if reflect.DeepEqual(next, e.current) {
 		return false
 	}
+
 	stillTyping := c.field != "" && c.field == e.typingIn && e.now().Sub(e.typedAt) < typingPause
 	if !stillTyping {
 		e.undo = append(e.undo, step{c.label, e.current})
 		e.undo = slices.Delete(e.undo, 0, max(len(e.undo)-historyLimit, 0))
 	}
+
 	e.redo = nil
 	e.moveTo(next)
 	e.typingIn = c.field

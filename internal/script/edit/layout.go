@@ -29,18 +29,21 @@ func Positions(s *script.Script) map[string]Position {
 			a.into[node.ID] = nil
 		}
 	}
+
 	for _, link := range s.Links {
 		from, to := link.Source(), link.Target().Node
 		if a.arranges(from.Node) && a.arranges(to) {
 			a.into[to] = append(a.into[to], from)
 		}
 	}
+
 	for _, node := range s.Nodes {
 		if a.arranges(node.ID) {
 			c := a.place(node.ID)
 			positions[node.ID] = Position{margin + float64(c.column)*columnSpacing, top + float64(c.row)*rowSpacing}
 		}
 	}
+
 	return positions
 }
 
@@ -61,6 +64,7 @@ func (a *arrangement) place(id string) cell {
 	if c, placed := a.cells[id]; placed {
 		return c
 	}
+
 	a.cells[id] = cell{} // a cycle, which is invalid but must still be shown, stops here
 	var c cell
 	for _, from := range a.into[id] {
@@ -73,9 +77,11 @@ func (a *arrangement) place(id string) cell {
 			c.row++ // these links leave from the bottom edge
 		}
 	}
+
 	for a.taken[c] {
 		c.row++
 	}
+
 	a.cells[id] = c
 	a.taken[c] = true
 	return c

@@ -22,6 +22,7 @@ func mapMembers(value json.RawMessage, change func(key string, member json.RawMe
 	if !nested {
 		return value
 	}
+
 	var members [][]byte
 	changed := false
 	for decoder.More() {
@@ -32,20 +33,24 @@ func mapMembers(value json.RawMessage, change func(key string, member json.RawMe
 			key, _ = token.(string)
 			prefix = append(script.Text(key), ':')
 		}
+
 		var member json.RawMessage
 		if decoder.Decode(&member) != nil {
 			return value
 		}
+
 		next := change(key, member)
 		members = append(members, append(prefix, next...))
 		changed = changed || !bytes.Equal(next, member)
 	}
+
 	switch {
 	case !changed:
 		return value
 	case opening == '{':
 		return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
 	}
+
 	return slices.Concat([]byte("["), bytes.Join(members, []byte(",")), []byte("]"))
 }
 
@@ -117,6 +122,7 @@ func mapReferences(s *script.Script, specs *components.Registry, change func(nam
 	for i := range s.Nodes {
 		mapProperties(&s.Nodes[i], specs, takesVariables, inText)
 	}
+
 	for i := range s.Variables {
 		s.Variables[i].Default = mapTexts(s.Variables[i].Default, inText)
 	}

@@ -52,10 +52,12 @@ func changeIDs(s *script.Script, specs *components.Registry, ids map[string]stri
 	for id, at := range s.Layout {
 		layout[next(id)] = at
 	}
+
 	s.Layout = layout
 	for i := range s.Nodes {
 		s.Nodes[i].ID = next(s.Nodes[i].ID)
 	}
+
 	qualified := func(name string) string {
 		id, _, _ := strings.Cut(name, ".")
 		return next(id) + name[len(id):]
@@ -64,6 +66,7 @@ func changeIDs(s *script.Script, specs *components.Registry, ids map[string]stri
 		s.Links[i].From = qualified(s.Links[i].From)
 		s.Links[i].To = qualified(s.Links[i].To)
 	}
+
 	mapReferences(s, specs, func(name string) string {
 		if !strings.Contains(name, ".") { // a script variable, which may be named like a node
 			return name
@@ -122,6 +125,7 @@ func renamed[T any](before, after []T, name func(T) string) map[string]string {
 	if len(before) != len(after) {
 		return names
 	}
+
 	for i := range before {
 		from, to := name(before[i]), name(after[i])
 		if from == to || from == "" || to == "" {
@@ -132,6 +136,7 @@ func renamed[T any](before, after []T, name func(T) string) map[string]string {
 			names[from] = to
 		}
 	}
+
 	return names
 }
 

@@ -74,6 +74,7 @@ func Copy(s *script.Script, specs *components.Registry, ids []string) *script.Sc
 		part.Variables = slices.DeleteFunc(slices.Clone(s.Variables), func(v script.Variable) bool { return !used[v.Name] })
 		found = len(part.Variables) > count
 	}
+
 	return part
 }
 
@@ -112,10 +113,12 @@ func Paste(into, part *script.Script, specs *components.Registry, at Position) (
 		pasted = append(pasted, id)
 		taken.Nodes = append(taken.Nodes, script.Node{ID: id})
 	}
+
 	for i := range part.Notes {
 		part.Notes[i].At = shifted(part.Notes[i].At)
 		pasted = append(pasted, NoteID(len(into.Notes)+i))
 	}
+
 	part.Layout = Positions(part)
 	changeIDs(part, specs, ids)
 	return graphCommand("paste", func(s *script.Script) {
@@ -159,6 +162,7 @@ func reposition(label string, ids []string, axis Axis, place func(first, last, s
 		if len(ids) < 2 {
 			return
 		}
+
 		all := allPositions(s)
 		to := map[string]Position{}
 		order := slices.SortedStableFunc(slices.Values(ids), func(a, b string) int { return cmp.Compare(all[a][axis], all[b][axis]) })
@@ -169,6 +173,7 @@ func reposition(label string, ids []string, axis Axis, place func(first, last, s
 			at[axis] = place(first, last, float64(i)/float64(len(order)-1))
 			to[id] = at
 		}
+
 		MoveNodes(to).apply(s)
 	})
 }
@@ -180,6 +185,7 @@ func Splice(link script.Link, inlet, outlet script.End) Command {
 		if i < 0 || s.Node(inlet.Node) == nil {
 			return
 		}
+
 		first := script.NewLink(link.Source(), inlet)
 		first.Held = s.Links[i].Held
 		s.Links = slices.Replace(s.Links, i, i+1, first, script.NewLink(outlet, link.Target()))
@@ -190,12 +196,14 @@ func Splice(link script.Link, inlet, outlet script.End) Command {
 		if to[X] <= from[X] || math.Abs(to[Y]-from[Y]) >= rowSpacing {
 			return
 		}
+
 		at[X] = max(at[X], from[X]+columnSpacing)
 		for id, other := range s.Layout {
 			if other[X] >= to[X] {
 				s.Layout[id] = Position{other[X] + max(at[X]+columnSpacing-to[X], 0), other[Y]}
 			}
 		}
+
 		s.Layout[inlet.Node] = at
 	})
 }

@@ -46,6 +46,7 @@ func Read(path string) (*script.Script, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+
 	s.Path = path
 	s.Warnings = warnings
 	return s, nil

@@ -123,14 +123,17 @@ func (c *Cache) store(e *entry, data []byte, offset int64) {
 	if len(data) == 0 || e.isFinal || offset != e.cachedBytes || c.used+int64(len(data)) > c.limit {
 		return
 	}
+
 	if c.write(data) != nil {
 		c.discard() // a sort or a spool needs the space more than a cache does
 		return
 	}
+
 	last := len(e.extents) - 1
 	if last < 0 || e.extents[last].inFile+offset-e.extents[last].inObject != c.used {
 		e.extents = append(e.extents, extent{inObject: offset, inFile: c.used})
 	}
+
 	e.cachedBytes += int64(len(data))
 	c.used += int64(len(data))
 }
@@ -163,19 +166,23 @@ func (r *cachedReader) Read(p []byte) (int, error) {
 	if len(p) == 0 {
 		return 0, nil
 	}
+
 	n, err := r.next(p)
 	if r.offset == 0 {
 		r.startDigest()
 	}
+
 	r.offset += int64(n)
 	if r.digest == nil {
 		return n, err
 	}
+
 	r.digest.Write(p[:n])
 	if errors.Is(err, io.EOF) && !bytes.Equal(r.digest.Sum(nil), r.expected) {
 		err = errcode.FileUnreadable.Errorf(
 			"the download does not match the checksum that the store has for it; run again, and if it fails again, upload it anew")
 	}
+
 	return n, err
 }
 
@@ -191,6 +198,7 @@ func (r *cachedReader) next(p []byte) (int, error) {
 			return 0, err
 		}
 	}
+
 	n, err := r.rest.Read(p)
 	r.cache.store(r.entry, p[:n], r.offset)
 	return n, err

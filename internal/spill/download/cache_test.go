@@ -44,9 +44,11 @@ func TestReadingsThatOverlapEachGetTheObject(t *testing.T) {
 		for i, path := range paths {
 			readings[i] = store.open(t, cache, path)
 		}
+
 		for _, i := range rapid.SliceOf(rapid.IntRange(0, 3)).Draw(t, "turns") {
 			_, _ = io.CopyN(&read[i], readings[i], rapid.Int64Range(1, 9).Draw(t, "bytes"))
 		}
+
 		for i, path := range paths {
 			_, err := read[i].ReadFrom(readings[i])
 			require.NoError(t, err)

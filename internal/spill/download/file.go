@@ -19,18 +19,22 @@ func ToFile(ctx context.Context, store connectors.Store, object connectors.Objec
 		return nil, err
 	}
 	defer contents.Close()
+
 	file, err := tempfile.New("download")
 	if err != nil {
 		return nil, spillError(object, err)
 	}
+
 	_, err = io.Copy(file, contents)
 	if err == nil {
 		return file, nil
 	}
+
 	_ = file.Close()
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && errcode.Unexpected.Is(err) {
 		return nil, spillError(object, failure.Err)
 	}
+
 	return nil, err
 }
 

@@ -21,6 +21,7 @@ func Matches(ctx context.Context, store connectors.Store, root, pattern string) 
 	if first := strings.IndexAny(pattern, "*?"); first >= 0 {
 		plain = pattern[:first]
 	}
+
 	names := pattern[len(parsed.Root):]
 	descends := strings.Contains(names, "/") || strings.Contains(names, "**")
 	return func(yield func(Match, error) bool) {

@@ -60,6 +60,7 @@ func (f *runFile) mergeGroups(ctx context.Context, width int) (*runFile, error) 
 	if err != nil {
 		return nil, err
 	}
+
 	for group := range slices.Chunk(f.runs, width) {
 		err = f.merge(group, cancellable(ctx, fewer.write))
 		if err == nil {
@@ -70,6 +71,7 @@ func (f *runFile) mergeGroups(ctx context.Context, width int) (*runFile, error) 
 			return nil, err
 		}
 	}
+
 	return fewer, nil
 }
 
@@ -81,6 +83,7 @@ func (f *runFile) merge(runs []run, use func(pair) error) error {
 			return diskError(err)
 		}
 	}
+
 	for heap.Init(&open); len(open) > 0; {
 		if err := use(open[0].current); err != nil {
 			return err
@@ -94,6 +97,7 @@ func (f *runFile) merge(runs []run, use func(pair) error) error {
 			heap.Fix(&open, 0)
 		}
 	}
+
 	return nil
 }
 

@@ -61,6 +61,7 @@ func (s *Sorter) Add(key, value []byte) error {
 			return err
 		}
 	}
+
 	last := s.chunkWithRoom(size)
 	var prefix [prefixSize]byte
 	copy(prefix[:], key)
@@ -83,6 +84,7 @@ func (s *Sorter) chunkWithRoom(size int) int {
 		}
 		s.used += room
 	}
+
 	if last := len(s.spare) - 1; last >= 0 && size <= s.blockSize() {
 		s.chunks = append(s.chunks, s.spare[last])
 		s.spare = s.spare[:last]
@@ -91,6 +93,7 @@ func (s *Sorter) chunkWithRoom(size int) int {
 		s.spare = slices.Delete(s.spare, max(0, len(s.spare)-size/s.blockSize()), len(s.spare))
 		s.chunks = append(s.chunks, make([]byte, 0, max(size, s.blockSize())))
 	}
+
 	return len(s.chunks) - 1
 }
 
@@ -112,6 +115,7 @@ func (s *Sorter) sortEntries() error {
 				return order
 			}
 		}
+
 		return cmp.Or(cmp.Compare(a.chunk, b.chunk), cmp.Compare(a.offset, b.offset))
 	})
 	return s.ctx.Err()
@@ -122,26 +126,31 @@ func (s *Sorter) writeRun() (err error) {
 	if len(s.entries) == 0 {
 		return nil
 	}
+
 	if s.runs == nil {
 		s.runs, err = newRunFile(s.blockSize())
 		if err != nil {
 			return err
 		}
 	}
+
 	if err := s.sortEntries(); err != nil {
 		return err
 	}
+
 	write := cancellable(s.ctx, s.runs.write)
 	for _, e := range s.entries {
 		if err := write(s.pairAt(e)); err != nil {
 			return err
 		}
 	}
+
 	for _, chunk := range s.chunks {
 		if cap(chunk) == s.blockSize() {
 			s.spare = append(s.spare, chunk[:0])
 		}
 	}
+
 	clear(s.chunks)
 	s.chunks = s.chunks[:0]
 	s.entries = s.entries[:0]
@@ -165,9 +174,11 @@ func (s *Sorter) Drain(ctx context.Context, use func(key, value []byte) error) e
 		}
 		return nil
 	}
+
 	if err := s.writeRun(); err != nil {
 		return err
 	}
+
 	s.chunks = nil
 	s.spare = nil
 	s.entries = nil
@@ -179,6 +190,7 @@ func (s *Sorter) Drain(ctx context.Context, use func(key, value []byte) error) e
 		s.runs.close()
 		s.runs = fewer
 	}
+
 	return s.runs.merge(s.runs.runs, usePair)
 }
 

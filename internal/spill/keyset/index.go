@@ -58,16 +58,19 @@ func (b *Builder) Drain(ctx context.Context, use func(Key, Rank) error) error {
 			current = append(current[:0], entry...)
 			count = 0
 		}
+
 		if added[0] == 1 {
 			count++
 		} else {
 			count--
 		}
+
 		return nil
 	})
 	if err != nil {
 		return err
 	}
+
 	return pass()
 }
 
@@ -92,6 +95,7 @@ func (b *Builder) Build(ctx context.Context) (*Index, error) {
 	if err != nil {
 		return nil, spillError(err)
 	}
+
 	index := &Index{file: file}
 	out := bufio.NewWriter(file)
 	size := 0
@@ -106,10 +110,12 @@ func (b *Builder) Build(ctx context.Context) (*Index, error) {
 	if err == nil {
 		err = spillError(out.Flush())
 	}
+
 	if err != nil {
 		index.Close()
 		return nil, err
 	}
+
 	return index, nil
 }
 
@@ -126,14 +132,17 @@ func (x *Index) Newest(key Key) (Rank, error) {
 	if number < 0 {
 		return 0, nil
 	}
+
 	size, err := x.file.ReadAt(x.block[:], int64(number)*blockSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return 0, spillError(err)
 	}
+
 	at, found := sort.Find(size/entrySize, func(i int) int { return bytes.Compare(key[:], x.block[i*entrySize:][:Size]) })
 	if !found {
 		return 0, nil
 	}
+
 	return Rank(binary.BigEndian.Uint64(x.block[at*entrySize+Size:])), nil
 }
 

@@ -29,6 +29,7 @@ func TestAnIndexGivesEachKeysNewestRowThatWasNotTakenBack(t *testing.T) {
 				want[n] = max(want[n], rank)
 			}
 		}
+
 		index, err := builder.Build(t.Context())
 		require.NoError(r, err)
 		defer index.Close()

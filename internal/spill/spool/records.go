@@ -36,10 +36,12 @@ func (r *Records) Add(data []byte) error {
 	if len(r.tail) < chunkBytes {
 		return nil
 	}
+
 	if r.queue == nil {
 		r.queue = New(chunkSchema, 8*chunkBytes, true)
 		r.queue.KeepRead()
 	}
+
 	batch := record.NewBatch(chunkSchema)
 	batch.Columns[0].AppendBytes(r.tail)
 	batch.EndRow(record.Origin{}, nil)
@@ -52,6 +54,7 @@ func (r *Records) Chunks(use func(chunk []byte) error) error {
 	if r.queue != nil {
 		defer r.queue.Rewind()
 	}
+
 	batch := record.NewBatch(chunkSchema)
 	for r.queue != nil && !r.queue.Empty() {
 		if _, err := r.queue.Pop(batch); err != nil {
@@ -61,9 +64,11 @@ func (r *Records) Chunks(use func(chunk []byte) error) error {
 			return err
 		}
 	}
+
 	if len(r.tail) == 0 {
 		return nil
 	}
+
 	return use(r.tail)
 }
 

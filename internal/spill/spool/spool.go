@@ -49,6 +49,7 @@ func (q *Queue) Push(batch *record.Batch) error {
 	if batch.Len() == 0 {
 		return nil
 	}
+
 	if q.readAt == q.writeAt && q.bytes+batch.Size() <= q.budget {
 		kept := record.NewBatch(q.schema)
 		kept.AppendAll(batch)
@@ -56,13 +57,16 @@ func (q *Queue) Push(batch *record.Batch) error {
 		q.bytes += kept.Size()
 		return nil
 	}
+
 	if !q.spill {
 		return errcode.MemoryLimit.Errorf(
 			"the rows need more than this node's %d MB of memory; turn mass_data on, or raise the script's memory_mb", q.budget>>20)
 	}
+
 	if err := q.write(batch); err != nil {
 		return errcode.SpillFailed.Errorf("cannot keep rows in the temporary folder (set TMPDIR to use another): %w", err)
 	}
+
 	return nil
 }
 
@@ -73,6 +77,7 @@ func (q *Queue) write(batch *record.Batch) (err error) {
 			return err
 		}
 	}
+
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	*buffer = append((*buffer)[:0], make([]byte, headerSize)...)
@@ -80,6 +85,7 @@ func (q *Queue) write(batch *record.Batch) (err error) {
 	if err != nil {
 		return err
 	}
+
 	binary.LittleEndian.PutUint64(*buffer, uint64(len(*buffer)-headerSize))
 	written, err := q.file.WriteAt(*buffer, q.writeAt)
 	q.writeAt += int64(written)
@@ -105,9 +111,11 @@ func (q *Queue) Pop(into *record.Batch) (bool, error) {
 		q.bytes -= into.Size()
 		return true, nil
 	}
+
 	if err := q.read(into); err != nil {
 		return false, errcode.SpillFailed.Errorf("cannot read rows back from the temporary folder: %w", err)
 	}
+
 	return true, nil
 }
 
@@ -116,6 +124,7 @@ func (q *Queue) read(into *record.Batch) error {
 	if _, err := q.file.ReadAt(header[:], q.readAt); err != nil {
 		return err
 	}
+
 	size := int(binary.LittleEndian.Uint64(header[:]))
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
@@ -123,10 +132,12 @@ func (q *Queue) read(into *record.Batch) error {
 	if _, err := q.file.ReadAt(*buffer, q.readAt+headerSize); err != nil {
 		return err
 	}
+
 	q.readAt += int64(headerSize + size)
 	if q.readAt == q.writeAt && !q.keepsRead {
 		q.readAt, q.writeAt = 0, 0
 	}
+
 	return into.UnmarshalBinary(*buffer)
 }
 

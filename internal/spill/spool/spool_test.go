@@ -80,6 +80,7 @@ func TestBatchesComeOutAsTheyWentInHoweverPushesAndPopsAlternate(t *testing.T) {
 			require.Equal(t, len(model) == 0, queue.Empty())
 			require.LessOrEqual(t, queue.bytes, budget)
 		}
+
 		requirePops(t, queue, into, model)
 		found, err := queue.Pop(into)
 		require.NoError(t, err)
@@ -96,6 +97,7 @@ func TestRewindGivesEveryBatchAgain(t *testing.T) {
 		for range rapid.IntRange(0, 6).Draw(t, "batches") {
 			model = push(t, queue, model)
 		}
+
 		into := record.NewBatch(schema)
 		for _, count := range []int{rapid.IntRange(0, len(model)).Draw(t, "first read"), len(model), len(model)} {
 			queue.Rewind()
@@ -123,6 +125,7 @@ func TestRecordsAreReadBackWholeAndInOrder(t *testing.T) {
 		for i := range totalBytes / size {
 			require.NoError(t, records.Add(recordAt(i)))
 		}
+
 		for range 2 {
 			count := 0
 			require.NoError(t, Chunks(records.Chunks).Each(size, func(got []byte) error {

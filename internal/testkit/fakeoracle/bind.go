@@ -26,6 +26,7 @@ func (c *conn) bind(args []driver.NamedValue) [][]value {
 		} else if length != count {
 			raise(0, "PlSQLArrays is not set, but has different lengthed slices")
 		}
+
 		longest := 0
 		for row := range length {
 			v := at(row)
@@ -34,20 +35,25 @@ func (c *conn) bind(args []driver.NamedValue) [][]value {
 				longest = max(longest, len(v.text))
 			}
 		}
+
 		if 4*longest*length > 1<<31 {
 			raise(0, "DPI-1015: array size of %d is too large", length)
 		}
+
 		_, isLOB := arg.Value.([]godror.Lob)
 		isLong := 4*longest > 32767
 		if afterLong && !isLong && !isLOB && longest > 4000/4 {
 			raise(24816, "Expanded non LONG bind data supplied after actual LONG or LOB column")
 		}
+
 		afterLong = afterLong || isLong || isLOB
 	}
+
 	rows := make([][]value, max(1, count))
 	for i := range rows {
 		rows[i] = all[i*len(args) : (i+1)*len(args)]
 	}
+
 	return rows
 }
 
@@ -81,6 +87,7 @@ func (c *conn) arrayOf(arg driver.Value) (length int, at func(int) value) {
 		}
 		return len(array), func(i int) value { return lob(array[i], array[0].IsClob) }
 	}
+
 	raise(0, "bindVarTypeSwitch(%T): unknown type", arg)
 	return 0, nil
 }
@@ -105,6 +112,7 @@ func clobAfterWriting(contents []byte) string {
 	if len(contents) < writtenWhole {
 		return strings.ToValidUTF8(string(contents), "\uFFFD")
 	}
+
 	var units []uint16
 	offset := 0
 	for chunk := range slices.Chunk(contents, chunkBytes) {
@@ -114,6 +122,7 @@ func clobAfterWriting(contents []byte) string {
 		units = append(units, utf16.Encode([]rune(string(chunk)))...)
 		offset += len(chunk)
 	}
+
 	return string(utf16.Decode(units))
 }
 
@@ -122,15 +131,18 @@ func clientNumber(number string) value {
 	if number == "" {
 		return value{}
 	}
+
 	whole, fraction, _ := strings.Cut(strings.TrimPrefix(number, "-"), ".")
 	digits := whole + fraction
 	if strings.ContainsFunc(digits, func(r rune) bool { return r < '0' || r > '9' }) {
 		raise(0, "DPI-1043: invalid number")
 	}
+
 	significant := strings.Trim(digits, "0")
 	if power := len(strings.TrimLeft(digits, "0")) - len(fraction); len(number) > 172 ||
 		len(significant) > 40 || significant != "" && (power > 126 || power < -129) {
 		raise(0, "DPI-1044: value cannot be represented as an Oracle number")
 	}
+
 	return value{kind: numberKind, text: number}
 }

@@ -34,9 +34,11 @@ func (c *conn) relation(name objectName) (found relation) {
 		}
 		return found
 	}
+
 	for heading := range strings.FieldsSeq(views[name.name]) {
 		found.columns = append(found.columns, column{name: heading, dataType: dataType{family: "VARCHAR2", length: 128}})
 	}
+
 	c.server.describe(func(view string, row ...value) {
 		if view == name.name {
 			found.rows = append(found.rows, row)
@@ -67,15 +69,18 @@ func (s *Server) describe(add func(view string, row ...value)) {
 		add("ALL_OBJECTS", texts(name.owner, name.name, "SYNONYM", "N", "N")...)
 		add("ALL_SYNONYMS", texts(name.owner, name.name, meaning.owner, meaning.name, meaning.link)...)
 	}
+
 	for _, t := range s.tables {
 		ofTable := func(view string, row ...value) { add(view, append(texts(t.owner, t.name), row...)...) }
 		if t.view == nil {
 			ofTable("ALL_TABLES", text(either(t.temporary, "Y", "N")))
 		}
+
 		ofTable("ALL_OBJECTS", texts(either(t.view == nil, "TABLE", "VIEW"), "N", "N")...)
 		if s.Trigger != nil {
 			ofTable("ALL_TRIGGERS", texts("EACH_ROW", "ENABLED", "BEFORE EACH ROW", "INSERT")...)
 		}
+
 		for i, c := range t.columns {
 			ofTable("ALL_TAB_COLS", text(c.name), integer(i+1), text(c.catalogName()), integer(c.bytes()),
 				integer(c.length), text(either(c.inCharacters, "C", "B")),
@@ -87,6 +92,7 @@ func (s *Server) describe(add func(view string, row ...value)) {
 				ofTable("ALL_TAB_IDENTITY_COLS", texts(c.name, "ALWAYS")...)
 			}
 		}
+
 		for _, rule := range t.constraints {
 			rule.describe(t.owner, ofTable)
 		}
@@ -100,13 +106,16 @@ func (c *constraint) describe(owner string, add func(view string, row ...value))
 			add("ALL_IND_COLUMNS", texts(owner, c.name, name)...)
 		}
 	}
+
 	if c.kind == "I" {
 		return
 	}
+
 	reference := texts("", "", "")
 	if c.parent != nil {
 		reference = texts(owner, c.parent.name, either(c.cascades, "CASCADE", "NO ACTION"))
 	}
+
 	add("ALL_CONSTRAINTS", append(texts(c.name, c.kind, "ENABLED", either(c.deferred, "DEFERRED", "IMMEDIATE")), reference...)...)
 	for _, name := range c.columns {
 		add("ALL_CONS_COLUMNS", texts(c.name, name)...)

@@ -39,6 +39,7 @@ func (p *parser) dataType() dataType {
 	if p.accept("LONG", "RAW") {
 		return dataType{family: "LONG RAW"}
 	}
+
 	t := dataType{family: p.word()}
 	var sizes []int
 	if p.accept("(") {
@@ -49,6 +50,7 @@ func (p *parser) dataType() dataType {
 		}
 		p.expect(")")
 	}
+
 	first := append(sizes, 0)[0]
 	second := append(sizes, 0, 0)[1]
 	switch t.family {
@@ -82,6 +84,7 @@ func (p *parser) dataType() dataType {
 	default:
 		raise(902, "invalid datatype")
 	}
+
 	return t
 }
 
@@ -98,6 +101,7 @@ func (t dataType) catalogName() string {
 	case t.family == "TIMESTAMP":
 		return fmt.Sprintf("TIMESTAMP(%d)", t.scale)
 	}
+
 	return t.family
 }
 
@@ -122,6 +126,7 @@ func (t dataType) store(v value, charset string, name func() string) value {
 	if v.isNull() {
 		return v
 	}
+
 	switch t.family {
 	case "NUMBER", "FLOAT":
 		return t.storeNumber(v)
@@ -158,6 +163,7 @@ func (t dataType) store(v value, charset string, name func() string) value {
 		}
 		return moment(at.Round(unit))
 	}
+
 	return t.storeBytes(v, charset, name)
 }
 
@@ -168,6 +174,7 @@ func (t dataType) storeNumber(v value) value {
 	if v.kind == numberKind && t.hasScale && t.scale == 0 && len(v.text) <= precision && !strings.Contains(v.text, ".") {
 		return v
 	}
+
 	d := v.decimal()
 	switch {
 	case t.hasScale:
@@ -181,6 +188,7 @@ func (t dataType) storeNumber(v value) value {
 		wholeDigits := int(d.NumDigits()) + int(d.Exponent)
 		_, _ = halfUp.WithPrecision(uint32(40-wholeDigits&1)).Round(d, d)
 	}
+
 	d.Reduce(d)
 	return value{kind: numberKind, text: d.Text('f')}
 }
@@ -193,6 +201,7 @@ func (t dataType) storeBytes(v value, charset string, name func() string) value 
 	if !v.isLOB && len(v.text) > 4000 && t.isLOB() {
 		raise(1461, "can bind a LONG value only for insert into a LONG column")
 	}
+
 	size := len(v.text)
 	characters := 0
 	keepsEveryCharacter := charset == "AL32UTF8" || v.national && t.isNational()
@@ -201,6 +210,7 @@ func (t dataType) storeBytes(v value, charset string, name func() string) value 
 		size = len(v.text)
 		characters = utf8.RuneCountInString(v.text)
 	}
+
 	if !isBinary && !keepsEveryCharacter { // any other set stands for Latin-1
 		size = characters
 		v.text = strings.Map(func(r rune) rune {
@@ -210,21 +220,25 @@ func (t dataType) storeBytes(v value, charset string, name func() string) value 
 			return r
 		}, v.text)
 	}
+
 	if t.isNational() {
 		characters = len(utf16.Encode([]rune(v.text)))
 		size = 2 * characters
 	}
+
 	v.isLOB = t.isLOB()
 	v.national = t.isNational()
 	if !t.isLOB() && !t.isLong() && (size > t.bytes() || characters > t.length) {
 		raise(12899, "value too large for column %s (actual: %d, maximum: %d)", name(), size, t.length)
 	}
+
 	isPadded := t.family == "CHAR" || t.family == "NCHAR"
 	if isPadded && t.inCharacters {
 		v.text += strings.Repeat(" ", t.length-characters)
 	} else if isPadded {
 		v.text += strings.Repeat(" ", t.length-size)
 	}
+
 	return v
 }
 

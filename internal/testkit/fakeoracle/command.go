@@ -42,6 +42,7 @@ func (p *parser) command() command {
 		p.expect("IMMEDIATE")
 		return func(s *scope) int { s.conn.immediate = names; return 0 }
 	}
+
 	define := p.definition()
 	return func(s *scope) int {
 		s.conn.commit() // as all DDL does, even if it then fails
@@ -69,6 +70,7 @@ func (p *parser) insertion() func(*scope, *table) int {
 	if p.peek() == "(" {
 		names = p.names()
 	}
+
 	p.expect("VALUES", "(")
 	given := p.expressions()
 	p.expect(")")
@@ -77,6 +79,7 @@ func (p *parser) insertion() func(*scope, *table) int {
 		if places == nil {
 			places = t.placesOf(names, len(given))
 		}
+
 		values := make([]value, len(t.columns))
 		for i := range t.columns {
 			if c := &t.columns[i]; c.isIdentity {
@@ -86,9 +89,11 @@ func (p *parser) insertion() func(*scope, *table) int {
 				values[i] = c.initial(s)
 			}
 		}
+
 		for i, place := range places {
 			values[place] = given[i](s)
 		}
+
 		t.checkLongComesLast(places, values)
 		s.awaitTable(t)
 		t.insert(s, values)
@@ -114,12 +119,14 @@ func (t *table) placesOf(names []string, given int) (places []int) {
 	if len(names) != given {
 		raise(947, "not enough values")
 	}
+
 	for _, name := range names {
 		places = append(places, t.relation().find("", name))
 		if t.columns[places[len(places)-1]].isIdentity {
 			raise(32795, "cannot insert into a generated always identity column")
 		}
 	}
+
 	return places
 }
 
@@ -161,6 +168,7 @@ func (p *parser) update() command {
 				count++
 			}
 		}
+
 		return count
 	}
 }
@@ -187,6 +195,7 @@ func (p *parser) merge() command {
 			changes[name] = p.primary()
 		})
 	}
+
 	p.expect("WHEN", "NOT", "MATCHED", "THEN", "INSERT")
 	insert := p.insertion()
 	return func(outer *scope) int {
@@ -206,6 +215,7 @@ func (p *parser) merge() command {
 			t.insert(s, values)
 			return min(1, len(changes))
 		}
+
 		s.row = given.rows[0]
 		return insert(s, t)
 	}

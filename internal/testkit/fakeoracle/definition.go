@@ -62,6 +62,7 @@ func (p *parser) definition() func(*conn) {
 			}
 		}
 	}
+
 	raise(900, "invalid SQL statement")
 	return nil
 }
@@ -118,11 +119,13 @@ func (p *parser) newTable(temporary bool) func(*conn) {
 		if c.server.tables[t.objectName] != nil {
 			raise(955, "name is already used by an existing object")
 		}
+
 		for _, rule := range t.constraints {
 			c.server.sequence++
 			rule.name = fmt.Sprintf("SYS_C%06d", c.server.sequence)
 			t.establish(rule, c.server.ExtendedStrings)
 		}
+
 		for rule, name := range parents {
 			parent := t
 			if name != t.objectName {
@@ -130,6 +133,7 @@ func (p *parser) newTable(temporary bool) func(*conn) {
 			}
 			rule.parent = parent.constraints[slices.IndexFunc(parent.constraints, func(key *constraint) bool { return key.kind == "P" })]
 		}
+
 		c.server.tables[t.objectName] = t
 	}
 }
@@ -138,6 +142,7 @@ func (t *table) establish(rule *constraint, extendedStrings bool) {
 	if rule.kind != "P" && rule.kind != "U" {
 		return
 	}
+
 	const longestKey, longestNumber = 6398, 22 // with blocks of 8 KB
 	rule.index = map[string][]*storedRow{}
 	size := 0
@@ -153,6 +158,7 @@ func (t *table) establish(rule *constraint, extendedStrings bool) {
 			size += 1 + cmp.Or(c.bytes(), longestNumber)
 		}
 	}
+
 	if size > longestKey {
 		raise(1450, "maximum key length (%d) exceeded", longestKey)
 	}
@@ -164,6 +170,7 @@ func (p *parser) newColumn(t *table, parents map[*constraint]objectName) {
 		c.initialOnNull = p.accept("ON", "NULL")
 		c.initial = p.primary()
 	}
+
 	for c.notNull = c.isIdentity || c.initialOnNull; p.peek() != "," && p.peek() != ")"; {
 		rule := &constraint{columns: []string{c.name}}
 		switch {
@@ -186,8 +193,10 @@ func (p *parser) newColumn(t *table, parents map[*constraint]objectName) {
 			}
 			rule.cascades = p.accept("ON", "DELETE", "CASCADE")
 		}
+
 		rule.deferred = p.accept("DEFERRABLE", "INITIALLY", "DEFERRED")
 		t.constraints = append(t.constraints, rule)
 	}
+
 	t.columns = append(t.columns, c)
 }

@@ -51,6 +51,7 @@ func (p *parser) chain(operator string, decisive bool, operand func() expression
 	if !p.accept(operator) {
 		return left
 	}
+
 	right := p.chain(operator, decisive, operand)
 	return func(s *scope) value {
 		a := left(s)
@@ -73,11 +74,13 @@ func (p *parser) negation() expression {
 	if !p.accept("(") {
 		return p.comparison(p.concatenation(p.primary()))
 	}
+
 	tuple := p.expressions()
 	p.expect(")")
 	if len(tuple) == 1 {
 		return p.comparison(p.concatenation(tuple[0]))
 	}
+
 	p.expect("IN")
 	return p.membership(tuple)
 }
@@ -133,6 +136,7 @@ func (p *parser) comparison(left expression) expression {
 			return truth(slices.Contains(accepted, compare(a, b))).onlyIf(!a.isNull() && !b.isNull())
 		}
 	}
+
 	return left
 }
 
@@ -146,6 +150,7 @@ func (p *parser) membership(tuple []expression) expression {
 		list := p.expressions()
 		candidates = func(s *scope) [][]value { return slices.Collect(slices.Chunk(evaluate(s, list), 1)) }
 	}
+
 	p.expect(")")
 	return func(s *scope) value {
 		wanted := evaluate(s, tuple)
@@ -201,15 +206,18 @@ func (p *parser) primary() expression {
 	case token[0]-'0' <= 9:
 		return constant(numberLiteral(p.next()))
 	}
+
 	qualifier := ""
 	name := p.name()
 	if p.accept("(") {
 		return p.call(name)
 	}
+
 	if p.accept(".") {
 		qualifier = name
 		name = p.name()
 	}
+
 	return func(s *scope) value {
 		i := s.find(qualifier, name)
 		s.lastRead = &s.columns[i]
@@ -246,6 +254,7 @@ func (p *parser) cases() expression {
 		p.expect("END")
 		return otherwise
 	}
+
 	p.expect("WHEN")
 	condition := p.expression()
 	p.expect("THEN")
@@ -273,6 +282,7 @@ func (p *parser) call(function string) expression {
 		p.aggregates = true
 		return func(s *scope) value { return integer(len(s.rows)) }
 	}
+
 	args := p.expressions()
 	if function == "CAST" {
 		p.expect("AS")
@@ -280,6 +290,7 @@ func (p *parser) call(function string) expression {
 		p.expect(")")
 		return func(s *scope) value { return as.store(args[0](s), s.conn.server.Charset, as.catalogName) }
 	}
+
 	p.expect(")")
 	switch function {
 	case "NVL":
@@ -310,6 +321,7 @@ func (p *parser) call(function string) expression {
 	case "NTILE", "FIRST_VALUE":
 		return p.window(function, args[0])
 	}
+
 	raise(904, "%q: invalid identifier", function)
 	return nil
 }
@@ -320,6 +332,7 @@ func (p *parser) window(function string, arg expression) expression {
 	if p.accept("PARTITION", "BY") {
 		partition = p.expression()
 	}
+
 	p.expect("ORDER", "BY")
 	order := p.expression()
 	p.accept("ROWS", "BETWEEN", "UNBOUNDED", "PRECEDING", "AND", "CURRENT", "ROW")
@@ -333,6 +346,7 @@ func (p *parser) window(function string, arg expression) expression {
 				peers = append(peers, i)
 			}
 		}
+
 		slices.SortStableFunc(peers, func(a, b int) int { return compare(keys[a], keys[b]) })
 		switch argument := arg(s); {
 		case function == "NTILE":
@@ -341,6 +355,7 @@ func (p *parser) window(function string, arg expression) expression {
 		case len(peers) == 0:
 			return value{}
 		}
+
 		return s.each(arg)[peers[0]]
 	}
 }

@@ -30,6 +30,7 @@ func (p *parser) intervalType() dataType {
 		p.expect("TO", "MONTH")
 		return t
 	}
+
 	p.expect("DAY")
 	t := dataType{family: dayToSecond, precision: precision(2), hasScale: true}
 	p.expect("TO", "SECOND")

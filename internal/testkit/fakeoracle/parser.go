@@ -31,6 +31,7 @@ func newParser(sql string) *parser {
 			p.tokens = append(p.tokens, token)
 		}
 	}
+
 	return p
 }
 

@@ -49,6 +49,7 @@ func (p *parser) query() query {
 		limit = p.integer()
 		p.expect("ROWS", "ONLY")
 	}
+
 	return func(outer *scope) relation {
 		s := outer.over(source(outer))
 		where(s) // so that an unknown column is found even with no rows
@@ -58,6 +59,7 @@ func (p *parser) query() query {
 				kept = append(kept, s.rows[i])
 			}
 		}
+
 		s.rows = kept
 		result := project(s)
 		result.rows = order(s, result)
@@ -68,9 +70,11 @@ func (p *parser) query() query {
 				return repeated
 			})
 		}
+
 		if limit >= 0 {
 			result.rows = result.rows[:min(limit, len(result.rows))]
 		}
+
 		return result
 	}
 }
@@ -108,6 +112,7 @@ func (p *parser) selectList() query {
 			return s.relation
 		}
 	}
+
 	var items []expression
 	var names []string
 	p.aggregates = false
@@ -131,16 +136,19 @@ func (p *parser) selectList() query {
 			}
 			result.columns = append(result.columns, column{name: names[i], dataType: as})
 		}
+
 		if aggregates {
 			result.rows = [][]value{whole}
 			return result
 		}
+
 		result.rows = make([][]value, len(s.rows))
 		for _, item := range items {
 			for row, v := range s.each(item) {
 				result.rows[row] = append(result.rows[row], v)
 			}
 		}
+
 		return result
 	}
 }
@@ -164,11 +172,13 @@ func (p *parser) order() func(source *scope, result relation) [][]value {
 			keys = append(keys, k)
 		})
 	}
+
 	return func(source *scope, result relation) (sorted [][]value) {
 		places := make([]int, len(result.rows))
 		for i := range places {
 			places[i] = i
 		}
+
 		for _, k := range slices.Backward(keys) {
 			rows := result.rows
 			at := k.place - 1
@@ -178,9 +188,11 @@ func (p *parser) order() func(source *scope, result relation) [][]value {
 			}
 			slices.SortStableFunc(places, func(a, b int) int { return k.direction * compare(rows[a][at], rows[b][at]) })
 		}
+
 		for _, place := range places {
 			sorted = append(sorted, result.rows[place])
 		}
+
 		return sorted
 	}
 }

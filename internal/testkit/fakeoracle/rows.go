@@ -68,17 +68,20 @@ func (r *rows) Next(row []driver.Value) error {
 	if r.ctx.Err() != nil || len(r.result.rows) == 0 {
 		return cmp.Or(r.ctx.Err(), io.EOF)
 	}
+
 	if r.conn.server.FetchStalls { // the driver does not watch the context here
 		r.conn.server.intercept("FETCH")
 		<-r.conn.broken
 		return newError(1013, "user requested cancel of current operation")
 	}
+
 	for i, v := range r.result.rows[0] {
 		if r.result.columns[i].family == "XMLTYPE" && len(v.text) > 4000 {
 			return newError(19011, "Character string buffer too small")
 		}
 		row[i] = r.result.columns[i].fetch(v)
 	}
+
 	r.result.rows = r.result.rows[1:]
 	return nil
 }
@@ -108,5 +111,6 @@ func (t dataType) fetch(v value) driver.Value {
 	case v.kind == momentKind:
 		return time.UnixMicro(v.micros).UTC()
 	}
+
 	return []byte(v.text)
 }

@@ -115,16 +115,19 @@ func (s *Server) login(params godror.ConnectionParams) (_ driver.Conn, err error
 	if c.zone == nil {
 		c.zone = serverZone
 	}
+
 	s.mu.Lock()
 	s.record.Logins = append(s.record.Logins, params)
 	s.mu.Unlock()
 	if params.Password.Secret() != password {
 		return nil, newError(1017, "invalid username/password; logon denied")
 	}
+
 	time.Sleep(s.Latency)
 	if code := s.intercept("LOGIN"); code != 0 {
 		return nil, newError(code, "the login failed")
 	}
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.record.Connected++

@@ -64,6 +64,7 @@ func (s *statement) QueryContext(ctx context.Context, args []driver.NamedValue) 
 	if err != nil {
 		return nil, err
 	}
+
 	var found relation
 	err = s.conn.roundTrip(s.text, func() {
 		p := newParser(s.text)
@@ -74,6 +75,7 @@ func (s *statement) QueryContext(ctx context.Context, args []driver.NamedValue) 
 	if err != nil {
 		return nil, err
 	}
+
 	return newRows(ctx, s.conn, found), nil
 }
 
@@ -82,6 +84,7 @@ func (s *statement) ExecContext(ctx context.Context, args []driver.NamedValue) (
 	if err != nil {
 		return nil, err
 	}
+
 	c := s.conn
 	var run command
 	err = c.roundTrip(s.text, func() {
@@ -95,6 +98,7 @@ func (s *statement) ExecContext(ctx context.Context, args []driver.NamedValue) (
 	if err != nil {
 		return nil, err
 	}
+
 	if c.server.DiscardsRows && len(args) > 0 {
 		c.forgotten += len(binds)
 		return driver.RowsAffected(len(binds)), nil
@@ -110,6 +114,7 @@ func (s *statement) ExecContext(ctx context.Context, args []driver.NamedValue) (
 		if fault == nil {
 			fault = c.locked(func() { count += run(at) })
 		}
+
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
@@ -123,16 +128,19 @@ func (s *statement) ExecContext(ctx context.Context, args []driver.NamedValue) (
 			partial.Unaffected = append(partial.Unaffected, i)
 		}
 	}
+
 	if len(partial.Errs) > 0 {
 		partial.Errs = partial.Errs[:len(partial.Errs)%(1<<16)] // the count has 16 bits
 		return driver.RowsAffected(count), partial
 	}
+
 	if !c.inTransaction {
 		err = c.fail(c.locked(c.commit))
 	}
 	if warning := s.warning(); err == nil && warning != nil {
 		return nil, warning
 	}
+
 	return driver.RowsAffected(count), err
 }
 

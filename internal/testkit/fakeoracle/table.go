@@ -64,12 +64,14 @@ func (t *table) insert(s *scope, values []value) {
 	if c.deletedInParallel {
 		raise(12838, "cannot read/modify an object after modifying it in parallel")
 	}
+
 	if t.insteadOfInsert != nil {
 		trigger := s.over(t.relation().as("NEW"))
 		trigger.row = values
 		t.insteadOfInsert(trigger)
 		return
 	}
+
 	for i := range t.columns {
 		column := &t.columns[i]
 		if column.initialOnNull && values[i].isNull() {
@@ -81,11 +83,13 @@ func (t *table) insert(s *scope, values []value) {
 			raise(1400, "cannot insert NULL into (%s)", name())
 		}
 	}
+
 	for _, rule := range t.constraints {
 		if !rule.deferred || c.everythingAtOnce || c.immediate[rule.name] {
 			t.enforce(s, rule, values)
 		}
 	}
+
 	row := &storedRow{values: values, maker: c}
 	t.rows = append(t.rows, row)
 	c.changes = append(c.changes, change{table: t, row: row})
@@ -162,9 +166,11 @@ func (s *scope) waitFor(holder *conn) {
 			raise(60, "deadlock detected while waiting for resource")
 		}
 	}
+
 	if s.ctx.Err() != nil {
 		raise(1013, "user requested cancel of current operation")
 	}
+
 	c.waitsFor = holder
 	c.server.waiting[c] = true
 	c.server.unlocked.Wait()
@@ -206,11 +212,13 @@ func (c *conn) commit() {
 			}
 		}
 	}
+
 	for _, made := range c.changes {
 		made.row.maker = nil
 		made.row.deleter = nil
 		made.row.gone = made.row.gone || made.deleted || made.table.temporary
 	}
+
 	c.server.record.Discarded += c.forgotten
 	c.endTransaction()
 }
@@ -223,10 +231,12 @@ func (c *conn) endTransaction() {
 	for _, t := range c.lockedTables {
 		t.locker = nil
 	}
+
 	c.lockedTables = nil
 	for waiter := range c.server.waiting { // at once, or this session's next wait could look like a deadlock
 		waiter.waitsFor = nil
 	}
+
 	clear(c.server.waiting)
 	c.server.unlocked.Broadcast()
 }

@@ -101,6 +101,7 @@ func compare(a, b value) int {
 	case either >= numberKind:
 		return a.decimal().Cmp(b.decimal())
 	}
+
 	return strings.Compare(a.text, b.text)
 }
 

@@ -137,12 +137,14 @@ func Start(t testing.TB, switches Options) *Cluster {
 	case c.MultiAZ:
 		c.Admin("DROP VIEW stl_load_errors, stl_loaderror_detail")
 	}
+
 	c.ownTypes = map[uint32]uint32{}
 	for name, shown := range map[string]uint32{"super": superOID, "varbyte": varbyteOID, "geometry": 3000, "geography": 3001} {
 		var oid uint32
 		require.NoError(t, c.admin.QueryRow(t.Context(), "SELECT $1::text::regtype::oid", name).Scan(&oid))
 		c.ownTypes[oid] = shown
 	}
+
 	c.tls, c.rootCert = certificate(t)
 	c.listen()
 	c.User, c.URL = c.AddUser()

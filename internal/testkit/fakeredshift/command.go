@@ -43,16 +43,20 @@ func parseCopy(st statement) (*command, error) {
 	for ; at < len(st) && st.word(at) != "(" && st.word(at) != "from" && st.word(at) != "to"; at++ {
 		c.table += st.word(at)
 	}
+
 	for ; st.word(at) == "(" || st.word(at) == ","; at += 2 {
 		c.columns = append(c.columns, st.name(at+1))
 	}
+
 	if st.word(at) == ")" {
 		at++
 	}
+
 	at++
 	if st.word(at-1) != "from" || at >= len(st) || st.word(at) != "" {
 		return nil, st.syntaxError(at)
 	}
+
 	c.from, _ = st.value(at)
 	if err := c.readOptions(st, at+1, flagOptions, valueOptions); err != nil {
 		return nil, err
@@ -60,6 +64,7 @@ func parseCopy(st statement) (*command, error) {
 	if c.number("maxerror") > 100_000 {
 		return nil, fault("22023", "MAXERROR must be between 0 and 100000")
 	}
+
 	return c, nil
 }
 
@@ -82,10 +87,12 @@ func (c *command) readOptions(st statement, at int, flags, withValues []string) 
 		default:
 			ok = false
 		}
+
 		if !ok {
 			return st.syntaxError(at)
 		}
 	}
+
 	return nil
 }
 
@@ -120,6 +127,7 @@ func (c *command) authorize() error {
 		name, value, _ := strings.Cut(pair, "=")
 		given[name] = value
 	}
+
 	switch role, key := given["aws_iam_role"], given["aws_access_key_id"]; {
 	case c.options["session_token"] == ExpiredToken:
 		return fault("XX000", "S3ServiceException:The provided token has expired.,Status 400,Error ExpiredToken")
@@ -130,10 +138,12 @@ func (c *command) authorize() error {
 	default:
 		return fault("XX000", "S3ServiceException:Access Denied,Status 403,Error AccessDenied")
 	}
+
 	if region := c.options["region"]; region != "" && region != fakes3.Region {
 		return fault("XX000", "S3ServiceException:The bucket you are attempting to access must be addressed "+
 			"using the specified endpoint.,Status 301")
 	}
+
 	return nil
 }
 
@@ -151,12 +161,14 @@ func (c *command) files(store *fakes3.Server) (files []file, err error) {
 	if len(keys) == 0 {
 		return nil, fault("XX000", "The specified S3 prefix '%s' does not exist", from)
 	}
+
 	if c.has("manifest") {
 		keys, err = listedIn(store, from)
 		if err != nil {
 			return nil, err
 		}
 	}
+
 	for _, key := range keys {
 		contents, _ := store.Get(key)
 		if c.has("gzip") {
@@ -170,6 +182,7 @@ func (c *command) files(store *fakes3.Server) (files []file, err error) {
 		}
 		files = append(files, file{bucketURL + key, contents})
 	}
+
 	return files, nil
 }
 
@@ -183,6 +196,7 @@ func listedIn(store *fakes3.Server, manifestKey string) (keys []string, err erro
 	if text, _ := store.Get(manifestKey); json.Unmarshal(text, &manifest) != nil || len(manifest.Entries) == 0 {
 		return nil, fault("XX000", "Manifest file is not in correct json format")
 	}
+
 	for _, entry := range manifest.Entries {
 		key := strings.TrimPrefix(entry.URL, bucketURL)
 		if _, found := store.Get(key); found {
@@ -191,5 +205,6 @@ func listedIn(store *fakes3.Server, manifestKey string) (keys []string, err erro
 			return nil, fault("XX000", "Mandatory url is not present in manifest file.")
 		}
 	}
+
 	return keys, nil
 }

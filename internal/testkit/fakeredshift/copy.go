@@ -29,6 +29,7 @@ func (s *session) copy(ctx context.Context, st statement) error {
 	if err != nil {
 		return err
 	}
+
 	l := &load{command: parsed, session: s}
 	if err := l.findColumns(ctx); err != nil {
 		return err
@@ -36,10 +37,12 @@ func (s *session) copy(ctx context.Context, st statement) error {
 	if err := l.authorize(); err != nil {
 		return err
 	}
+
 	files, err := l.files(s.S3)
 	if err != nil {
 		return err
 	}
+
 	// Until here, the session's id and count are those of its previous COPY.
 	s.locked(func() { s.queryID++; s.copyID, s.copyCount = s.queryID, 0 })
 	failed := false
@@ -54,9 +57,11 @@ func (s *session) copy(ctx context.Context, st statement) error {
 			}
 		}
 	}
+
 	if err := l.keepErrors(ctx); err != nil {
 		return err
 	}
+
 	check := "Check 'stl_load_errors' system table for details."
 	if s.Serverless || s.MultiAZ {
 		check = "Check 'sys_load_error_detail' system table for details."
@@ -67,10 +72,12 @@ func (s *session) copy(ctx context.Context, st statement) error {
 	if err := l.insert(ctx); err != nil {
 		return err
 	}
+
 	s.inform("Load into table '%s' completed, %d record(s) loaded successfully.", l.name, s.copyCount)
 	if len(l.errors) > 0 {
 		s.inform("Load into table '%s' completed, %d record(s) could not be loaded.  %s", l.name, len(l.errors), check)
 	}
+
 	return nil
 }
 
@@ -87,6 +94,7 @@ func (l *load) findColumns(ctx context.Context) error {
 	if result.Err != nil {
 		return result.Err
 	}
+
 	number := func(text []byte) int { n, _ := strconv.Atoi(string(text)); return n }
 	var all []column
 	for _, row := range result.Rows {
@@ -100,9 +108,11 @@ func (l *load) findColumns(ctx context.Context) error {
 			return fault("42501", "permission denied for relation %s", l.name)
 		}
 	}
+
 	if len(l.command.columns) == 0 {
 		l.columns = slices.DeleteFunc(all, func(c column) bool { return c.isIdentity && !l.has("explicit_ids") })
 	}
+
 	for _, name := range l.command.columns {
 		at := slices.IndexFunc(all, func(c column) bool { return c.name == name })
 		if at < 0 {
@@ -110,12 +120,14 @@ func (l *load) findColumns(ctx context.Context) error {
 		}
 		l.columns = append(l.columns, all[at])
 	}
+
 	switch hasIdentity := slices.ContainsFunc(l.columns, func(c column) bool { return c.isIdentity }); {
 	case hasIdentity && !l.has("explicit_ids"):
 		return errIdentity
 	case !hasIdentity && l.has("explicit_ids"):
 		return fault("0A000", "EXPLICIT_IDS needs the identity column in the column list")
 	}
+
 	return nil
 }
 
@@ -152,10 +164,12 @@ func (l *load) noteError(slice int, url string, line line, bad *badField) {
 		}
 		details = append(details, detail)
 	}
+
 	var showsAt *time.Time
 	if !l.HidesErrorsUntilEnd {
 		showsAt = new(time.Now().Add(l.ErrorLag))
 	}
+
 	c := l.columns[bad.at]
 	last := details[len(details)-1]
 	periods := strings.Map(func(r rune) rune {

@@ -52,6 +52,7 @@ func (l *load) lines(text string) iter.Seq[line] {
 		delimiter = cmp.Or(l.options["delimiter"], ",")
 		quote = cmp.Or(l.options["quote"], `"`)
 	}
+
 	return func(yield func(line) bool) {
 		for first, record := 1, 1; text != ""; record++ {
 			fields, end := readFields(text, delimiter, quote)
@@ -78,16 +79,19 @@ func readFields(text, delimiter, quote string) (fields []field, end int) {
 			f.text += inside
 			end = min(len(text), end+len(inside)+2)
 		}
+
 		length := strings.IndexAny(text[end:], delimiter+"\n")
 		if length < 0 {
 			length = len(text) - end
 		}
+
 		f.text += text[end : end+length]
 		end += length
 		fields = append(fields, f)
 		if end == len(text) || text[end] == '\n' {
 			return fields, end
 		}
+
 		end++
 	}
 }
@@ -113,6 +117,7 @@ func (l *load) take(line line) *badField {
 	if len(line.raw) > 4<<20 {
 		return &badField{0, 1216, "Input line exceeded the maximum size of 4 MB"}
 	}
+
 	values := make([]string, len(l.columns))
 	for at, c := range l.columns {
 		switch {
@@ -132,9 +137,11 @@ func (l *load) take(line line) *badField {
 			values[at] = copyEscapes.Replace(value)
 		}
 	}
+
 	if len(line.fields) > len(l.columns) {
 		return &badField{len(l.columns) - 1, 1202, "Extra column(s) found"}
 	}
+
 	l.good.WriteString(strings.Join(values, "\t") + "\n")
 	return nil
 }
@@ -191,6 +198,7 @@ func (c column) read(text string, rounds bool) (value string, code int, reason s
 	default:
 		return c.readTime(text)
 	}
+
 	return text, 0, ""
 }
 
@@ -199,6 +207,7 @@ func superFault(text string) string {
 	if !json.Valid([]byte(text)) {
 		return "Invalid JSON for SUPER"
 	}
+
 	decoder := json.NewDecoder(strings.NewReader(text))
 	depth := 0
 	decoder.UseNumber()
@@ -207,12 +216,14 @@ func superFault(text string) string {
 		if err != nil {
 			return ""
 		}
+
 		switch token {
 		case json.Delim('['), json.Delim('{'):
 			depth++
 		case json.Delim(']'), json.Delim('}'):
 			depth--
 		}
+
 		if depth > 1000 {
 			return "Exceeded the maximum nesting depth"
 		}

@@ -25,6 +25,7 @@ func (c *Cluster) withStoredSchemas(st statement) (out statement) {
 	if len(c.foreign) == 0 {
 		return st
 	}
+
 	for at := 0; at < len(st); at++ {
 		next := st[at]
 		isQualifier := st.word(at+1) == "." && !strings.Contains(st.name(at), ".")
@@ -39,5 +40,6 @@ func (c *Cluster) withStoredSchemas(st statement) (out statement) {
 		}
 		out = append(out, next)
 	}
+
 	return out
 }

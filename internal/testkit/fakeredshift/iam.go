@@ -60,6 +60,7 @@ func (c *Cluster) serveProvisioned(w http.ResponseWriter, r *http.Request) (call
 	if action == "GetClusterCredentialsWithIAM" {
 		user = "IAMR:" + c.User
 	}
+
 	switch {
 	case !isSigned(r, "redshift"):
 		refuse(http.StatusForbidden, "AccessDenied", "User is not authorized to perform this action")
@@ -69,6 +70,7 @@ func (c *Cluster) serveProvisioned(w http.ResponseWriter, r *http.Request) (call
 		fmt.Fprintf(w, "<%sResponse><%[1]sResult><DbUser>%s</DbUser><DbPassword>%s</DbPassword></%[1]sResult></%[1]sResponse>",
 			action, user, c.issue(user))
 	}
+
 	return r.Form.Encode()
 }
 
@@ -86,6 +88,7 @@ func (c *Cluster) serveServerless(w http.ResponseWriter, r *http.Request) (call 
 	default:
 		fmt.Fprintf(w, `{"dbUser": %q, "dbPassword": %q}`, user, c.issue(user))
 	}
+
 	return fmt.Sprintf("Action=GetCredentials&DbName=%s&WorkgroupName=%s", request.DBName, request.WorkgroupName)
 }
 
@@ -106,8 +109,10 @@ func (s *session) account() (role, password string) {
 		password = issued[0]
 		s.temporary[s.user] = issued[1:]
 	}
+
 	if !slices.Contains(s.users, role) {
 		return "", password
 	}
+
 	return role, password
 }

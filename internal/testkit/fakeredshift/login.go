@@ -72,11 +72,13 @@ func (s *session) logIn(ctx context.Context, parameters map[string]string) error
 	if _, encrypted := s.conn.(*tls.Conn); !encrypted {
 		return fault("28000", `no pg_hba.conf entry for host "127.0.0.1", user "%s", database "dev", SSL off`, s.user)
 	}
+
 	for name := range parameters {
 		if !slices.Contains(startupParameters, strings.ToLower(name)) {
 			return fault("42704", `unrecognized configuration parameter "%s"`, name)
 		}
 	}
+
 	time.Sleep(s.ResumeTime)
 	role, password := s.account()
 	challenge := s.challengeMD5
@@ -89,12 +91,14 @@ func (s *session) logIn(ctx context.Context, parameters map[string]string) error
 	if parameters["database"] != "dev" {
 		return fault("3D000", `database "%s" does not exist`, parameters["database"])
 	}
+
 	const likeRedshift = "&standard_conforming_strings=off&escape_string_warning=off&timezone=UTC&jit=off" +
 		"&synchronous_commit=off&default_transaction_isolation=repeatable%20read"
 	config, err := pgconn.ParseConfig(s.upstream + likeRedshift)
 	if err != nil {
 		return err
 	}
+
 	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
 		s.client.Send(&pgproto3.NoticeResponse{Severity: notice.Severity, Code: notice.Code, Message: notice.Message})
 	}
@@ -102,6 +106,7 @@ func (s *session) logIn(ctx context.Context, parameters map[string]string) error
 	if err != nil {
 		return err
 	}
+
 	s.locked(func() {
 		s.sessions[s.server.PID()] = s
 		s.logins++
@@ -112,6 +117,7 @@ func (s *session) logIn(ctx context.Context, parameters map[string]string) error
 	} {
 		s.client.Send(&pgproto3.ParameterStatus{Name: name, Value: value})
 	}
+
 	s.client.Send(&pgproto3.BackendKeyData{ProcessID: s.server.PID(), SecretKey: []byte("none")})
 	return s.server.Exec(ctx, "SET SESSION AUTHORIZATION "+role).Close()
 }
@@ -138,6 +144,7 @@ func (s *session) challengeSHA256(password string) bool {
 	if !ok || len(answer.Data) < 8+sha256.Size {
 		return false
 	}
+
 	theirs := answer.Data[8+sha256.Size:]
 	stored := sha256.Sum256(append([]byte(password), salt...))
 	digest := sha256.Sum256(slices.Concat(stored[:], nonce, theirs))

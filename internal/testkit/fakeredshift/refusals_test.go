@@ -57,6 +57,7 @@ func TestItRefusesWhatRedshiftLacks(t *testing.T) {
 		require.ErrorContains(t, conn.Exec(ctx, sql).Close(), reason)
 		require.NoError(t, conn.Exec(ctx, "ROLLBACK").Close())
 	}
+
 	require.ErrorContains(t, conn.ExecParams(ctx, "SELECT 1.5", nil, nil, nil, []int16{1}).Read().Err, "binary NUMERIC")
 	require.ErrorContains(t, conn.ExecParams(ctx, "SELECT 1", make([][]byte, 32768), nil, nil, nil).Read().Err, "32767")
 }

@@ -122,5 +122,6 @@ func (s *Site) Upload(name, contents string) (path, access string) {
 	if grant.Token != "" {
 		access += ";token=" + grant.Token
 	}
+
 	return path, access + "' REGION '" + grant.Region + "'"
 }

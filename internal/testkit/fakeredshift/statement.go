@@ -29,19 +29,23 @@ func split(sql string) (statements []statement) {
 		} else {
 			next.text = sql[:1]
 		}
+
 		sql = sql[len(next.lead):]
 		if next.text == "'" {
 			next.text = sql[:literalEnd(sql)]
 		}
+
 		sql = sql[len(next.text):]
 		if next.text != ";" && next.text != "" {
 			current = append(current, next)
 		}
+
 		if (next.text == ";" || sql == "") && len(current) > 0 {
 			statements = append(statements, current)
 			current = nil
 		}
 	}
+
 	return statements
 }
 
@@ -83,6 +87,7 @@ func (s *session) execute(ctx context.Context, p portal) error {
 	if len(p.sql) > 16<<20 {
 		return fault("42601", "Statement is too large. Statement Size: %d bytes. Maximum Allowed: 16777216 bytes", len(p.sql))
 	}
+
 	s.locked(func() { s.statements = append(s.statements, p.sql) })
 	st := split(p.sql)[0]
 	wasOpen := s.server.TxStatus() != 'I'
@@ -96,6 +101,7 @@ func (s *session) execute(ctx context.Context, p portal) error {
 	if err == nil {
 		s.client.Send(&pgproto3.CommandComplete{CommandTag: []byte(tag)})
 	}
+
 	return err
 }
 
@@ -112,10 +118,12 @@ func (s *session) run(ctx context.Context, st statement, p portal) (tag string, 
 			return "", err
 		}
 	}
+
 	translated, err := s.translate(st)
 	if err != nil {
 		return "", err
 	}
+
 	return s.forward(ctx, translated, p)
 }
 
@@ -174,10 +182,12 @@ func (s *session) translate(st statement) (string, error) {
 	if err := s.checkCommand(st); err != nil {
 		return "", err
 	}
+
 	defining := st.word(0) == "create" && slices.Contains([]string{st.word(1), st.word(2)}, "table")
 	if defining {
 		st = st.withoutLayout()
 	}
+
 	st = s.withStoredSchemas(st)
 	out := slices.Clone(st)
 	depth := 0
@@ -214,6 +224,7 @@ func (s *session) translate(st statement) (string, error) {
 			out[at+1].text = ""
 		}
 	}
+
 	return out.String(), nil
 }
 
@@ -239,6 +250,7 @@ func (s *session) checkCommand(st statement) error {
 	case first == "set" && !slices.Contains([]string{"datestyle", "timezone", "search_path", "statement_timeout"}, second):
 		return fault("42704", `unrecognized configuration parameter "%s"`, second)
 	}
+
 	return nil
 }
 
@@ -274,6 +286,7 @@ func (st statement) translateType(at int) error {
 	if slices.Contains([]string{"bytea", "json", "jsonb", "uuid", "serial", "bigserial", "money", "xml"}, name) || st.word(at+1) == "[" {
 		return fault("0A000", `type "%s" is not supported`, name)
 	}
+
 	size, _ := strconv.Atoi(st.word(at + 2))
 	switch most := map[string]int{"varchar": 65535, "char": 4096, "numeric": 38, "decimal": 38}[name]; {
 	case st.word(at+1) != "(" && defaultSizes[name] != "":
@@ -283,6 +296,7 @@ func (st statement) translateType(at int) error {
 	case st.word(at+1) == "(" && most > 0 && size > most:
 		return fault("22023", "size for type %s cannot exceed %d", name, most)
 	}
+
 	return nil
 }
 
@@ -301,5 +315,6 @@ func (s *session) call(name string) string {
 	case "version":
 		return "'PostgreSQL 8.0.2 on i686-pc-linux-gnu, compiled by GCC gcc (GCC) 3.4.2, Redshift 1.0.99999'"
 	}
+
 	return ""
 }

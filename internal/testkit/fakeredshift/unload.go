@@ -25,6 +25,7 @@ func (s *session) unload(ctx context.Context, st statement) error {
 	if st.word(1) != "(" || st.word(3) != ")" || st.word(4) != "to" {
 		return st.syntaxError(1)
 	}
+
 	c := &command{options: map[string]string{}}
 	if err := c.readOptions(st, 6, unloadFlags, unloadValues); err != nil {
 		return err
@@ -35,16 +36,19 @@ func (s *session) unload(ctx context.Context, st statement) error {
 	if err := c.authorize(); err != nil {
 		return err
 	}
+
 	path, _ := st.value(5)
 	prefix := strings.TrimPrefix(path, bucketURL)
 	if len(s.S3.Keys(prefix)) > 0 {
 		return fault("XX000", "Specified unload destination on S3 is not empty.")
 	}
+
 	query, _ := st.value(2)
 	result, err := s.selectToUnload(ctx, split(query)[0])
 	if err != nil {
 		return err
 	}
+
 	for i, rows := range filesOf(result.Rows, c.options["parallel"] != "off") {
 		contents, err := s.parquetOf(result.FieldDescriptions, rows)
 		if err != nil {
@@ -54,6 +58,7 @@ func (s *session) unload(ctx context.Context, st statement) error {
 			s.S3.Put(fmt.Sprintf("%s%03d.parquet", prefix, 999+i), contents) // so that a longer name follows
 		}
 	}
+
 	s.unloadCount = int64(len(result.Rows))
 	s.inform("UNLOAD completed, %d record(s) unloaded successfully.", s.unloadCount)
 	return nil
@@ -95,6 +100,7 @@ func (s *session) parquetOf(fields []pgconn.FieldDescription, rows [][][]byte) (
 		}
 		group[fmt.Sprintf("%04d_%s", i, field.Name)] = parquet.Optional(node) // a Group sorts its columns by name
 	}
+
 	var file bytes.Buffer
 	writer := parquet.NewWriter(&file, parquet.NewSchema("schema", group), parquet.Compression(&parquet.Snappy))
 	for _, cells := range rows {
@@ -109,6 +115,7 @@ func (s *session) parquetOf(fields []pgconn.FieldDescription, rows [][][]byte) (
 			return nil, err
 		}
 	}
+
 	err := writer.Close()
 	return file.Bytes(), err
 }
@@ -139,9 +146,11 @@ func (s *session) parquetType(field pgconn.FieldDescription) (parquet.Node, func
 	case pgtype.TimestampOID, pgtype.TimestamptzOID:
 		return parquet.Leaf(parquet.Int96Type), func(text string) any { return int96Of(momentOf(text)) }
 	}
+
 	if s.ownTypes[field.DataTypeOID] == superOID {
 		return parquet.JSON(), func(text string) any { return s.spell(field.DataTypeOID, []byte(text)) }
 	}
+
 	return nil, nil
 }
 

@@ -82,10 +82,12 @@ func (s *session) converse(ctx context.Context) {
 			s.client.Send(&pgproto3.ReadyForQuery{TxStatus: s.server.TxStatus()})
 			_ = s.client.Flush() // Receive finds a client that has gone
 		}
+
 		request, err := s.client.Receive()
 		if err != nil {
 			return
 		}
+
 		switch request.(type) {
 		case *pgproto3.Terminate:
 			return
@@ -94,9 +96,11 @@ func (s *session) converse(ctx context.Context) {
 		default:
 			ready = false
 		}
+
 		if s.skipping {
 			continue
 		}
+
 		if err := s.answer(ctx, request); err != nil {
 			if s.server.TxStatus() == 'T' {
 				_ = s.server.Exec(ctx, "SELECT 1/0").Close() // our own refusals abort the transaction too
@@ -141,6 +145,7 @@ func (s *session) answer(ctx context.Context, request pgproto3.FrontendMessage) 
 	case *pgproto3.Execute:
 		return s.execute(ctx, s.portal)
 	}
+
 	return nil
 }
 
@@ -171,9 +176,11 @@ func (s *session) sendFields(fields []pgconn.FieldDescription) error {
 			TypeModifier: field.TypeModifier, Format: field.Format,
 		})
 	}
+
 	if len(fields) > 0 {
 		s.client.Send(&description)
 	}
+
 	return nil
 }
 
@@ -184,6 +191,7 @@ func (s *session) forward(ctx context.Context, sql string, p portal) (tag string
 	if p.describe {
 		err = s.sendFields(fields)
 	}
+
 	for count := 1; err == nil && rows.NextRow(); count++ {
 		values := rows.Values()
 		for i, value := range values {
@@ -196,6 +204,7 @@ func (s *session) forward(ctx context.Context, sql string, p portal) (tag string
 			err = s.client.Flush()
 		}
 	}
+
 	completed, failure := rows.Close()
 	return completed.String(), errors.Join(failure, err)
 }
@@ -220,6 +229,7 @@ func (s *session) spell(oid uint32, value []byte) []byte {
 	case shown != 0:
 		return bytes.ToUpper(value[len(`\x`):])
 	}
+
 	return value
 }
 

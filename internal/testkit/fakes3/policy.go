@@ -55,6 +55,7 @@ func (s *Server) admits(w http.ResponseWriter, r *http.Request) bool {
 	default:
 		return true
 	}
+
 	return false
 }
 
@@ -83,17 +84,20 @@ func (s *Server) withDownloadRules(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
+
 		if wanted := r.Header.Get("If-Match"); wanted != "" && wanted != fmt.Sprintf(`"%x"`, object.Hash) {
 			Refuse(w, r, http.StatusPreconditionFailed, "PreconditionFailed",
 				"At least one of the pre-conditions you specified did not hold")
 			return
 		}
+
 		if r.Header.Get("X-Amz-Checksum-Mode") == "ENABLED" && r.Header.Get("Range") == "" {
 			contents, _ := s.Get(keyOf(r))
 			digest := crc64.New(crc64.MakeTable(0x9a6c9329ac4bc9b5))
 			_, _ = digest.Write(contents)
 			w.Header().Set("X-Amz-Checksum-Crc64nvme", base64.StdEncoding.EncodeToString(digest.Sum(nil)))
 		}
+
 		next.ServeHTTP(w, r)
 	})
 }

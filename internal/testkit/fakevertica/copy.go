@@ -45,10 +45,12 @@ func (s *session) copy(sql masked) error {
 	if err := l.checkClauses(); err != nil {
 		return err
 	}
+
 	target, err := l.prepare()
 	if err != nil {
 		return err
 	}
+
 	s.send('G', []byte{0, 0, 0})
 	s.accepted = 0
 	s.rejected = 0
@@ -58,6 +60,7 @@ func (s *session) copy(sql masked) error {
 	if _, err := s.db.CopyFrom(s.ctx, &l.loaded, target); err != nil {
 		return inVerticasWords(err)
 	}
+
 	return l.keepRejects()
 }
 
@@ -85,6 +88,7 @@ func (l *load) prepare() (string, error) {
 	if types.Err != nil {
 		return "", inVerticasWords(types.Err)
 	}
+
 	l.parser = parser{delimiter: cmp.Or(l.value("delimiter"), "|")[0], quote: l.value("quote"), enforceLength: l.clause("enforce") != ""}
 	var stored []string
 	for item := range strings.SplitSeq(l.clause("columns"), ", ") {
@@ -92,6 +96,7 @@ func (l *load) prepare() (string, error) {
 		if parts == nil {
 			return "", refuse("42601", "Syntax error at or near %q", item)
 		}
+
 		name := l.sql.value(parts[1])
 		native := fold(parts[2])
 		isFiller := parts[2] != ""
@@ -105,8 +110,10 @@ func (l *load) prepare() (string, error) {
 			native = string(types.Rows[at][1])
 			stored = append(stored, l.sql.unmask(parts[1]))
 		}
+
 		l.parser.columns = append(l.parser.columns, newColumn(l.server.spelling(name), native, l.sql.value(parts[3]), isFiller))
 	}
+
 	statement := fmt.Sprintf("COPY %s (%s) FROM STDIN", table, strings.Join(stored, ", "))
 	_, err := l.db.CopyFrom(l.ctx, strings.NewReader(""), statement) // a missing privilege shows before any data is asked for
 	return statement, inVerticasWords(err)
@@ -131,6 +138,7 @@ func (l *load) readRecords() error {
 			}
 		}
 	}
+
 	return records.Err()
 }
 
@@ -153,6 +161,7 @@ func (c *copyData) Read(into []byte) (int, error) {
 			return 0, errors.New("the client left in mid-COPY")
 		}
 	}
+
 	n := copy(into, c.unread)
 	c.unread = c.unread[n:]
 	return n, nil
@@ -164,15 +173,18 @@ func (l *load) keepRejects() error {
 	for _, r := range slices.Backward(l.rejects) { // a table has no order
 		fmt.Fprintf(&rows, "%d\t%s\t%s\n", r.number, forPostgres(r.data[:min(len(r.data), longestKept)]), forPostgres(r.reason))
 	}
+
 	for _, r := range l.rejects {
 		fmt.Fprintf(&exceptions, "COPY: Input record %d has been rejected (%s).\n", r.number, r.reason)
 		data.WriteString(r.data + "\n")
 	}
+
 	for path, text := range map[string]string{l.value("exceptions"): exceptions.String(), l.value("rejectFile"): data.String()} {
 		if path != "" && os.WriteFile(path, []byte(text), 0o600) != nil {
 			return refuse("58030", "Could not open file [%s] for writing", path)
 		}
 	}
+
 	if table := l.sql.unmask(l.clause("rejectTable")); table != "" {
 		create := "CREATE TEMP TABLE IF NOT EXISTS " + table + " (row_number bigint, rejected_data text, rejected_reason text)"
 		if _, err := l.db.CopyFrom(l.ctx, strings.NewReader(strings.ToValidUTF8(rows.String(), "")),
@@ -180,6 +192,7 @@ func (l *load) keepRejects() error {
 			return inVerticasWords(err)
 		}
 	}
+
 	table := l.clause("table")
 	stream := fmt.Sprintf("%s\t%s\t%d\t%d\n", forPostgres(l.value("stream")),
 		forPostgres(l.sql.value(table[strings.LastIndex(table, ".")+1:])), l.accepted, l.rejected)

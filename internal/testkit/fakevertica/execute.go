@@ -67,12 +67,14 @@ func (s *session) execute(statement string) (err error) {
 	default:
 		err = s.atomically(func() error { return s.query(verb, sql) })
 	}
+
 	if err == nil && s.autocommit {
 		err = s.run("COMMIT")
 	}
 	if err == nil {
 		s.send('C', []byte(verb+"\x00"))
 	}
+
 	return err
 }
 
@@ -115,6 +117,7 @@ func (s *session) query(verb string, sql masked) error {
 	if s.server.InexactPower {
 		sql.code = strings.ReplaceAll(sql.code, "POWER(", "inexact_power(")
 	}
+
 	result := s.db.ExecParams(s.ctx, cmp.Or(answers[strings.ToUpper(sql.code)], sql.forPostgres()), nil, nil, nil, nil)
 	fields := slices.Clone(result.FieldDescriptions())
 	if len(fields) > 0 {
@@ -127,6 +130,7 @@ func (s *session) query(verb string, sql masked) error {
 		}
 		s.sendHeadings(headings...)
 	}
+
 	for result.NextRow() {
 		cells := slices.Clone(result.Values())
 		for i, cell := range cells {
@@ -139,11 +143,13 @@ func (s *session) query(verb string, sql masked) error {
 		}
 		s.sendRow(cells...)
 	}
+
 	tag, err := result.Close()
 	if err == nil && slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "MERGE"}, verb) {
 		s.sendHeadings(heading{"OUTPUT", intOID, -1})
 		s.sendRow(strconv.AppendInt(nil, tag.RowsAffected(), 10))
 	}
+
 	return inVerticasWords(err)
 }
 
@@ -160,5 +166,6 @@ func inOctal(bytea []byte) []byte {
 			out = append(out, b)
 		}
 	}
+
 	return out
 }

@@ -59,6 +59,7 @@ func (p parser) parse(record []byte) (string, error) {
 	if len(fields) != len(p.columns) {
 		return "", fmt.Errorf("wrong number of columns: found %d, expected %d", len(fields), len(p.columns))
 	}
+
 	var stored []string
 	for i, column := range p.columns {
 		value := `\N`
@@ -72,6 +73,7 @@ func (p parser) parse(record []byte) (string, error) {
 			stored = append(stored, value)
 		}
 	}
+
 	return strings.Join(stored, "\t") + "\n", nil
 }
 
@@ -83,6 +85,7 @@ func (p parser) split(record []byte) (fields []*string, err error) {
 		if enclosed {
 			at++
 		}
+
 		var text []byte
 		for ; at < len(record) && (enclosed && !isQuote() || !enclosed && record[at] != p.delimiter); at++ {
 			if record[at] == '\\' && at+1 < len(record) {
@@ -90,18 +93,21 @@ func (p parser) split(record []byte) (fields []*string, err error) {
 			}
 			text = append(text, record[at])
 		}
+
 		if enclosed {
 			at++
 			if at > len(record) || at < len(record) && record[at] != p.delimiter {
 				return nil, errors.New("an enclosed value is not closed just before a delimiter")
 			}
 		}
+
 		if enclosed || len(text) > 0 {
 			fields = append(fields, new(string(text)))
 		} else {
 			fields = append(fields, nil)
 		}
 	}
+
 	return fields, nil
 }
 
@@ -125,6 +131,7 @@ func (c column) convert(text string, enforceLength bool) (string, error) {
 	if c.kind == "int" && text == "-9223372036854775808" { // the bits that stand for NULL
 		return `\N`, nil
 	}
+
 	if c.isHex {
 		value, err := hex.DecodeString(strings.TrimPrefix(text, "0x"))
 		if err != nil {
@@ -132,6 +139,7 @@ func (c column) convert(text string, enforceLength bool) (string, error) {
 		}
 		text = string(value)
 	}
+
 	isBinary := strings.HasSuffix(c.kind, "binary")
 	if (isBinary || strings.HasSuffix(c.kind, "char")) && len(text) > c.size {
 		if enforceLength {
@@ -139,8 +147,10 @@ func (c column) convert(text string, enforceLength bool) (string, error) {
 		}
 		text = text[:c.size]
 	}
+
 	if isBinary {
 		text = `\x` + hex.EncodeToString([]byte(text))
 	}
+
 	return forPostgres(text), nil
 }

@@ -64,6 +64,7 @@ func (s *session) serve() {
 	if s.db != nil {
 		defer s.db.Close(context.Background()) // which rolls back
 	}
+
 	for err == nil {
 		s.send('Z', []byte{s.db.TxStatus()})
 		var statement string
@@ -71,19 +72,23 @@ func (s *session) serve() {
 		if err != nil {
 			break
 		}
+
 		s.server.locked(func() { s.server.statements = append(s.server.statements, statement) })
 		if s.server.OnStatement != nil {
 			s.server.OnStatement(statement)
 		}
+
 		err = s.execute(statement)
 		if last := s.server.HangsUpAfter; last != "" && strings.HasPrefix(statement, last) {
 			return
 		}
+
 		if r, ok := errors.AsType[*refusal](err); ok {
 			s.sendRefusal(r)
 			err = nil
 		}
 	}
+
 	if r, ok := errors.AsType[*refusal](err); ok {
 		s.sendRefusal(r)
 		_ = s.out.Flush()
@@ -112,6 +117,7 @@ func (s *session) logIn() error {
 		if err != nil {
 			return err
 		}
+
 		switch code := wire.Uint32(body); {
 		case code == tlsRequest && s.server.TLS != nil:
 			_, _ = s.socket.Write([]byte("S"))
@@ -150,15 +156,18 @@ func (s *session) authenticate(startup string, secure bool) error {
 	if setting("database") == "closed" {
 		return &refusal{"FATAL", "3D000", "Database is closed"}
 	}
+
 	if s.server.MD5 {
 		s.send('R', append(wire.AppendUint32(nil, askMD5), salt...))
 	} else {
 		s.send('R', wire.AppendUint32(nil, askCleartext))
 	}
+
 	_, given, err := s.receive()
 	if err != nil {
 		return err
 	}
+
 	var password string
 	s.server.locked(func() {
 		password = s.server.passwords[s.user]
@@ -172,18 +181,22 @@ func (s *session) authenticate(startup string, secure bool) error {
 	if password == "" || string(given) != password+"\x00" {
 		return &refusal{"FATAL", "28000", "Invalid username or password"}
 	}
+
 	if s.server.LoginRequest != 0 {
 		s.send('R', wire.AppendUint32(nil, s.server.LoginRequest))
 		return cmp.Or(s.out.Flush(), io.EOF)
 	}
+
 	if err := s.connectToPostgres(); err != nil {
 		return err
 	}
+
 	s.send('R', wire.AppendUint32(nil, welcome))
 	s.send('K', wire.AppendUint32(wire.AppendUint32(nil, uint32(s.id)), 0))
 	if s.user != "dbadmin" {
 		return s.run("SET ROLE " + s.user)
 	}
+
 	return nil
 }
 

@@ -49,6 +49,7 @@ func relay(t testing.TB, serverURL string, bytes int64, then func(server io.Writ
 			if err != nil {
 				return
 			}
+
 			running.Go(func() {
 				defer client.Close()
 				upstream, err := net.Dial("tcp", server)

@@ -93,9 +93,11 @@ func (s *session) define(sql masked) error {
 		s.server.locked(func() { s.server.passwords[user[1]] = sql.value(user[2]) })
 		return s.run("CREATE ROLE " + user[1])
 	}
+
 	if s.server.major() < 7 && strings.Contains(sql.code, " ENABLED") {
 		return refuse("42601", `Syntax error at or near "ENABLED"`)
 	}
+
 	sql.code = binaryType.ReplaceAllStringFunc(sql.code, func(native string) string {
 		domain := `v_catalog."` + fold(native) + `"`
 		_ = s.run("CREATE DOMAIN " + domain + " AS bytea") // it may exist

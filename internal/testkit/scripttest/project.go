@@ -50,6 +50,7 @@ func (f *Folder) Job(newJob func(engine.RunOptions) (*jobs.Job, error)) Result {
 	if err != nil {
 		return Result{Report: runreport.FailedReport(runreport.NewFailure(err))}
 	}
+
 	result.Report, err = job.Execute(f.t.Context())
 	require.NoError(f.t, err)
 	require.True(f.t, result.Balanced(), "the counts must balance: %+v", result.Counts)

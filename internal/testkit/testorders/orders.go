@@ -46,6 +46,7 @@ func Write(t testing.TB, path string, rows int, badShare float64) (badLines []in
 		}
 		_, _ = out.WriteString(strings.Join(fields, ",") + "\n")
 	}
+
 	require.NoError(t, out.Flush())
 	require.NoError(t, file.Close())
 	return badLines

@@ -22,6 +22,7 @@ func URL(t testing.TB) string {
 	if server == "" {
 		testenv.Missing(t, "STEVEDORE_TEST_POSTGRES is not set: run `make test`, or `scripts/with-postgres go test ...`")
 	}
+
 	admin := Connect(t, server)
 	name := "test_" + strings.ToLower(rand.Text())
 	_, err := admin.Exec(t.Context(), "CREATE DATABASE "+name)

@@ -73,6 +73,7 @@ func drawText(t *rapid.T, as record.Type) string {
 		form := rapid.SampledFrom([]string{`{"k":?}`, `[?,12345678901234567890]`, `[]`}).Draw(t, "json")
 		return strings.ReplaceAll(form, "?", string(text))
 	}
+
 	return Text().Draw(t, "text")
 }
 

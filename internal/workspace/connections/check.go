@@ -67,6 +67,7 @@ func browse(ctx context.Context, driver *connectors.Driver, target string, use f
 	if driver.Open == nil {
 		return nil
 	}
+
 	session, err := driver.Open(ctx, connectors.Endpoint{URL: target, ReadOnly: true})
 	if err != nil {
 		return err
@@ -76,5 +77,6 @@ func browse(ctx context.Context, driver *connectors.Driver, target string, use f
 	if browser, ok := session.(connectors.Browser); ok {
 		return use(browser)
 	}
+
 	return nil
 }

@@ -43,6 +43,7 @@ func (r *Resolver) locate(name string) (location watermark.Location) {
 	} else {
 		location.Address = serverAddress(address, driver)
 	}
+
 	return location
 }
 

@@ -54,6 +54,7 @@ func (m *Manager) Save(name string, address connurl.Address) (passwordSaved bool
 		password = address.Password
 		address.Password = ""
 	}
+
 	connection := projectstore.Connection{Name: name, URL: address.URL(), HasPassword: password != ""}
 	if _, err := m.config.Drivers.Parse(connection.URL); err != nil {
 		return false, err
@@ -63,6 +64,7 @@ func (m *Manager) Save(name string, address connurl.Address) (passwordSaved bool
 	if err != nil {
 		return false, err
 	}
+
 	for _, other := range existing {
 		isSame := other.Name == name || other.URL == connection.URL
 		if isSame && other.HasPassword && address.Password == "" {
@@ -75,6 +77,7 @@ func (m *Manager) Save(name string, address connurl.Address) (passwordSaved bool
 		m.config.Secrets.Add(password)
 		passwordSaved = m.config.Passwords.Save(connection.URL, password)
 	}
+
 	return passwordSaved, m.config.Project.Connections.Save(connection)
 }
 
@@ -82,15 +85,18 @@ func (m *Manager) checkStorable(name string, address connurl.Address) error {
 	if strings.TrimSpace(name) == "" || strings.Contains(name, "=") {
 		return errcode.InvalidURL.Errorf("a connection needs a name, with no = in it")
 	}
+
 	driver := m.driverFor(address)
 	if driver == nil {
 		return errcode.InvalidURL.Errorf("a connection needs a known kind, and a file database needs a path")
 	}
+
 	for option, value := range address.Options {
 		if isSecret(driver, option) && value != "" && !connurl.IsEnvReference(value) {
 			return errcode.InvalidURL.Errorf("the option %s is a secret, which a project never holds; write ${env:NAME}", option)
 		}
 	}
+
 	return nil
 }
 
@@ -151,11 +157,13 @@ func (m *Manager) endpoint(address connurl.Address, dir string) (driver *connect
 	if driver == nil {
 		return nil, "", cmp.Or(envErr, m.config.Drivers.UnknownFormError())
 	}
+
 	for option, value := range address.Options {
 		if isSecret(driver, option) {
 			m.config.Secrets.Add(value)
 		}
 	}
+
 	if envErr != nil {
 		return nil, "", envErr
 	}
@@ -163,6 +171,7 @@ func (m *Manager) endpoint(address connurl.Address, dir string) (driver *connect
 	if driver.File && !filepath.IsAbs(address.Path) {
 		address.Path, err = filepath.Abs(filepath.Join(dir, address.Path))
 	}
+
 	return driver, address.URL(), err
 }
 

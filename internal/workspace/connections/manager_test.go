@@ -32,6 +32,7 @@ func TestAPasswordGoesToTheKeyringOrIsAskedFor(t *testing.T) {
 		if !hasKeyring {
 			keyring.MockInitWithError(keyring.ErrUnsupportedPlatform)
 		}
+
 		path := filepath.Join(t.TempDir(), "p.stv")
 		first := open(t, path)
 		address, err := first.ParseAddress(server.String())
@@ -53,6 +54,7 @@ func TestAPasswordGoesToTheKeyringOrIsAskedFor(t *testing.T) {
 			_, err := later.TestNamedConnection(t.Context(), workspace.Setup{}, "dw")
 			require.ErrorContains(t, err, "refused the login")
 		}
+
 		version, err := later.TestNamedConnection(t.Context(), workspace.Setup{}, "dw")
 		require.NoError(t, err)
 		require.Contains(t, version, "PostgreSQL")

@@ -76,6 +76,7 @@ func (r *Resolver) resolve(name string) (c resolved, err error) {
 	if err != nil {
 		return resolved{}, fmt.Errorf("connection %s: %w", name, err)
 	}
+
 	return c, nil
 }
 
@@ -91,12 +92,14 @@ func (r *Resolver) Connection(ctx context.Context, name string) (*connectors.Dri
 	if err != nil {
 		return nil, "", err
 	}
+
 	if c.HasPassword {
 		c.address.Password, err = r.manager.password(ctx, c.Connection)
 		if err != nil {
 			return nil, "", err
 		}
 	}
+
 	driver, target, err := r.manager.endpoint(c.address, c.dir)
 	if err != nil {
 		return nil, "", fmt.Errorf("connection %s: %w", name, err)
@@ -189,5 +192,6 @@ func (r *Resolver) NameOfFile(path string) string {
 			return name
 		}
 	}
+
 	return ""
 }

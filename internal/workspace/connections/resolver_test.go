@@ -16,6 +16,7 @@ func TestAGivenConnectionWinsOverARecalledOneAndThatOverASubstitute(t *testing.T
 	for _, name := range []string{"db", "test"} {
 		require.NoError(t, w.Project.Connections.Save(projectstore.Connection{Name: name, URL: "sqlite:" + name + ".db"}))
 	}
+
 	var overrides connections.Overrides
 	expect := func(file, overrideURL string) {
 		t.Helper()

@@ -44,6 +44,7 @@ func (a Address) URL() string {
 	} else if a.User != "" {
 		whole.User = url.User(a.User)
 	}
+
 	return hidden.restore(whole.String())
 }
 

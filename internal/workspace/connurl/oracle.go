@@ -33,6 +33,7 @@ func parseOracleJDBC(text string) (Address, error) {
 		return Address{}, errcode.InvalidURL.Errorf("an Oracle JDBC URL must look like jdbc:oracle:thin:@//host:port/service, " +
 			"jdbc:oracle:thin:@host:port:SID, or jdbc:oracle:thin:@ and a TNS alias or descriptor")
 	}
+
 	address := Address{Kind: "oracle", User: parts["user"], Password: strings.Trim(parts["password"], `"`), Options: map[string]string{}}
 	target, parameters, _ := strings.Cut(strings.TrimSpace(parts["target"]), "?")
 	if err := address.setOracleTarget(target); err != nil {
@@ -41,6 +42,7 @@ func parseOracleJDBC(text string) (Address, error) {
 	if err := address.setOracleParameters(parameters); err != nil {
 		return Address{}, err
 	}
+
 	return address.Map(hidden.restore), nil
 }
 
@@ -64,6 +66,7 @@ func (a *Address) setOracleTarget(target string) error {
 	default: // an alias, a descriptor, or a longer Easy Connect string
 		a.Options["connect"] = target
 	}
+
 	return nil
 }
 
@@ -91,6 +94,7 @@ func (a *Address) setOracleParameters(parameters string) error {
 			a.Options[option] = value
 		}
 	}
+
 	return nil
 }
 

@@ -95,6 +95,7 @@ func (d Drivers) parseURL(text, jdbcOptions string) (Address, error) {
 			query.Set(strings.TrimSpace(name), value)
 		}
 	}
+
 	for name, values := range query {
 		switch strings.ToLower(name) {
 		case "user", "uid":
@@ -105,6 +106,7 @@ func (d Drivers) parseURL(text, jdbcOptions string) (Address, error) {
 			address.Options[name] = values[0]
 		}
 	}
+
 	return address.Map(hidden.restore), nil
 }
 

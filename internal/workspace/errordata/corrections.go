@@ -36,6 +36,7 @@ func (m Manager) ImportFixes(ctx context.Context, runID int64, path string) (ids
 			if listed[id] {
 				return fmt.Errorf("%s: %w", path, errCannotFix(&row, "is listed twice; keep one"))
 			}
+
 			listed[id] = true
 
 			query := projectstore.RejectQuery{Run: runID, IDs: []int64{id}, State: projectstore.StateOpen}
@@ -47,6 +48,7 @@ func (m Manager) ImportFixes(ctx context.Context, runID int64, path string) (ids
 				return err
 			}
 		}
+
 		return nil
 	})
 	return ids, err
@@ -76,6 +78,7 @@ func (m Manager) rejectOf(runID int64, row projectstore.Reject) (id int64, err e
 	case len(found) > 1:
 		return 0, errCannotFix(&row, "stands for %d rejects; take it out of the file, and fix each with `stevedore fix --id`", len(found))
 	}
+
 	return found[0].ID, nil
 }
 
@@ -109,6 +112,7 @@ func (f *fixer) correct(reject *projectstore.Reject, row projectstore.Reject) (c
 	case rawChanged:
 		return f.apply(reject, Fix{Raw: true, Text: raw})
 	}
+
 	return false, nil
 }
 
@@ -128,6 +132,7 @@ func (m Manager) readExport(ctx context.Context, path string) (rows []projectsto
 	if err != nil {
 		return nil, err
 	}
+
 	for _, name := range []string{"file", "line", "field", "value"} {
 		if batch.Schema.Index(name) < 0 {
 			return nil, errcode.FileLayout.Errorf("%s is not exported error data: it needs the columns file, line, field and value", path)
@@ -146,11 +151,13 @@ func (m Manager) readExport(ctx context.Context, path string) (rows []projectsto
 			return nil, errcode.FileLayout.Errorf("%s line %d: %q is not a line's number; change only the value and raw columns",
 				path, batch.Origins[i].Line, text("line"))
 		}
+
 		id, _ := strconv.ParseInt(strings.TrimSpace(text("id")), 10, 64)
 		rows = append(rows, projectstore.Reject{ID: id, Reject: record.Reject{
 			Node: text("node"), File: text("file"), Line: line, Field: text("field"), Value: text("value"), Raw: text("raw"),
 		}})
 	}
+
 	return rows, nil
 }
 
@@ -160,6 +167,7 @@ func (m Manager) readAsText(ctx context.Context, path string) (*record.Batch, er
 	if err != nil {
 		return nil, err
 	}
+
 	s := script.New("Corrections")
 	s.Nodes = []script.Node{{ID: "read", Type: "file.read", Properties: map[string]json.RawMessage{
 		"path":       script.Plain(path),
@@ -174,5 +182,6 @@ func (m Manager) readAsText(ctx context.Context, path string) (*record.Batch, er
 	if len(read.Rejects) > 0 {
 		return nil, errcode.FileLayout.Errorf("%s line %d %s", path, read.Rejects[0].Line, read.Rejects[0].Reason)
 	}
+
 	return read.Rows, nil
 }

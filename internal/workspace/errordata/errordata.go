@@ -53,5 +53,6 @@ func (m Manager) Export(rejects projectstore.RejectQuery, path string) error {
 	if err != nil {
 		return err
 	}
+
 	return file.Close(context.Background())
 }

@@ -49,6 +49,7 @@ func newFile(path string, schema record.Schema) (*File, error) {
 	if err := atomicfile.Check(path); err != nil {
 		return nil, err
 	}
+
 	return &File{
 		path:    path,
 		format:  format,
@@ -116,6 +117,7 @@ func (f *File) Retract(kept int64) error {
 	if err := f.flush(); err != nil {
 		return err
 	}
+
 	shorter := newRejectQueue(f.pending.Schema)
 	left := kept
 	err := f.eachBatch(f.all, func(batch *record.Batch) error {
@@ -127,6 +129,7 @@ func (f *File) Retract(kept int64) error {
 		shorter.Close()
 		return err
 	}
+
 	f.all.Close()
 	f.all = shorter
 	f.added = kept
@@ -142,6 +145,7 @@ func (f *File) Save(ctx context.Context) error {
 	if err := f.flush(); err != nil {
 		return err
 	}
+
 	const sheetRows = 1 << 20 // past that a workbook cannot be written, which must be known before the commit
 	hasDoubled := f.added >= 2*f.inFile
 	overfillsSheet := f.format == formats.Excel && f.added >= sheetRows
@@ -151,6 +155,7 @@ func (f *File) Save(ctx context.Context) error {
 	case f.canAppend && !hasDoubled && !overfillsSheet:
 		return f.appendTo(ctx, f.overflowPath(), formats.CSV)
 	}
+
 	return f.rewrite(ctx)
 }
 
@@ -176,6 +181,7 @@ func (f *File) appendTo(ctx context.Context, path, format string) error {
 	if path == f.path {
 		f.inFile = f.added
 	}
+
 	f.markSaved()
 	return nil
 }
@@ -186,6 +192,7 @@ func (f *File) rewrite(ctx context.Context) error {
 		return err
 	}
 	defer file.Discard()
+
 	if err := f.write(ctx, file, f.path, f.format, true, f.all); err != nil {
 		return err
 	}
@@ -195,6 +202,7 @@ func (f *File) rewrite(ctx context.Context) error {
 	if f.inFile < f.saved {
 		_ = os.Remove(f.overflowPath()) // its rows are in the file now
 	}
+
 	f.inFile = f.added
 	f.markSaved()
 	return nil
@@ -213,6 +221,7 @@ func (f *File) write(ctx context.Context, out io.Writer, path, format string, he
 	if err != nil {
 		return err
 	}
+
 	err = f.eachBatch(rows, func(batch *record.Batch) error {
 		if err := ctx.Err(); err != nil {
 			return err

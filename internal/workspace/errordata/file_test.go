@@ -28,6 +28,7 @@ func linesIn(t require.TestingT, path string) (lines []string) {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
+
 	registry, err := components.NewRegistry(builtin.Specs()...)
 	require.NoError(t, err)
 	e, err := (&workspace.Workspace{Toolbox: workspace.Toolbox{Components: registry}}).Engine(workspace.Setup{})
@@ -40,9 +41,11 @@ func linesIn(t require.TestingT, path string) (lines []string) {
 		require.ErrorContains(t, err, "has no record", "only JSON with no rows has no columns")
 		return nil
 	}
+
 	for row := range preview.Rows.Len() {
 		lines = append(lines, *preview.Rows.Row(row)[preview.Rows.Schema.Index("line")])
 	}
+
 	return lines
 }
 
@@ -74,6 +77,7 @@ func TestEverySavedRejectIsOnTheDiskOnce(t *testing.T) {
 				require.ElementsMatch(t, want, append(linesIn(t, file.path), linesIn(t, file.overflowPath())...))
 			}
 		}
+
 		require.NoError(t, file.Close(context.Background()))
 		require.Equal(t, strings.Join(want, " "), strings.Join(linesIn(t, file.path), " "))
 		entries, err := os.ReadDir(dir)
@@ -98,6 +102,7 @@ func TestManySavesDoNotRewriteTheFileEachTime(t *testing.T) {
 			}
 			last = info
 		}
+
 		require.Equal(t, want, rewrites, name)
 		file.Discard()
 	}

@@ -32,6 +32,7 @@ func (m Manager) Fix(rejects projectstore.RejectQuery, fix Fix) (changed int, er
 	if err != nil {
 		return 0, err
 	}
+
 	if run.Parent != 0 {
 		const text = "run %d is a replay, and what failed in it is still open in run %d; fix it there"
 		return 0, errcode.WrongUsage.Errorf(text, run.ID, run.Parent)
@@ -74,6 +75,7 @@ func (f *fixer) apply(reject *projectstore.Reject, fix Fix) (changed bool, err e
 		}
 		f.columns[reject.ContextID] = columns
 	}
+
 	return fixField(reject, fix, columns)
 }
 
@@ -81,6 +83,7 @@ func fixRawText(reject *projectstore.Reject, fix Fix) (changed bool, err error) 
 	if reject.Layout == "" {
 		return false, errCannotFix(reject, "was rejected by %s, after its source text had been read; fix a field instead", reject.Node)
 	}
+
 	text, applies := fix.replace(reject.Raw)
 	if !applies {
 		return false, nil
@@ -110,6 +113,7 @@ func fixField(reject *projectstore.Reject, fix Fix, columns record.Schema) (chan
 	if reject.Row[at] != nil {
 		old = *reject.Row[at]
 	}
+
 	text, applies := fix.replace(old)
 	if !applies {
 		return false, nil
@@ -119,6 +123,7 @@ func fixField(reject *projectstore.Reject, fix Fix, columns record.Schema) (chan
 	if text == "" {
 		reject.Row[at] = nil
 	}
+
 	reject.Unset = slices.DeleteFunc(reject.Unset, func(column int) bool { return column == at })
 	if !slices.Contains(reject.AsWritten, at) {
 		reject.AsWritten = append(reject.AsWritten, at)
@@ -126,6 +131,7 @@ func fixField(reject *projectstore.Reject, fix Fix, columns record.Schema) (chan
 	if at == columns.Index(reject.Field) {
 		reject.Value = text
 	}
+
 	return true, nil
 }
 

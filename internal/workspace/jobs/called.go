@@ -41,6 +41,7 @@ func (h *pinningHost) Script(name, dir string) (*script.Script, string, error) {
 		called.Dir = projectview.Absolute(called.Dir)
 		h.pinned[key] = called
 	}
+
 	return called.Script, called.Dir, nil
 }
 
@@ -59,6 +60,7 @@ func (h *pinningHost) find(name, dir string) (calledScript, error) {
 	if err != nil {
 		return calledScript{}, err
 	}
+
 	called := calledScript{Dir: itsDir, Script: s}
 	return called, h.recorder.saveCalled(key, called)
 }

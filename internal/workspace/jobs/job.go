@@ -61,10 +61,12 @@ func (m Manager) New(s *script.Script, setup workspace.Setup, options engine.Run
 	if options.Rehearse {
 		run.Kind = projectstore.Rehearsal
 	}
+
 	recording, err := m.project.Runs.Start(run)
 	if err != nil {
 		return nil, err
 	}
+
 	return m.newJob(s, e, options, m.newRecorder(recording)), nil
 }
 

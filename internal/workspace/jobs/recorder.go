@@ -81,6 +81,7 @@ func (r *projectRecorder) loadCalled(key string) (*calledScript, error) {
 	if !r.reusesCalled {
 		return nil, nil
 	}
+
 	document, err := r.recording.CalledScript(key)
 	if document == nil || err != nil {
 		return nil, err
@@ -90,6 +91,7 @@ func (r *projectRecorder) loadCalled(key string) (*calledScript, error) {
 	if err := json.Unmarshal(document, &called); err != nil {
 		return nil, err
 	}
+
 	called.Dir = r.folder.Expand(called.Dir)
 	return &called, nil
 }
@@ -109,6 +111,7 @@ func (r *projectRecorder) finish(report runreport.Report) error {
 	if r.project.Runs.SettleCommits(r.recording.ID, leaveOpen) != nil {
 		return nil
 	}
+
 	return r.project.Replays.Settle(r.recording.Run)
 }
 

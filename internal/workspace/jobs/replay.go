@@ -22,14 +22,17 @@ func (m Manager) Replay(
 	if err != nil {
 		return nil, err
 	}
+
 	setup, err := m.Recall(parent, given)
 	if err != nil {
 		return nil, err
 	}
+
 	s, err := m.latestScript(parent, setup)
 	if err != nil {
 		return nil, err
 	}
+
 	e, err := m.workspace.Engine(setup)
 	if err != nil {
 		return nil, err
@@ -46,6 +49,7 @@ func (m Manager) Replay(
 	if err != nil {
 		return nil, err
 	}
+
 	if len(replay.Groups) == 0 {
 		report := runreport.FailedReport(nil)
 		report.Status = runreport.Succeeded
@@ -57,10 +61,12 @@ func (m Manager) Replay(
 			replay.Recalled = append(replay.Recalled, name)
 		}
 	}
+
 	lastOfFormat1, err := m.project.Runs.LastWithoutWrites()
 	if err != nil {
 		return nil, err
 	}
+
 	replay.Since = m.laterSuccess(parent, lastOfFormat1)
 	if err := e.CheckReplay(s, replay); err != nil {
 		return nil, err
@@ -70,6 +76,7 @@ func (m Manager) Replay(
 	if err != nil {
 		return nil, err
 	}
+
 	options.Replay = replay
 	return m.newJob(s, e, options, m.newRecorder(recording)), nil
 }
@@ -106,6 +113,7 @@ func (m Manager) settleReplays(ctx context.Context, e *engine.Engine, runID int6
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -133,5 +141,6 @@ func (m Manager) planReplay(rejects projectstore.RejectQuery, read rejectReader)
 			Each:    func(use func(record.Reject) error) error { return read(id, use) },
 		})
 	}
+
 	return replay, nil
 }

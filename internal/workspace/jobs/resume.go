@@ -55,6 +55,7 @@ func (m Manager) reopen(
 		return nil, errcode.NotResumable.Errorf("run %d has succeeded since, and may have loaded the same input; "+
 			"start a new run if anything is still missing", later)
 	}
+
 	setup, err := m.Recall(run, given)
 	if err != nil {
 		return nil, err
@@ -66,6 +67,7 @@ func (m Manager) reopen(
 	} else {
 		s, err = script.Parse(run.Document)
 	}
+
 	if err != nil {
 		return nil, err
 	}
@@ -83,10 +85,12 @@ func (m Manager) reopen(
 		run.Document = latest.Document
 		run.Revision = latest.Revision
 	}
+
 	recording, err := m.project.Runs.Reopen(run, answer)
 	if err != nil {
 		return nil, err
 	}
+
 	r := m.newRecorder(recording)
 	r.reusesCalled = !how.Latest
 	r.logInfo("the run goes on: " + cmp.Or(answer, "resume"))
@@ -116,6 +120,7 @@ func (m Manager) latestScript(run projectstore.Run, setup workspace.Setup) (s *s
 	if err != nil {
 		return nil, err
 	}
+
 	s.Name = run.Script
 	return s, nil
 }
@@ -153,5 +158,6 @@ func (m Manager) laterSuccess(run projectstore.Run, lastID int64) int64 {
 			return other.ID
 		}
 	}
+
 	return 0
 }

@@ -48,6 +48,7 @@ func (m Manager) describeRun(s *script.Script, setup workspace.Setup, e *engine.
 	if s.Path != "" {
 		saved.File = m.folder.Shorten(s.Path)
 	}
+
 	run.Setup, _ = json.Marshal(saved) // it holds only strings
 	return run
 }
@@ -84,6 +85,7 @@ func (m Manager) Recall(run projectstore.Run, given workspace.Setup) (workspace.
 	if err != nil {
 		return workspace.Setup{}, err
 	}
+
 	setup := workspace.Setup{
 		Environment: run.Environment,
 		Dir:         m.folder.Expand(saved.Dir),
@@ -113,6 +115,7 @@ func (m Manager) Recall(run projectstore.Run, given workspace.Setup) (workspace.
 			setup.Recalled = append(setup.Recalled, connection)
 		}
 	}
+
 	return setup, nil
 }
 
@@ -133,6 +136,7 @@ func (Manager) MissingSecrets(run projectstore.Run, given workspace.Setup) (miss
 	if err != nil {
 		return nil, err
 	}
+
 	s, err := script.Parse(run.Document)
 	if err != nil {
 		return nil, err
@@ -144,6 +148,7 @@ func (Manager) MissingSecrets(run projectstore.Run, given workspace.Setup) (miss
 			missing = append(missing, variable)
 		}
 	}
+
 	return missing, nil
 }
 
@@ -154,17 +159,21 @@ func (m Manager) CheckNotInput(runID int64, path string) error {
 	if err != nil {
 		return err
 	}
+
 	s, err := script.Parse(run.Document)
 	if err != nil {
 		return nil
 	}
+
 	setup, err := m.Recall(run, workspace.Setup{})
 	if err != nil {
 		return nil
 	}
+
 	e, err := m.workspace.Engine(setup)
 	if err != nil {
 		return nil
 	}
+
 	return e.CheckExport(s, run.Started, path)
 }

@@ -43,6 +43,7 @@ func (m Manager) Tasks() ([]Task, error) {
 		if err := json.Unmarshal(s.Document, &question); err != nil {
 			return nil, errcode.ProjectFailed.Errorf("task %d is damaged: %w", s.ID, err)
 		}
+
 		tasks[i] = Task{
 			ID:       s.ID,
 			Run:      s.Run,
@@ -55,6 +56,7 @@ func (m Manager) Tasks() ([]Task, error) {
 			question: question,
 		}
 	}
+
 	return tasks, nil
 }
 
@@ -81,6 +83,7 @@ func (m Manager) Resolve(ctx context.Context, id int64, answer string, given wor
 	if !slices.Contains(task.Answers, answer) {
 		return nil, errcode.WrongUsage.Errorf("task %d offers %s, not %q", id, strings.Join(task.Answers, " and "), answer)
 	}
+
 	run, err := m.project.Runs.Get(task.Run)
 	if err != nil {
 		return nil, err
@@ -92,6 +95,7 @@ func (m Manager) Resolve(ctx context.Context, id int64, answer string, given wor
 	case history.Proceed:
 		options.Approved = &task.question
 	}
+
 	return m.reopen(ctx, run, answer, given, Resumption{}, options)
 }
 
@@ -100,10 +104,12 @@ func (m Manager) abort(run projectstore.Run, task Task) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	s, err := script.Parse(run.Document)
 	if err != nil {
 		return nil, err
 	}
+
 	recording, err := m.project.Runs.Reopen(run, history.Abort)
 	if err != nil {
 		return nil, err

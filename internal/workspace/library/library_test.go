@@ -31,6 +31,7 @@ func TestACarriedSourceBecomesTheProjectsUnlessAnotherScriptUsesThat(t *testing.
 		_, err = scripts.Save(stagingFrom("First", location))
 		require.NoError(t, err)
 	}
+
 	_, err = scripts.Save(stagingFrom("Second", "elsewhere"))
 	require.ErrorContains(t, err, "which First uses")
 	_, err = scripts.Save(stagingFrom("Second", "new"))

@@ -42,6 +42,7 @@ func (l Scripts) Save(s *script.Script) (revision int, err error) {
 	if err := s.CheckStorable(); err != nil {
 		return 0, err
 	}
+
 	for _, source := range s.Sources {
 		if err := l.checkUnshared(source, s.Name); err != nil {
 			return 0, err
@@ -53,6 +54,7 @@ func (l Scripts) Save(s *script.Script) (revision int, err error) {
 			return 0, err
 		}
 	}
+
 	bare := *s
 	bare.Sources = nil
 	return l.store.Scripts.Save(s.Name, bare.JSON())
@@ -69,6 +71,7 @@ func (l Scripts) checkUnshared(carried script.Source, carrier string) error {
 	if err != nil {
 		return err
 	}
+
 	for _, name := range names {
 		if name == carrier {
 			continue
@@ -78,6 +81,7 @@ func (l Scripts) checkUnshared(carried script.Source, carrier string) error {
 				"rename it, or import with --replace-sources", carrier, carried.Name, name)
 		}
 	}
+
 	return nil
 }
 

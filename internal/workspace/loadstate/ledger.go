@@ -64,6 +64,7 @@ func forgetInTarget(ctx context.Context, resolver *connections.Resolver, entry L
 	if driver.Open == nil {
 		return errcode.InvalidProperty.Errorf("the connection %s is no longer a database", entry.Connection)
 	}
+
 	session, err := driver.Open(ctx, connectors.Endpoint{URL: target})
 	if err != nil {
 		return err
@@ -77,9 +78,11 @@ func forgetInTarget(ctx context.Context, resolver *connections.Resolver, entry L
 	if table == nil {
 		return errcode.TableNotFound.Errorf("connection %s has no ledger; is it the database that was loaded?", entry.Connection)
 	}
+
 	ledgerTable, err := ledger.Open(session.Dialect(), table, entry.Activity)
 	if err != nil {
 		return err
 	}
+
 	return sqltext.Commit(ctx, session, ledgerTable.ForgetSQL(entry.Number))
 }

@@ -21,6 +21,7 @@ func TestRenamingAConnectionTakesItsStateAlong(t *testing.T) {
 		mark := projectstore.State{Script: "s", Key: watermark.Format1Prefix + connection + "/read", Value: []byte("{}")}
 		require.NoError(t, w.Project.States.Set(mark))
 	}
+
 	var entry ledger.Mirrored
 	entry.Connection = "db"
 	value, err := json.Marshal(entry)

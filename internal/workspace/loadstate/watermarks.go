@@ -34,6 +34,7 @@ func describeMark(feed watermark.Feed) Watermark {
 	if feed.Target.Address != "" {
 		target += " in " + feed.Target.Address
 	}
+
 	return Watermark{
 		Script:      feed.Script,
 		Environment: feed.Environment,
@@ -59,6 +60,7 @@ func (m Manager) Watermarks() ([]Watermark, error) {
 		if err != nil {
 			return nil, err
 		}
+
 		if version.Commit == nil {
 			found = append(found, describeMark(feed))
 			continue
@@ -72,6 +74,7 @@ func (m Manager) Watermarks() ([]Watermark, error) {
 			at = len(found)
 			found = append(found, describeMark(feed))
 		}
+
 		found[at].InDoubt = version.Run
 		found[at].inDoubtID = version.ID
 	}
@@ -80,6 +83,7 @@ func (m Manager) Watermarks() ([]Watermark, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	return append(found, older...), nil
 }
 
@@ -88,6 +92,7 @@ func (m Manager) format1Marks() (marks []Watermark, err error) {
 	if err != nil {
 		return nil, err
 	}
+
 	for _, state := range states {
 		feed := watermark.Feed{Script: state.Script, Environment: state.Environment}
 		if err := json.Unmarshal(state.Value, &feed.Mark); err != nil {
@@ -97,6 +102,7 @@ func (m Manager) format1Marks() (marks []Watermark, err error) {
 		mark.format1Key = state.Key
 		marks = append(marks, mark)
 	}
+
 	return marks, nil
 }
 
@@ -112,6 +118,7 @@ func (m Manager) SetWatermark(mark Watermark, from string) error {
 			return errcode.InvalidValue.Errorf("%q cannot be a mark of %s, since it %w", from, feed.Column, err)
 		}
 	}
+
 	if err := m.project.Marks.Delete(mark.inDoubtID); err != nil {
 		return err
 	}

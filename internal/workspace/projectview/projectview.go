@@ -88,6 +88,7 @@ func (p openProject) Environment(name string) (projectstore.Environment, error) 
 		}
 		names = append(names, environment.Name)
 	}
+
 	err = errcode.InvalidVariable.Errorf("the project has no environment %q; it has [%s]", name, strings.Join(names, ", "))
 	return projectstore.Environment{}, err
 }

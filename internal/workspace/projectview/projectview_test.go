@@ -28,6 +28,7 @@ func TestAScriptIsFoundInTheProjectAndThenInAFile(t *testing.T) {
 	for _, name := range []string{"both.json", "only.json"} {
 		require.NoError(t, os.WriteFile(filepath.Join(filesDir, name), []byte(`{"format": 1, "comment": "file"}`), 0o600))
 	}
+
 	find := func(view projectview.View, name string) []string {
 		s, dir, err := view.FindScript(name, filesDir)
 		require.NoError(t, err)

@@ -56,6 +56,7 @@ func Shortfall(report runreport.Report) string {
 	if report.Status != runreport.Incomplete {
 		return ""
 	}
+
 	var stopped []string
 	for _, nodes := range []map[string]runreport.NodeReport{report.Nodes, report.Called} {
 		for _, id := range slices.Sorted(maps.Keys(nodes)) {
@@ -64,15 +65,18 @@ func Shortfall(report runreport.Report) string {
 			}
 		}
 	}
+
 	loads := strings.Join(stopped, " and ")
 	if report.Rehearsal != nil { // it reads on, to list every reject
 		return fmt.Sprintf("In a run, %s would pass the maximum error count and stop early, and never attempt the rows after that. "+
 			"The counts here are those with no maximum.", loads)
 	}
+
 	rows := humanize.Comma(report.Unattempted) + " rows were"
 	if report.Unattempted == 1 {
 		rows = "1 row was"
 	}
+
 	return fmt.Sprintf("%s never attempted, because %s passed the maximum error count and stopped early.", rows, loads)
 }
 
@@ -97,6 +101,7 @@ func (r Receipt) Omissions() (list []Omission) {
 			list = append(list, Omission{File: file.Name, Reason: "blank rows: " + humanize.Comma(file.Blank)})
 		}
 	}
+
 	return list
 }
 
@@ -106,6 +111,7 @@ func Of(project *projectstore.Store, run projectstore.Run) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
+
 	s, err := script.Parse(run.Document)
 	if err != nil {
 		return Receipt{}, err
@@ -127,9 +133,11 @@ func Of(project *projectstore.Store, run projectstore.Run) (Receipt, error) {
 			r.Lines = append(r.Lines, Line{ID: node.ID, Name: node.Name, Type: node.Type, NodeReport: figures})
 		}
 	}
+
 	for _, nodePath := range slices.Sorted(maps.Keys(report.Called)) {
 		r.Lines = append(r.Lines, Line{ID: nodePath, NodeReport: report.Called[nodePath]})
 	}
+
 	r.Rejects, err = project.Rejects.Groups(projectstore.RejectQuery{Run: run.ID})
 	return r, err
 }

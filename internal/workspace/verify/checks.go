@@ -90,6 +90,7 @@ func largeTextRoundTrips(ctx context.Context, s *scratch) error {
 	if err != nil {
 		return err
 	}
+
 	const phrase = "aé漢😀 z" // characters of 1 to 4 bytes, in an order that a driver's pieces will cut
 	text := strings.Repeat(phrase, cmp.Or(traits.LargeTextBytes, 1<<20)/len(phrase))
 	for _, target := range []settings{{Table: table}, {Table: table, Mode: "replace"}} {
@@ -97,6 +98,7 @@ func largeTextRoundTrips(ctx context.Context, s *scratch) error {
 			return err
 		}
 	}
+
 	rows, err := s.Query(ctx, "SELECT id, memo FROM "+table+" ORDER BY 1")
 	if err != nil {
 		return err
@@ -104,10 +106,12 @@ func largeTextRoundTrips(ctx context.Context, s *scratch) error {
 	if len(rows) != 2 {
 		return fmt.Errorf("%d rows came back, of 2", len(rows))
 	}
+
 	if rows[0][1] != text || rows[1][1] != "é" {
 		return fmt.Errorf("texts of %d and %d bytes came back changed, with %d and %d",
 			len(text), len("é"), len(rows[0][1]), len(rows[1][1]))
 	}
+
 	return nil
 }
 
@@ -116,6 +120,7 @@ func inexactValuesAreRejected(ctx context.Context, s *scratch) error {
 	if err != nil {
 		return err
 	}
+
 	rows := rowsOf([]string{"1", "1.5", "abc"}, []string{"2", "1.0051", "a"}, []string{"3", "1000", "a"},
 		[]string{"4", "1", "abc "}, []string{null, "1", "a"})
 	rejects, err := s.write(ctx, textColumns("id", "amount", "code"), rows, settings{Table: table}, s.viaStore)
@@ -125,6 +130,7 @@ func inexactValuesAreRejected(ctx context.Context, s *scratch) error {
 	if err := expectRejects(rejects, "2 would_round", "3 out_of_range", "4 too_long", "5 null_not_allowed"); err != nil {
 		return err
 	}
+
 	return s.expectRows(ctx, table, []string{"1", "1.50", "abc"})
 }
 
@@ -148,14 +154,17 @@ func upserts(ctx context.Context, s *scratch) error {
 	if err != nil {
 		return err
 	}
+
 	oldRows := fmt.Sprintf("INSERT INTO %s VALUES (1, 'old', 'a'); INSERT INTO %[1]s VALUES (2, 'old', 'b')", table)
 	if err := s.Exec(ctx, oldRows); err != nil {
 		return err
 	}
+
 	rows := rowsOf([]string{"2", "new"}, []string{"3", "first"}, []string{null, "no key"}, []string{"3", "last"})
 	if err := s.load(ctx, settings{Table: table, Mode: "upsert", Key: []string{"id"}}, rows, "3 null_not_allowed"); err != nil {
 		return err
 	}
+
 	return s.expectRows(ctx, table, []string{"1", "old", "a"}, []string{"2", "new", "b"}, []string{"3", "last", null})
 }
 

@@ -61,14 +61,17 @@ func (s *scratch) drop(ctx context.Context, name string) error {
 		return err
 	}
 	defer session.Close()
+
 	table, err := session.Describe(ctx, connectors.TableName{Name: name})
 	if table == nil || err != nil {
 		return err
 	}
+
 	statement := "DROP TABLE "
 	if table.IsView {
 		statement = "DROP VIEW "
 	}
+
 	_, err = session.Exec(ctx, statement+s.dialect.QuoteTable(table.Name))
 	return err
 }
@@ -139,6 +142,7 @@ func newScript(steps ...step) (*script.Script, error) {
 		}
 		s.Nodes = append(s.Nodes, node)
 	}
+
 	return s, nil
 }
 
@@ -148,6 +152,7 @@ func (s *scratch) run(ctx context.Context, steps ...step) (rejects []record.Reje
 	if err != nil {
 		return nil, err
 	}
+
 	report := s.engine.NewRun(document, engine.RunOptions{OnReject: func(reject record.Reject) error {
 		rejects = append(rejects, reject)
 		return nil
@@ -157,9 +162,11 @@ func (s *scratch) run(ctx context.Context, steps ...step) (rejects []record.Reje
 		_, withoutNode, _ := strings.Cut(report.Error.Message, report.Error.Node+": ")
 		return rejects, errors.New(cmp.Or(withoutNode, report.Error.Message))
 	}
+
 	if !report.Balanced() {
 		return rejects, fmt.Errorf("the counts do not add up: %+v", report.Counts)
 	}
+
 	return rejects, nil
 }
 
@@ -202,14 +209,17 @@ func (s *scratch) read(ctx context.Context, query string) (*record.Batch, error)
 	if err != nil {
 		return nil, err
 	}
+
 	preview, err := s.engine.Preview(ctx, document, document.Nodes[0].ID, engine.PreviewOptions{Whole: true})
 	if err != nil {
 		return nil, err
 	}
+
 	if len(preview.Rejects) > 0 {
 		first := preview.Rejects[0]
 		return nil, fmt.Errorf("a row could not be read back: %s %.60q %s", first.Field, first.Value, first.Reason)
 	}
+
 	return preview.Rows, nil
 }
 

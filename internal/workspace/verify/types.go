@@ -49,6 +49,7 @@ func sampleRows(samples []sample) (record.Schema, [][]*string) {
 		schema = append(schema, record.Field{Name: fmt.Sprintf("c%d_%s", i+1, sample.as.Kind), Type: sample.as})
 		longest = max(longest, len(sample.values))
 	}
+
 	rows := make([][]*string, longest+1)
 	for row := range rows {
 		rows[row] = make([]*string, len(schema))
@@ -59,6 +60,7 @@ func sampleRows(samples []sample) (record.Schema, [][]*string) {
 			}
 		}
 	}
+
 	return schema, rows
 }
 
@@ -72,6 +74,7 @@ func typesRoundTrip(ctx context.Context, s *scratch) error {
 	if err := expectRejects(rejects); err != nil {
 		return err
 	}
+
 	back, err := s.read(ctx, "SELECT * FROM "+table+" ORDER BY 1")
 	if err != nil {
 		return err
@@ -79,15 +82,18 @@ func typesRoundTrip(ctx context.Context, s *scratch) error {
 	if back.Len() != len(rows) || len(back.Schema) != len(schema) {
 		return fmt.Errorf("%d rows of %d columns came back, and %d of %d were loaded", back.Len(), len(back.Schema), len(rows), len(schema))
 	}
+
 	var differences []string
 	for i, field := range schema {
 		if err := s.compareColumn(field.Type, rows, i, &back.Columns[i]); err != nil {
 			differences = append(differences, err.Error())
 		}
 	}
+
 	if len(differences) > 0 {
 		return errors.New(strings.Join(differences, "; "))
 	}
+
 	return nil
 }
 
@@ -96,6 +102,7 @@ func (s *scratch) compareColumn(as record.Type, sent [][]*string, column int, ba
 	if back.Type.Kind != as.Kind && !slices.Contains(s.driver.Traits.Lacks, as.Kind) {
 		return fmt.Errorf("%s came back as %s", as, back.Type)
 	}
+
 	for row := range sent {
 		expected := *cmp.Or(sent[row][column], new(null))
 		value, err := back.Value(row).Convert(as)
@@ -109,5 +116,6 @@ func (s *scratch) compareColumn(as record.Type, sent [][]*string, column int, ba
 			return fmt.Errorf("the %s %q came back as %q", as, expected, value.Text)
 		}
 	}
+
 	return nil
 }

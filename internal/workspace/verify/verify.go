@@ -79,18 +79,22 @@ func New(ctx context.Context, e *engine.Engine, connection, store string) (*Veri
 	if err != nil {
 		return nil, e.Secrets.Error(err)
 	}
+
 	if driver.Open == nil {
 		return nil, errcode.WrongUsage.Errorf(
 			"%s has no tables to verify; test it instead, or name it as the store when you verify a database", driver.Title)
 	}
+
 	session, err := driver.Open(ctx, connectors.Endpoint{URL: url})
 	if err != nil {
 		return nil, e.Secrets.Error(err)
 	}
 	defer session.Close()
+
 	if store != "" && !session.Dialect().LoadsFromStore {
 		return nil, errcode.WrongUsage.Errorf("%s cannot fetch rows from a store; name none", driver.Title)
 	}
+
 	v := &Verifier{engine: e, connection: connection, store: store, driver: driver, dialect: session.Dialect()}
 	if store == "" {
 		return v, nil
@@ -100,6 +104,7 @@ func New(ctx context.Context, e *engine.Engine, connection, store string) (*Veri
 	if err != nil {
 		return nil, e.Secrets.Error(err)
 	}
+
 	closeStore(opened)
 	return v, nil
 }
@@ -130,13 +135,16 @@ func (v *Verifier) Checks() []Check {
 			checks = append(checks, Check{Claim: check.Claim + ", through the store", ViaStore: true, run: check.run})
 		}
 	}
+
 	if v.driver.Probes == nil {
 		return checks
 	}
+
 	for _, probe := range v.driver.Probes() {
 		run := func(ctx context.Context, s *scratch) error { return probe.Run(ctx, s) }
 		checks = append(checks, Check{Claim: probe.Claim, ViaStore: probe.NeedsStore, run: run})
 	}
+
 	return checks
 }
 
@@ -145,6 +153,7 @@ func (v *Verifier) Try(ctx context.Context, check Check) (result Result, leftBeh
 	if check.ViaStore && v.store == "" {
 		return Result{Claim: check.Claim, Outcome: NotTried, Detail: "no store was named"}, nil
 	}
+
 	s := &scratch{Verifier: v, viaStore: check.ViaStore}
 	err := check.run(ctx, s)
 	s.closeStores()
@@ -155,9 +164,11 @@ func (v *Verifier) Try(ctx context.Context, check Check) (result Result, leftBeh
 		result.Outcome = Failed
 		result.Detail = v.engine.Secrets.Redact(err.Error())
 	}
+
 	if _, skipped := errors.AsType[connectors.NotTriedError](err); skipped {
 		result.Outcome = NotTried
 	}
+
 	return result, leftBehind
 }
 
@@ -169,13 +180,16 @@ func (v *Verifier) Run(ctx context.Context, onResult func(Result)) (Report, erro
 	if ctx.Err() != nil {
 		return report, ctx.Err()
 	}
+
 	if created.Outcome != Held {
 		return report, errcode.SQLFailed.Errorf(
 			"a scratch table cannot be created in the connection's default schema, so nothing was tried: %s", created.Detail)
 	}
+
 	if len(leftBehind) > 0 {
 		return report, errcode.SQLFailed.Errorf("the scratch table %s cannot be dropped, so no more were created", leftBehind[0])
 	}
+
 	for _, check := range v.Checks() {
 		result, leftBehind := v.Try(ctx, check)
 		report.LeftBehind = append(report.LeftBehind, leftBehind...)
@@ -185,5 +199,6 @@ func (v *Verifier) Run(ctx context.Context, onResult func(Result)) (Report, erro
 		report.Results = append(report.Results, result)
 		onResult(result)
 	}
+
 	return report, nil
 }

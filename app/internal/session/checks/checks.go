@@ -75,6 +75,7 @@ func (m *Model) check(requested bool, done func()) {
 		if err != nil {
 			design.Problems = []runreport.Problem{{Message: err.Error()}}
 		}
+
 		for i, problem := range design.Problems {
 			if errcode.PasswordNeeded.Is(problem.Err) {
 				design.Problems[i].Message = "the table was not looked at, because its connection needs a password; " +

@@ -107,6 +107,7 @@ func (c *Code) apply(typed *script.Script, warnings []string) {
 		text := "the script keeps its name, " + name + "; to change it, use Script > Rename script"
 		c.Warnings = append(c.Warnings, Diagnostic{Warning: true, Line: c.lines.of(-1, "name", 0), Text: text})
 	}
+
 	typed.Name = name
 
 	if !bytes.Equal(typed.JSON(), c.documents.Script().JSON()) {

@@ -143,6 +143,7 @@ func TestAutosaveReportsRepeatedFailuresOnce(t *testing.T) {
 	for range 2 {
 		autosave.Write(func() { t.Error("the draft cannot have been written") })
 	}
+
 	ended := false
 	store.Save(func(error) { ended = true })
 	f.Until("the writes", func() bool { return ended })

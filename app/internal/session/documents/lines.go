@@ -58,14 +58,17 @@ func (x *indexer) value(path []string) bool {
 	if len(path) > maxDepth {
 		return x.decoder.Decode(new(json.RawMessage)) == nil
 	}
+
 	token, ok := x.token()
 	if _, known := x.lines[key(path)]; ok && !known && len(path) > 0 {
 		x.lines[key(path)] = x.line
 	}
+
 	opening, nested := token.(json.Delim)
 	if !nested {
 		return ok
 	}
+
 	for i := 0; x.decoder.More(); i++ {
 		name := strconv.Itoa(i)
 		if opening == '{' {
@@ -76,6 +79,7 @@ func (x *indexer) value(path []string) bool {
 			return false
 		}
 	}
+
 	_, ok = x.token()
 	return ok
 }

@@ -54,11 +54,13 @@ func (r *Run) Execute(ctx context.Context, newJob NewJob) (runreport.Report, err
 	if r.cancelled {
 		cancel()
 	}
+
 	r.mu.Unlock()
 	job, err := newJob(ctx, engine.RunOptions{OnLog: r.addToLog, BeforeStage: r.beforeStage})
 	if err != nil {
 		return runreport.Report{}, err
 	}
+
 	r.mu.Lock()
 	r.job = job
 	r.mu.Unlock()
@@ -120,6 +122,7 @@ func (r *Run) beforeStage(ctx context.Context, nodes []string) {
 		r.pausedAt = nodes
 		r.resume = resume
 	}
+
 	r.mu.Unlock()
 	if pause {
 		select {

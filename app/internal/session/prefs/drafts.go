@@ -42,6 +42,7 @@ func (store *Store) SaveDraft(draft Draft, done func(error)) {
 		for i, s := range draft.Scripts {
 			masked[i] = s.Masked()
 		}
+
 		draft.Scripts = masked
 		draft.Written = time.Now()
 		draft.Process = os.Getpid()
@@ -51,6 +52,7 @@ func (store *Store) SaveDraft(draft Draft, done func(error)) {
 		if err := encoder.Encode(draft); err != nil {
 			return err
 		}
+
 		return writePrivately(store.draftPath, []byte(data.String()))
 	}, done)
 }

@@ -16,13 +16,16 @@ func (p *Project) Draft() prefs.Draft {
 			draft.Scripts = append(draft.Scripts, d.Script())
 		}
 	}
+
 	if !p.IsUntitled() {
 		draft.Project = p.Project.Path()
 		return draft
 	}
+
 	for _, c := range p.Settings.Connections {
 		draft.Connections = append(draft.Connections, c.Connection)
 	}
+
 	draft.Environments = p.Environments
 	draft.Sources = p.Sources
 	return draft

@@ -60,14 +60,17 @@ func Untitled(toolbox workspace.Toolbox) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	tempDir, err := os.MkdirTemp("", "stevedore-untitled-")
 	if err != nil {
 		return nil, err
 	}
+
 	p, err := Open(toolbox, filepath.Join(tempDir, "Untitled"+Extension))
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(tempDir))
 	}
+
 	p.folder = folder
 	p.tempDir = tempDir
 	return p, nil
@@ -78,6 +81,7 @@ func (p *Project) read() error {
 	if err != nil {
 		return err
 	}
+
 	for _, name := range names {
 		if s, err := p.Scripts().Get(name); err == nil {
 			p.Documents = append(p.Documents, &Document{Editor: edit.Open(s), Breakpoints: map[string]bool{}, stored: true})
@@ -86,9 +90,11 @@ func (p *Project) read() error {
 			p.unreadableNames = append(p.unreadableNames, name)
 		}
 	}
+
 	if len(p.Documents) == 0 {
 		p.addBlank()
 	}
+
 	p.Settings, err = readSettings(p.Workspace)
 	return err
 }
@@ -156,6 +162,7 @@ func (p *Project) prepareSave() (write func(*workspace.Workspace) error, mark fu
 	for _, d := range order {
 		versions[d] = d.Script()
 	}
+
 	write = func(w *workspace.Workspace) error {
 		for _, d := range order {
 			if _, err := w.Scripts().Save(versions[d]); err != nil {
@@ -194,14 +201,17 @@ func (p *Project) SaveAs(path string, done func(error)) {
 		if err := copyProject(old, path); err != nil {
 			return err
 		}
+
 		next.Project, err = projectstore.Open(path)
 		if err != nil {
 			return err
 		}
+
 		if err := write(next); err != nil {
 			_ = next.Project.Close() // the failure to write is the one to report
 			return err
 		}
+
 		_ = closeStore(old.Project, tempDir) // all that it held is in the new file
 		return nil
 	}, func(err error) {

@@ -50,9 +50,11 @@ func (p *Project) RenameConnection(from, to string, done func(error)) {
 			e.Connections = swaps
 			err = errors.Join(err, w.Project.Environments.Save(e))
 		}
+
 		if err != nil {
 			return err
 		}
+
 		return w.Connections().Delete(from)
 	}, done)
 }

@@ -30,6 +30,7 @@ func readSettings(w *workspace.Workspace) (s Settings, err error) {
 	if err != nil {
 		return s, err
 	}
+
 	for _, c := range stored {
 		connection := Connection{Connection: c, Title: "Unknown"}
 		connection.Address, err = w.ParseAddress(c.URL)
@@ -38,10 +39,12 @@ func readSettings(w *workspace.Workspace) (s Settings, err error) {
 		}
 		s.Connections = append(s.Connections, connection)
 	}
+
 	s.Sources, err = w.DataSources().All()
 	if err != nil {
 		return s, err
 	}
+
 	s.Environments, err = w.Project.Environments.All()
 	return s, err
 }

@@ -75,6 +75,7 @@ func (m *Model) Open(source Source) {
 		m.SearchText = ""
 		m.OnChange(Reset)
 	}
+
 	m.load()
 }
 
@@ -204,6 +205,7 @@ func (m *Model) count() {
 			m.group = nil
 			m.loadRows()
 		}
+
 		m.OnChange(Counted)
 	})
 }

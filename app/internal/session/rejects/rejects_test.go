@@ -45,6 +45,7 @@ func (f *fixture) lines() (lines []int64) {
 		r, _ := m.List.At(row)
 		lines = append(lines, r.Line)
 	}
+
 	return lines
 }
 

@@ -89,6 +89,7 @@ func (m *Model) start(r request) {
 		if report.Run == nil {
 			m.Shown = previous
 		}
+
 		m.OnChange(Updated)
 
 		switch {

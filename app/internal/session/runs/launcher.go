@@ -101,6 +101,7 @@ func (l *Launcher) withVariables(missing []script.Variable, proceed func(*worksp
 		given(nil)
 		return
 	}
+
 	l.prompter.AskVariables(missing, l.answers, given)
 }
 

@@ -119,13 +119,16 @@ func missingVariables(w *workspace.Workspace, id int64, given workspace.Setup) (
 	if err != nil {
 		return nil, err
 	}
+
 	setup, err := jobs.Of(w).Recall(run, given)
 	if err != nil {
 		return nil, err
 	}
+
 	e, err := w.Engine(setup)
 	if err != nil {
 		return nil, err
 	}
+
 	return e.MissingVariables(s), nil
 }

@@ -82,6 +82,7 @@ func read(store *projectstore.Store, stored projectstore.Run) (run *Run, err err
 	if err != nil {
 		return nil, err
 	}
+
 	run.Script.Name = stored.Script // it may have been renamed since
 
 	run.RejectCount, err = store.Rejects.Count(projectstore.RejectQuery{Run: run.RejectsRun})
@@ -93,5 +94,6 @@ func read(store *projectstore.Store, stored projectstore.Run) (run *Run, err err
 	for _, line := range lines {
 		run.Log = append(run.Log, runreport.LogEntry(line))
 	}
+
 	return run, err
 }

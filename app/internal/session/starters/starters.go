@@ -114,6 +114,7 @@ func CopyTables(loopName, bodyName string, tables []Table, to Destination) (loop
 	if to.Replace {
 		write.Set("allow_empty", jsonTrue) // the copy of an empty table is an empty table
 	}
+
 	body = Chain(bodyName, read, write)
 	body.Comment = loopName + " calls this once for each table. As it stands, it copies the first."
 	body.Variables = []script.Variable{
@@ -125,6 +126,7 @@ func CopyTables(loopName, bodyName string, tables []Table, to Destination) (loop
 	for i, t := range tables {
 		rows[i] = fmt.Sprintf("[%s,%s]", script.Text(t.Schema), script.Text(t.Name))
 	}
+
 	list := script.Node{ID: "tables", Type: "rows", Name: "Tables to copy", Properties: map[string]json.RawMessage{
 		"columns": json.RawMessage(`[{"name":"source_schema"},{"name":"table_name"}]`),
 		"rows":    json.RawMessage("[" + strings.Join(rows, ",") + "]"),

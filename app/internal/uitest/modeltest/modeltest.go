@@ -55,6 +55,7 @@ func New(t *testing.T, scripts ...string) *Fixture {
 		_, err = store.Scripts.Save(s.Name, s.JSON())
 		require.NoError(t, err)
 	}
+
 	require.NoError(t, store.Close())
 
 	registry, err := components.NewRegistry(builtin.Specs()...)

@@ -46,6 +46,7 @@ func collect(items []Item, o fyne.CanvasObject, origin fyne.Position, clip draw.
 	if o == nil || !o.Visible() {
 		return items
 	}
+
 	origin = origin.Add(o.Position())
 	area := draw.Rect{X: origin.X, Y: origin.Y, W: o.Size().Width, H: o.Size().Height}.Intersect(clip)
 	var children []fyne.CanvasObject
@@ -60,12 +61,15 @@ func collect(items []Item, o fyne.CanvasObject, origin fyne.Position, clip draw.
 		items = append(items, Item{Area: area, Widget: o})
 		children = test.WidgetRenderer(o).Objects()
 	}
+
 	switch o.(type) {
 	case fyne.Scrollable, *container.Clip:
 		clip = area
 	}
+
 	for _, child := range children {
 		items = collect(items, child, origin, clip)
 	}
+
 	return items
 }

@@ -23,16 +23,20 @@ func Compare(older, newer string) (shown []Change) {
 			line++
 			change.Line = line
 		}
+
 		if !slices.ContainsFunc(all[max(i-around, 0):min(i+around+1, len(all))], func(c Change) bool { return c.Sign != ' ' }) {
 			skipped = len(shown) > 0
 			continue
 		}
+
 		if skipped {
 			shown = append(shown, Change{})
 		}
+
 		shown = append(shown, change)
 		skipped = false
 	}
+
 	return shown
 }
 
@@ -71,6 +75,7 @@ func diffMiddle(a, b []string) (changes []Change) {
 				}
 			}
 		}
+
 		for i < len(a) && j < len(b) {
 			switch {
 			case a[i] == b[j]:
@@ -86,5 +91,6 @@ func diffMiddle(a, b []string) (changes []Change) {
 			}
 		}
 	}
+
 	return slices.Concat(changes, signed('-', a[i:]...), signed('+', b[j:]...))
 }

@@ -93,15 +93,18 @@ func (v *View) Show(diagnostics []documents.Diagnostic) {
 			marks[d.Line] = colorOf(d)
 		}
 	}
+
 	v.editor.Mark(marks)
 	rows := kit.Column(5)
 	for _, d := range diagnostics[:min(len(diagnostics), maxListed)] {
 		rows.Objects = append(rows.Objects, v.row(d))
 	}
+
 	var list fyne.CanvasObject = kit.Pad(14, 7, rows)
 	if len(diagnostics) > maxInView {
 		list = kit.Sized(0, 26*(maxInView+0.5), kit.Scroll(list))
 	}
+
 	v.diagnostics.Objects = []fyne.CanvasObject{kit.Rule(), list}
 	v.diagnostics.Hidden = len(diagnostics) == 0
 	v.Refresh()

@@ -41,6 +41,7 @@ func (t *Tree) paintBranch(f *kit.Frame, row draw.Rect, b *branch, x float32) {
 	if b.open {
 		arrow = "down"
 	}
+
 	f.Icon(arrow, draw.Square(x+6, y, 12), draw.Faint)
 	box := draw.Square(x+23, y, 14)
 	switch tables := t.tablesOf(b); {
@@ -52,6 +53,7 @@ func (t *Tree) paintBranch(f *kit.Frame, row draw.Rect, b *branch, x float32) {
 	default:
 		f.Icon("folder", box, draw.Faint)
 	}
+
 	switch {
 	case hovered && b.level == Table:
 		f.Icon("grip", draw.Square(right-6, y, 16), draw.Faint)
@@ -62,6 +64,7 @@ func (t *Tree) paintBranch(f *kit.Frame, row draw.Rect, b *branch, x float32) {
 	default:
 		right = f.TextBefore(b.Note, right, y, draw.Caption.In(draw.Faint))
 	}
+
 	f.Text(draw.Body.Fit(b.Name, right-x-40), x+36, y, draw.Body)
 }
 

@@ -120,9 +120,11 @@ func (t *Tree) read(b *branch) {
 			case Connection, column:
 			}
 		}
+
 		if b.level == Connection && len(b.children) == 1 {
 			t.read(b.children[0])
 		}
+
 		t.show()
 	})
 	t.show()
@@ -154,6 +156,7 @@ func (t *Tree) addLines(b *branch) {
 	if !b.open {
 		return
 	}
+
 	under := func(note string, link func()) { t.lines = append(t.lines, line{b, note, link}) }
 	children := t.matching(b)
 	switch {
@@ -170,6 +173,7 @@ func (t *Tree) addLines(b *branch) {
 	case len(children) == 0:
 		under("No table matches", nil)
 	}
+
 	for _, child := range children {
 		t.addLines(child)
 	}

@@ -87,15 +87,18 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 			card.State = canvas.Skipped
 			card.Status = "Disabled"
 		}
+
 		addPorts(&card, node, spec)
 		g.Cards = append(g.Cards, card)
 	}
+
 	for i, note := range s.Notes {
 		g.Cards = append(g.Cards, canvas.Card{
 			ID: edit.NoteID(i), Note: true, Position: fyne.NewPos(float32(note.At[0]), float32(note.At[1])),
 			Accent: draw.Amber, Title: secret.MaskKeys(note.Text),
 		})
 	}
+
 	for _, link := range s.Links {
 		from, to := link.Source(), link.Target()
 		wire := canvas.Wire{
@@ -109,6 +112,7 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 		}
 		g.Wires = append(g.Wires, wire)
 	}
+
 	return g
 }
 
@@ -123,6 +127,7 @@ func addPorts(card *canvas.Card, node script.Node, spec *components.Spec) {
 	for _, port := range spec.Inputs {
 		card.Inputs = append(card.Inputs, canvas.Port{Name: port.Name, Secondary: port.SchemaOnly})
 	}
+
 	for _, port := range spec.OutputsFor(node.Properties) {
 		outlet := canvas.Port{Name: port.Name}
 		if port.Totals {
@@ -131,12 +136,15 @@ func addPorts(card *canvas.Card, node script.Node, spec *components.Spec) {
 		}
 		card.Outputs = append(card.Outputs, outlet)
 	}
+
 	for _, branch := range spec.Branches {
 		card.Outputs = append(card.Outputs, canvas.Port{Name: branch, Style: canvas.Dashed})
 	}
+
 	if spec.HasErrors() {
 		card.Exits = append(card.Exits, canvas.Port{Name: script.Errors, Style: canvas.Alert})
 	}
+
 	for _, outcome := range outcomes {
 		card.Exits = append(card.Exits, canvas.Port{Name: outcome, Style: canvas.Dashed})
 	}
@@ -156,6 +164,7 @@ func caption(node script.Node, spec *components.Spec) string {
 		}
 		return spec.Summary
 	}
+
 	text, items := form.Summary(node.Properties[property.Name])
 	switch {
 	case items > 0:
@@ -163,6 +172,7 @@ func caption(node script.Node, spec *components.Spec) string {
 	case text != "" && (property.Kind == components.InputPath || property.Kind == components.OutputPath):
 		return filepath.Base(text)
 	}
+
 	return cmp.Or(strings.Join(strings.Fields(secret.MaskKeys(text)), " "), property.Default, spec.Summary)
 }
 

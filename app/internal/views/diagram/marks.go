@@ -23,6 +23,7 @@ func MarkDesign(g canvas.Graph, design engine.Design) {
 			problems[problem.Node] = append(problems[problem.Node], kit.Sentence(problem.Message))
 		}
 	}
+
 	for i := range g.Cards {
 		card := &g.Cards[i]
 		if card.Disabled {
@@ -61,10 +62,12 @@ func MarkRun(g canvas.Graph, run liverun.State) {
 			}
 		}
 	}
+
 	rows := map[[2]string]int64{}
 	for _, link := range run.Links {
 		rows[[2]string{link.From, link.To}] = link.Rows
 	}
+
 	for i := range g.Wires {
 		wire := &g.Wires[i]
 		link := Link(wire.Link)
@@ -128,6 +131,7 @@ func outcomeOf(node runreport.NodeReport) (canvas.State, string) {
 	if node.Rejected > 0 {
 		state = canvas.Warned
 	}
+
 	switch {
 	case node.Loaded > 0:
 		return state, humanize.Comma(node.Loaded) + " loaded"
@@ -136,5 +140,6 @@ func outcomeOf(node runreport.NodeReport) (canvas.State, string) {
 	case node.Out > 0:
 		return state, kit.Count(node.Out, "row")
 	}
+
 	return state, "Done"
 }

@@ -39,6 +39,7 @@ func PurposeOf(s *script.Script, registry *components.Registry, link script.Link
 	case kind == plan.HeldLink:
 		return Totals
 	}
+
 	return Rows
 }
 

@@ -45,10 +45,12 @@ func (d Connections) openForm(title string, c project.Connection, kinds []string
 			options = append(options, kit.Option{Value: driver.Kind, Label: driver.Title})
 		}
 	}
+
 	if len(options) == 0 {
 		kit.ShowMessage(d.Window, title, "This program has no connector for "+cmp.Or(strings.Join(kinds, " or "), "this component")+".")
 		return
 	}
+
 	f := &connectionForm{
 		Dialogs: d.Dialogs, original: c, name: c.Name, address: c.Address, fields: kit.Column(12), outcome: kit.NewProblemNote(),
 	}
@@ -103,18 +105,21 @@ func (f *connectionForm) showFields() {
 		kit.Replace(f.fields, f.fileField())
 		return
 	}
+
 	a := &f.address
 	labels := driver.Labels
 	place := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.Host, "Host"), boundEntry(&a.Host, ""))))
 	if driver.DefaultPort != 0 {
 		place.Add(kit.Sized(110, 0, kit.Labelled("Port", boundEntry(&a.Port, strconv.Itoa(driver.DefaultPort)))))
 	}
+
 	password := boundEntry(&a.Password, "")
 	passwordLabel := cmp.Or(labels.Password, "Password")
 	password.Password = !strings.HasPrefix(a.Password, "${env:")
 	if f.original.HasPassword {
 		password.PlaceHolder = "Unchanged"
 	}
+
 	user := kit.Labelled(cmp.Or(labels.User, "User"), boundEntry(&a.User, ""))
 	login := kit.Row(12, kit.Grow(user), kit.Grow(kit.Labelled(passwordLabel, password)))
 	passwordHelp := help("The " + strings.ToLower(passwordLabel) + " goes to the system's keyring, never into the project. " +
@@ -125,11 +130,13 @@ func (f *connectionForm) showFields() {
 	for _, option := range driver.Options {
 		fields = append(fields, f.optionField(option))
 	}
+
 	for _, name := range slices.Sorted(maps.Keys(a.Options)) { // a URL may bring options that the form does not offer
 		if !slices.ContainsFunc(driver.Options, func(o connectors.Option) bool { return o.Name == name }) {
 			fields = append(fields, f.optionField(connectors.Option{Name: name, Help: "From the URL. Empty it to leave it out."}))
 		}
 	}
+
 	kit.Replace(f.fields, fields...)
 }
 
@@ -156,22 +163,27 @@ func (f *connectionForm) applyURL() bool {
 	if strings.TrimSpace(f.url.Text) == "" {
 		return true
 	}
+
 	address, err := f.Project.ParseAddress(f.url.Text)
 	if err == nil && !slices.ContainsFunc(f.kind.Options(), func(o kit.Option) bool { return o.Value == address.Kind }) {
 		err = fmt.Errorf("the URL is for %s, which this component cannot use", f.Project.Driver(address.Kind).Title)
 	}
+
 	if err != nil {
 		f.fail(err)
 		return false
 	}
+
 	if address.User == "" && address.Password == "" { // a JDBC URL seldom has them
 		address.User = f.address.User
 		address.Password = f.address.Password
 	}
+
 	f.address = address
 	if address.Options == nil {
 		f.address.Options = map[string]string{}
 	}
+
 	f.fillInitialOptions()
 	f.url.Set("")
 	f.kind.Set(address.Kind)
@@ -198,11 +210,13 @@ func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject
 	if len(option.Choices) > 0 {
 		return kit.Labelled(label, kit.NewSelect(kit.Options(option.Choices...), cmp.Or(value, option.Choices[0]), set), help(option.Help))
 	}
+
 	entry := kit.NewEntry(value, "", set)
 	if option.Secret {
 		entry.PlaceHolder = "${env:NAME}"
 		entry.Password = value != "" && !strings.HasPrefix(value, "${env:")
 	}
+
 	if option.File {
 		entry.WithAction("folder", func() {
 			// The path stays absolute, since a run may start in any folder.
@@ -211,6 +225,7 @@ func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject
 			})
 		})
 	}
+
 	return kit.Labelled(label, entry, help(option.Help))
 }
 
@@ -225,12 +240,14 @@ func (f *connectionForm) typedAddress() (connurl.Address, error) {
 		}
 		return a, nil
 	}
+
 	if strings.TrimSpace(a.Path) == "" {
 		return a, errors.New("choose a database file, or type its name")
 	}
 	if f.Project.IsUntitled() && !strings.HasPrefix(a.Path, "${") { // its own folder is a temporary one
 		a.Path = f.Project.Absolute(a.Path)
 	}
+
 	return connurl.Address{Kind: a.Kind, Path: a.Path}, nil
 }
 
@@ -259,6 +276,7 @@ func (f *connectionForm) test() {
 	if !ok {
 		return
 	}
+
 	w := f.Project.Workspace
 	f.outcome.SetStyled("Connecting…", draw.Small)
 	background.Run(&f.testing, func(ctx context.Context) (string, error) {
@@ -276,20 +294,24 @@ func (f *connectionForm) save(done func(name string)) {
 	if !f.applyURL() {
 		return
 	}
+
 	name := strings.TrimSpace(f.name)
 	former := f.original.Name
 	address, err := f.typedAddress()
 	if _, taken := f.Project.FindConnection(name); taken && name != former {
 		err = fmt.Errorf("the project already has a connection named %q", name)
 	}
+
 	if err != nil {
 		f.fail(err)
 		return
 	}
+
 	if former == "" || former == name {
 		f.store(name, address, done)
 		return
 	}
+
 	f.store(name, address, func(name string) {
 		f.Project.RenameConnection(former, name, func(err error) {
 			f.OnScriptsChanged()

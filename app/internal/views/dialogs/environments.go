@@ -83,9 +83,11 @@ func overrides(
 			}
 		})))
 	}
+
 	if len(names) == 0 {
 		rows.Add(kit.NewNote(none, draw.Small))
 	}
+
 	return rows
 }
 
@@ -98,6 +100,7 @@ func (d Environments) variableOverrides(values map[string]string) fyne.CanvasObj
 			}
 		}
 	}
+
 	isSecret := d.secretVariables()
 	return overrides(values, names, "No script has variables yet.", func(name string, set func(string)) fyne.CanvasObject {
 		entry := kit.NewEntry(values[name], "The script's default", set)
@@ -114,6 +117,7 @@ func (d Environments) connectionOverrides(values map[string]string) fyne.CanvasO
 	for _, c := range d.Project.Settings.Connections {
 		names = append(names, c.Name)
 	}
+
 	return overrides(values, names, "The project has no connections yet.", func(name string, set func(string)) fyne.CanvasObject {
 		options := []kit.Option{{Label: "As it is"}}
 		for _, c := range d.Project.Settings.Connections {
@@ -145,6 +149,7 @@ func (d Environments) openForm(title string, original projectstore.Environment, 
 			problem.Set("Give it a name that no other environment has.")
 			return
 		}
+
 		unsaved := d.Project.Setup().Unsaved
 		d.Project.ChangeSettings(func(w *workspace.Workspace) error {
 			if err := w.SaveEnvironment(saved, unsaved); err != nil {

@@ -86,6 +86,7 @@ func (r *searchDialog[T]) show() {
 		r.grid.SetSource(r.headings, len(listed), func(i int) []kit.Cell { return r.cells(listed[i]) })
 		r.grid.Select(max(r.grid.Selected(), 0))
 	}
+
 	r.enable()
 }
 

@@ -41,16 +41,19 @@ func showRows(grid *kit.Grid, batch *record.Batch, err error) {
 		grid.ShowEmpty(kit.Sentence(err.Error()))
 		return
 	}
+
 	var headings []kit.Heading
 	for _, column := range batch.Schema {
 		headings = append(headings, kit.Heading{Title: column.Name, Note: column.Type.String()})
 	}
+
 	rows := make([][]kit.Cell, batch.Len())
 	for i := range rows {
 		for _, value := range batch.Row(i) {
 			rows[i] = append(rows[i], kit.Value(value))
 		}
 	}
+
 	grid.SetRows(headings, rows, "It has no rows.")
 }
 
@@ -76,6 +79,7 @@ func (d Loading) LoadFile(
 	if databases := d.Project.Databases(); len(databases) > 0 {
 		to.Connection = databases[0].Name
 	}
+
 	beside, offer := d.databaseBeside(path)
 	connection, schema, mode := d.destinationFields(&to, offer...)
 	grid := kit.NewGrid()
@@ -145,6 +149,7 @@ func (d Loading) connectTo(file connurl.Address, to *starters.Destination, done 
 		}
 		name = "other " + name
 	}
+
 	d.Project.ChangeSettings(func(w *workspace.Workspace) error {
 		_, err := w.Connections().Save(name, file)
 		return err
@@ -164,6 +169,7 @@ func (d Loading) CopyTables(tables []starters.Table, chosen func(starters.Destin
 			to.Connection = cmp.Or(to.Connection, database.Name)
 		}
 	}
+
 	connection, schema, mode := d.destinationFields(&to)
 	problem := kit.NewProblemNote()
 	body := kit.Column(12, connection, kit.Row(12, kit.Grow(schema), kit.Grow(mode)), kit.NewNote(

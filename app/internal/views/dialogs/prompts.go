@@ -24,6 +24,7 @@ func (d Runs) AskVariables(variables []script.Variable, suggested map[string]str
 		entries[i].Password = isSecret(v)
 		body.Add(kit.Labelled(v.Name, entries[i], problems[i], help(v.Comment)))
 	}
+
 	dialog := kit.NewDialog(d.Window, "Required variables", 460, 0, body).Cancel("Cancel")
 	dialog.Button("Run", kit.Primary, func() {
 		values := map[string]string{}
@@ -41,6 +42,7 @@ func (d Runs) AskVariables(variables []script.Variable, suggested map[string]str
 				values[v.Name] = text
 			}
 		}
+
 		dialog.Refresh() // it grows to hold the notes
 		if len(values) == len(variables) {
 			dialog.Close()

@@ -66,6 +66,7 @@ func (d Runs) showReceipt(a runReceipt) {
 		title = "Rehearsal of " + a.Script
 		tabs = append(tabs, rehearsalTabs(*cmp.Or(a.Rehearsal, &runreport.Rehearsal{}))...)
 	}
+
 	leftOut, lines := d.leftOutTab(a)
 	pages := kit.NewTabs(append(tabs, leftOut, filesTab(a), variablesTab(a), d.canvasTab(a))...)
 	if lines > 0 {
@@ -77,6 +78,7 @@ func (d Runs) showReceipt(a runReceipt) {
 	if a.Rehearsal != nil && len(a.Rehearsal.Unchecked) > 0 {
 		pages.SetBadge(tabs[3], humanize.Comma(int64(len(a.Rehearsal.Unchecked))), draw.Amber)
 	}
+
 	body := kit.Column(10, receiptStatus(a), kit.NewLabel(a.subtitle(), draw.Small), figures(a), kit.Grow(kit.Framed(pages.Container)))
 	saved := kit.NewLabel("", draw.Small.In(draw.Green))
 	save := kit.NewButton("Save as HTML…", "file-out", kit.Secondary, func() { d.saveReceipt(a.Receipt, saved) })
@@ -107,6 +109,7 @@ func receiptStatus(a runReceipt) fyne.CanvasObject {
 	} else if !a.Balanced {
 		text = "Not every row is accounted for."
 	}
+
 	mark := kit.NewPicture(22, 22, func(pen *draw.Pen) {
 		pen.Box(pen.Area(), style.Color, 11)
 		pen.Icon(style.Icon, pen.Area().Inset(4), draw.OnAccent)
@@ -115,10 +118,12 @@ func receiptStatus(a runReceipt) fyne.CanvasObject {
 	if shortfall := a.Shortfall(); shortfall != "" {
 		column.Add(kit.NewNote(shortfall, draw.Small.In(draw.Red)))
 	}
+
 	if a.Error != nil {
 		const longest = 400
 		column.Add(kit.NewNote(kit.Sentence(fmt.Sprintf("%.*s", longest, kit.OneLine(a.Error.Message))), draw.Small.In(draw.Red)))
 	}
+
 	return column
 }
 
@@ -154,6 +159,7 @@ func figures(a runReceipt) fyne.CanvasObject {
 			})))
 		}
 	}
+
 	return row
 }
 
@@ -181,6 +187,7 @@ func (d Runs) rowsTab(a runReceipt) *kit.Tab {
 		}
 		rows = append(rows, append(row, kit.Cell{Text: kit.Elapsed(line.Seconds), Style: kit.Dim}))
 	}
+
 	loaded, rejected := a.countLabels()
 	headings := kit.Headings("Component", "Status", "Taken", "Passed on", loaded, rejected, "Filtered", "Used up", "Not kept", "Took")
 	return gridTab("Rows", headings, rows,
@@ -193,14 +200,17 @@ func (d Runs) rejectsTab(a runReceipt) *kit.Tab {
 		title := diagram.TitleIn(a.script, d.Project.Components, g.Node)
 		rows = append(rows, []kit.Cell{countCell(int64(g.Count)), {Text: title}, {Text: g.Field}, {Text: g.Reason}})
 	}
+
 	emptyText := "No row was rejected."
 	if a.Rejected > 0 {
 		emptyText = "The rejected rows were only counted, or are listed with the run that was replayed."
 	}
+
 	tab := gridTab("Rejects", kit.Headings("Rows", "Component", "Field", "The first one's reason"), rows, emptyText)
 	if len(rows) > 0 {
 		tab.Tools = kit.Pad(6, 0, kit.NewLabel("Error data lists each row", draw.Caption))
 	}
+
 	return tab
 }
 
@@ -209,15 +219,18 @@ func rehearsalTabs(rehearsal runreport.Rehearsal) []*kit.Tab {
 	for i, statement := range rehearsal.SQL {
 		statements[i] = strings.TrimSpace(statement)
 	}
+
 	sql := textedit.New(cmp.Or(strings.Join(statements, "\n\n"), "-- A run would send no SQL."), textedit.SQL)
 	sql.ReadOnly = true
 	notes := kit.Column(10, kit.NewNote("These could make a run end otherwise:", draw.Strong))
 	for _, line := range rehearsal.Unchecked {
 		notes.Add(kit.NewNote("•  "+kit.Sentence(line), draw.Body))
 	}
+
 	if len(rehearsal.Unchecked) == 0 {
 		notes = kit.Column(0, kit.NewNote("The rehearsal met nothing that it could not check.", draw.Body.In(draw.Muted)))
 	}
+
 	return []*kit.Tab{
 		{Title: "SQL", Content: sql, Tools: kit.NewCopyButton("Copy", kit.Quiet, sql.Text)},
 		{Title: "Not checked", Content: kit.Scroll(kit.Pad(16, 12, notes))},
@@ -241,9 +254,11 @@ func (d Runs) leftOutTab(a runReceipt) (*kit.Tab, int) {
 			rows = append(rows, []kit.Cell{{Text: title}, {}, {Text: "columns"}, {Text: kit.Sentence(remark)}})
 		}
 	}
+
 	for _, o := range a.Omissions() {
 		rows = append(rows, []kit.Cell{{Text: o.File}, {Text: o.Line, Style: kit.Dim}, {Text: o.Reason}, {Text: o.Text, Style: kit.Data}})
 	}
+
 	grid := kit.NewGrid()
 	grid.SetRows(kit.Headings("From", "Line", "What", "Text"), rows, "No line of a file and no column was left out.")
 	grid.OnOpen = func(row int) { kit.ShowMessage(d.Window, "Left out of "+rows[row][0].Text, rows[row][3].Text) }

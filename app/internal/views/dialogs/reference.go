@@ -24,6 +24,7 @@ func (d Dialogs) Reference(spec *components.Spec) {
 	for _, v := range spec.Variables {
 		variables = append(variables, definition(v.Name, v.Type.String(), v.Help))
 	}
+
 	for _, part := range []struct {
 		title   string
 		entries []fyne.CanvasObject
@@ -32,6 +33,7 @@ func (d Dialogs) Reference(spec *components.Spec) {
 			page.Add(kit.Section(part.title, true, kit.Column(12, part.entries...)))
 		}
 	}
+
 	kit.NewDialog(d.Window, "Reference: "+spec.Title, 800, 720, kit.Scroll(kit.Pad(8, 0, page))).Answer("Close", kit.Primary, nil).Open()
 }
 
@@ -55,6 +57,7 @@ func propertyEntries(within string, properties []components.Property) (entries [
 		if p.Kind == components.Choice {
 			facts[1] = strings.Join(p.Choices, " | ")
 		}
+
 		facts = slices.Compact(facts)
 		if p.Required {
 			facts = append(facts, "required")
@@ -65,9 +68,11 @@ func propertyEntries(within string, properties []components.Property) (entries [
 		if p.Variables {
 			facts = append(facts, "takes ${…}")
 		}
+
 		entries = append(entries, definition(label, strings.Join(facts, " · "), p.Help))
 		entries = append(entries, propertyEntries(label+" › ", p.Fields)...)
 	}
+
 	return entries
 }
 
@@ -75,14 +80,18 @@ func portEntries(spec *components.Spec) (entries []fyne.CanvasObject) {
 	for _, port := range spec.Inputs {
 		entries = append(entries, definition(port.Name, "inlet", port.Label))
 	}
+
 	for _, port := range spec.Outputs {
 		entries = append(entries, definition(port.Name, "outlet", port.Label))
 	}
+
 	if spec.HasErrors() {
 		entries = append(entries, definition("errors", "outlet", "The rejected rows, once the stage has ended."))
 	}
+
 	for _, branch := range spec.Branches {
 		entries = append(entries, definition(branch, "order", ""))
 	}
+
 	return append(entries, definition("success, failure, always", "order", "They start other stages when this one has ended."))
 }

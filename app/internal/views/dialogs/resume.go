@@ -17,11 +17,13 @@ func (d Runs) AskResume(run runreport.Report, changed bool, resume func(latest b
 	if run.Error != nil {
 		body.Add(kit.NewNote(kit.Sentence(run.Error.Message), draw.Small.In(draw.Red)))
 	}
+
 	body.Add(kit.NewNote("The stages that committed are skipped. "+
 		"The rest run again, with the variables and the environment that the run had.", draw.Body))
 	if changed {
 		body.Add(kit.NewNote("The script has changed since this run.", draw.Strong))
 	}
+
 	latest := false
 	body.Add(kit.NewCheck("Use the scripts as they are now, not as they ran", false, func(on bool) { latest = on }))
 	kit.NewDialog(d.Window, fmt.Sprintf("Resume run %d", *run.Run), 500, 0, body).

@@ -72,11 +72,13 @@ func (h *revisionsDialog) show(revisions []projectstore.Revision, err error) {
 		h.list.ShowEmpty(kit.Sentence(err.Error()))
 		return
 	}
+
 	h.revisions = revisions
 	rows := make([][]kit.Cell, len(revisions))
 	for i, r := range revisions {
 		rows[i] = []kit.Cell{{Text: "Revision " + strconv.Itoa(r.Number)}, {Text: kit.Timestamp(r.Saved), Style: kit.Dim}}
 	}
+
 	h.list.SetRows(kit.Headings("Version", "Saved"), rows, "Each time you save this script, a revision is kept here.")
 	if len(rows) > 0 {
 		h.list.Select(0)
@@ -89,6 +91,7 @@ func (h *revisionsDialog) compare() {
 	if i < 0 {
 		return
 	}
+
 	revisions := h.revisions
 	current := h.current
 	withBefore := h.withBefore
@@ -121,6 +124,7 @@ func (h *revisionsDialog) showChanges(changes []codeview.Change) {
 			lines[i] = "  ..."
 		}
 	}
+
 	h.changes.Set(strings.Join(lines, "\n"))
 	h.changes.Mark(marks)
 	h.summary.SetStyled(kit.Count(counts['+'], "line")+" added, "+strconv.Itoa(counts['-'])+" removed", draw.Small)

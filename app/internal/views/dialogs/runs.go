@@ -53,6 +53,7 @@ func Outcome(kind string, status runreport.Status) string {
 	case replay:
 		return "Replay " + strings.ToLower(word)
 	}
+
 	return word
 }
 
@@ -170,19 +171,23 @@ func (v *runsDialog) load() {
 			v.grid.ShowEmpty(kit.Sentence(err.Error()))
 			return
 		}
+
 		rows := make([][]kit.Cell, len(h.runs))
 		for i, run := range h.runs {
 			rows[i] = run.cells
 		}
+
 		v.grid.SetRows(kit.Headings("Run", "Started", "Script", "Status", "Loaded", "Rejected", "Took", "Environment"), rows,
 			"No runs yet. Each one is listed here, whether it was started in this window or from the command line.")
 		if len(rows) > 0 {
 			v.grid.Select(0)
 		}
+
 		v.retention.SetLabel("Kept for ever")
 		if h.keepDays > 0 {
 			v.retention.SetLabel("Kept for " + kit.Count(h.keepDays, "day"))
 		}
+
 		kit.SetVisible(v.older, len(rows) == limit)
 		v.showSelected()
 		v.Window.Overlays().Top().Refresh()
@@ -202,11 +207,13 @@ func listRun(run projectstore.Run) listedRun {
 	if run.Parent != 0 {
 		status += " (run " + strconv.FormatInt(run.Parent, 10) + ")"
 	}
+
 	if run.Kind == projectstore.Rehearsal && report.Status == runreport.Incomplete {
 		loaded = kit.Cell{Text: "would stop early", Style: kit.Dim}
 	} else if run.Kind == projectstore.Rehearsal {
 		loaded = kit.Cell{Text: "would load " + loaded.Text, Style: kit.Dim}
 	}
+
 	listed := listedRun{id: run.ID, script: run.Script, resumable: jobs.CanResume(run), cells: []kit.Cell{
 		{Text: runName(run.ID)},
 		{Text: kit.Timestamp(run.Started), Style: kit.Dim},
@@ -220,10 +227,12 @@ func listRun(run projectstore.Run) listedRun {
 	if len(run.Report) == 0 { // it has not ended, so its figures are unknown
 		clear(listed.cells[4:7])
 	}
+
 	listed.failure = receipt.Shortfall(report)
 	if report.Error != nil {
 		listed.failure = kit.Sentence(report.Error.Message)
 	}
+
 	return listed
 }
 
@@ -233,6 +242,7 @@ func (v *runsDialog) askRetention() {
 	if v.history.keepDays > 0 {
 		entry.Set(strconv.Itoa(v.history.keepDays))
 	}
+
 	dialog := kit.NewDialog(v.Window, "How long to keep runs", 440, 0, kit.Labelled("Days", entry,
 		help("Older runs are deleted, starting now, with their logs and error data. "+
 			"A run that waits for a decision is spared. Leave this empty to keep them all."))).
@@ -243,6 +253,7 @@ func (v *runsDialog) askRetention() {
 			problem.Set(kit.Sentence(err.Error()))
 			return
 		}
+
 		v.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Project.Runs.SetKeepDays(days) }, func(err error) {
 			if err != nil {
 				problem.Set(kit.Sentence(err.Error()))
@@ -271,6 +282,7 @@ func (d Runs) RejectDetails(reject record.Reject, closed func()) func(*record.Ba
 	if reject.Line > 0 {
 		title = fmt.Sprintf("Details of line %d", reject.Line)
 	}
+
 	grid.ShowEmpty("Asking the server…")
 	reason := kit.NewNote(strings.TrimPrefix(reject.Field+": "+reject.Reason, ": "), draw.Small.In(draw.Red))
 	dialog := kit.NewDialog(d.Window, title, 1120, 520, kit.Column(10, reason, kit.Grow(kit.Framed(grid))))

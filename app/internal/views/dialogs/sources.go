@@ -96,13 +96,16 @@ func (d Sources) Edit(name string, saved func(name string)) {
 		f.original = name
 		f.source = sources[i]
 	}
+
 	for _, schema := range f.source.Schemas {
 		f.schemas = append(f.schemas, draftOf(schema))
 	}
+
 	f.kind = kindOf(f.source)
 	if len(f.schemas) == 0 {
 		f.schemas = append(f.schemas, draftOf(script.DataSchema{}))
 	}
+
 	nameEntry := boundEntry(&f.source.Name, "Such as shop")
 	kind := kit.NewSelect(kit.Options(folder, prefix, database), f.kind, func(kind string) {
 		if kind != f.kind {
@@ -142,19 +145,23 @@ func (f *sourceForm) showLocation() {
 	if f.kind == prefix {
 		options = append(options, kit.Option{Label: "The default credentials"})
 	}
+
 	needs := connectors.FileStore
 	if f.kind == database {
 		needs = connectors.Database
 	}
+
 	for _, c := range f.Project.Settings.Connections {
 		if driver := f.Project.Driver(c.Kind); driver != nil && driver.Offers(needs) {
 			options = append(options, kit.Option{Value: c.Name, Label: c.Name, Hint: c.Title})
 		}
 	}
+
 	list := kit.NewSelect(options, f.source.Connection, func(name string) { f.source.Connection = name })
 	if len(options) == 0 {
 		list.Extras = []kit.MenuItem{{Label: "Add a connection first, under File"}}
 	}
+
 	connection := kit.Grow(kit.Labelled("Connection", list))
 	location := func(label, placeholder string) fyne.CanvasObject {
 		return kit.Grow(kit.Labelled(label, boundEntry(&f.source.Location, placeholder)))
@@ -196,12 +203,15 @@ func (f *sourceForm) showNames() {
 			} else if hovered {
 				frame.Box(frame.Area(), draw.Backdrop, 6)
 			}
+
 			if name == "" {
 				name = "New schema"
 			}
+
 			frame.Text(font.Fit(name, frame.Area().W-16), 8, 14, font)
 		})
 	}
+
 	kit.Replace(f.names, rows...)
 }
 
@@ -230,6 +240,7 @@ func (f *sourceForm) result() (script.Source, error) {
 	if err := f.checkLocation(); err != nil {
 		return source, err
 	}
+
 	for _, draft := range f.schemas {
 		schema, err := draft.schema(f.kind == database)
 		if err != nil {
@@ -238,6 +249,7 @@ func (f *sourceForm) result() (script.Source, error) {
 		}
 		source.Schemas = append(source.Schemas, schema)
 	}
+
 	return source, source.Check()
 }
 
@@ -247,6 +259,7 @@ func (f *sourceForm) save(saved func(name string)) {
 		f.fail(err)
 		return
 	}
+
 	write := func() {
 		f.Project.ChangeSettings(func(w *workspace.Workspace) error {
 			if err := w.DataSources().Save(source); err != nil {
@@ -268,6 +281,7 @@ func (f *sourceForm) save(saved func(name string)) {
 		write()
 		return
 	}
+
 	const warning = "The ledger goes by the names of the source and its schemas. Under a new name every file is loaded again, " +
 		"and the Staging components that use the old name must be changed."
 	kit.NewMessage(f.Window, "Rename it?", warning).Cancel("Cancel").Answer("Rename and save", kit.Danger, write).Open()

@@ -67,9 +67,11 @@ func (d *schemaDraft) input(ofTable bool) (script.DataSchema, error) {
 	case !ofTable:
 		s.Table = ""
 	}
+
 	if s.Strategy != script.Watermark {
 		s.Watermark = ""
 	}
+
 	return s, nil
 }
 
@@ -78,6 +80,7 @@ func (d *schemaDraft) schema(ofTable bool) (script.DataSchema, error) {
 	if err != nil {
 		return s, err
 	}
+
 	for _, field := range d.fields {
 		dataType, err := record.ParseType(cmp.Or(field.dataType, "text"))
 		if err != nil {
@@ -85,11 +88,13 @@ func (d *schemaDraft) schema(ofTable bool) (script.DataSchema, error) {
 		}
 		s.Fields = append(s.Fields, script.SourceField{Name: field.name, Type: dataType, Required: field.required})
 	}
+
 	for _, field := range slices.SortedStableFunc(slices.Values(d.fields), func(a, b *fieldDraft) int { return a.key - b.key }) {
 		if field.key > 0 {
 			s.Key = append(s.Key, field.name)
 		}
 	}
+
 	return s, nil
 }
 
@@ -116,9 +121,11 @@ func (f *sourceForm) show(d *schemaDraft) {
 		input = kit.Labelled("Table", boundEntry(&d.Table, ""))
 		strategies = script.DataSchema{Table: "any"}.Strategies()
 	}
+
 	if !slices.Contains(strategies, d.Strategy) {
 		d.Strategy = ""
 	}
+
 	strategy := kit.NewSelect(kit.Options(strategies...), cmp.Or(d.Strategy, script.Full), func(strategy string) {
 		d.Strategy = strategy
 		f.show(d)
@@ -138,9 +145,11 @@ func (f *sourceForm) show(d *schemaDraft) {
 		})
 		page = append(page, kit.Labelled("Watermark column", column))
 	}
+
 	if f.kind != database {
 		page = append(page, kit.Section("How the files are read", false, f.readingOptions(d)))
 	}
+
 	page = append(page, f.fieldList(d))
 	if len(f.schemas) > 1 {
 		page = append(page, kit.Row(0, kit.NewButton("Remove this schema", "trash", kit.Quiet, func() {
@@ -148,6 +157,7 @@ func (f *sourceForm) show(d *schemaDraft) {
 			f.show(f.schemas[0])
 		})))
 	}
+
 	kit.Replace(f.page, page...)
 	if dialog := f.Window.Overlays().Top(); dialog != nil {
 		dialog.Refresh() // the page's height has changed
@@ -180,6 +190,7 @@ func (f *sourceForm) readingOptions(d *schemaDraft) fyne.CanvasObject {
 			checks = append(checks, kit.Grow(box))
 		}
 	}
+
 	const across = 3
 	rows := kit.Column(8)
 	for _, editors := range [][]fyne.CanvasObject{texts, checks} {
@@ -190,6 +201,7 @@ func (f *sourceForm) readingOptions(d *schemaDraft) fyne.CanvasObject {
 			rows.Add(kit.Row(12, some...))
 		}
 	}
+
 	return rows
 }
 
@@ -210,6 +222,7 @@ func (f *sourceForm) fieldList(d *schemaDraft) fyne.CanvasObject {
 			found = found[hidden:]
 			objects = append(objects, help(kit.Count(hidden, "earlier field")+". Search to reach them."))
 		}
+
 		for _, field := range found {
 			dataType := boundEntry(&field.dataType, "text")
 			dataType.WithAction("down", func() { dataType.ShowOptions(form.Types, "") })
@@ -221,6 +234,7 @@ func (f *sourceForm) fieldList(d *schemaDraft) fyne.CanvasObject {
 					f.show(d)
 				}})))
 		}
+
 		kit.Replace(rows, objects...)
 	}
 	fill()
@@ -253,11 +267,13 @@ func (f *sourceForm) sample(d *schemaDraft) {
 		f.fail(err)
 		return
 	}
+
 	schema, err := d.input(f.kind == database)
 	if err != nil {
 		f.fail(err)
 		return
 	}
+
 	f.outcome.SetStyled("Reading a sample…", draw.Small)
 	w := f.Project.Workspace
 	setup := f.Project.Setup()
@@ -269,12 +285,14 @@ func (f *sourceForm) sample(d *schemaDraft) {
 			f.fail(err)
 			return
 		}
+
 		listed := len(d.fields)
 		for _, field := range found {
 			if !slices.ContainsFunc(d.fields[:listed], func(own *fieldDraft) bool { return strings.EqualFold(own.name, field.Name) }) {
 				d.fields = append(d.fields, &fieldDraft{name: field.Name, dataType: field.Type.String(), required: field.Required})
 			}
 		}
+
 		text := fmt.Sprintf("The sample has %s. Added: %d.", kit.Count(len(found), "field"), len(d.fields)-listed)
 		f.outcome.SetStyled(text, draw.Small.In(draw.Green))
 		f.show(d)

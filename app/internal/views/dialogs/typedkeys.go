@@ -36,15 +36,18 @@ func (d Dialogs) AskAboutKeys(q KeyQuestion) {
 	if q.NotSecret != nil {
 		dialog.Answer("It is no secret", kit.Secondary, q.NotSecret)
 	}
+
 	if len(q.Keys) == 0 {
 		dialog.Answer("Show me", kit.Primary, q.Show).Open()
 		return
 	}
+
 	for i := range q.Keys {
 		key := &q.Keys[i]
 		body.Add(kit.Labelled("Variable for "+key.Keyword, kit.Row(8, kit.Grow(boundEntry(&key.Variable, "")),
 			kit.NewCopyButton("Copy the key", kit.Secondary, func() string { return key.Value }))))
 	}
+
 	dialog.Answer("Show me", kit.Secondary, q.Show).Button("Replace and save", kit.Primary, func() {
 		variables := map[string]string{}
 		taken := map[string]bool{}

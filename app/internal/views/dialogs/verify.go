@@ -58,6 +58,7 @@ func (v *verifyDialog) start() {
 	if v.job.Busy() {
 		return
 	}
+
 	kit.Replace(v.results)
 	v.outcome.SetStyled("Verifying…", draw.Small)
 	w := v.Project.Workspace

@@ -19,6 +19,7 @@ func (f *field) openBuilder() {
 	if f.answers == nil {
 		f.answers = Values{}
 	}
+
 	result := kit.NewNote("", draw.Code)
 	outcome := kit.NewNote("", draw.Small)
 	var use *kit.Button
@@ -64,9 +65,11 @@ func buildText(builder *components.Builder, given Values) (string, error) {
 			missing = append(missing, cmp.Or(p.Label, p.Name))
 		}
 	}
+
 	if len(missing) > 0 {
 		return "", errors.New("fill in " + strings.Join(missing, " and "))
 	}
+
 	return builder.Build(answers)
 }
 

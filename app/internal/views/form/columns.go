@@ -17,6 +17,7 @@ func columnsEditor(f *field) fyne.CanvasObject {
 	if f.Required {
 		return declaredColumnsEditor(f)
 	}
+
 	if f.editingNames {
 		f.addLink("Done", "", func() {
 			f.editingNames = false
@@ -24,6 +25,7 @@ func columnsEditor(f *field) fyne.CanvasObject {
 		})
 		return declaredColumnsEditor(f)
 	}
+
 	f.addLink("Edit names", "", func() { startNaming(f) })
 	c := &typeOverrides{field: f, rows: kit.Column(4), more: kit.NewNote("The columns appear here once the input can be read.", draw.Small)}
 	c.search = kit.NewEntry("", "Find a column", func(string) { c.show() })
@@ -54,15 +56,18 @@ func (c *typeOverrides) show() {
 	if len(schema) > 0 { // a half-typed type makes the node find nothing, and must not take its field away
 		c.found = schema.Names()
 	}
+
 	names := slices.Clone(c.found)
 	for _, item := range Items(c.field.value()) {
 		if name := Text(item["name"]); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
+
 	if len(names) == 0 {
 		return
 	}
+
 	kit.SetVisible(c.search, len(names) > maxEntryRows || c.search.Text != "")
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return !strings.Contains(strings.ToLower(name), strings.ToLower(c.search.Text))
@@ -72,6 +77,7 @@ func (c *typeOverrides) show() {
 		c.more.Set(kit.Count(len(names)-maxEntryRows, "more column") + ". Search to reach them.")
 		names = names[:maxEntryRows]
 	}
+
 	if !slices.Equal(names, c.shown) {
 		c.shown = names
 		c.entries = nil
@@ -83,6 +89,7 @@ func (c *typeOverrides) show() {
 		}
 		c.rows.Refresh()
 	}
+
 	for _, column := range schema {
 		if i := slices.Index(names, column.Name); i >= 0 && c.entries[i].PlaceHolder != column.Type.String() {
 			c.entries[i].SetPlaceHolder(column.Type.String())
@@ -139,6 +146,7 @@ func declaredColumnsEditor(f *field) fyne.CanvasObject {
 	if len(items) == 0 {
 		return nil
 	}
+
 	rows := kit.Column(4)
 	for i, item := range items {
 		edit := func(key, placeholder string) *kit.Entry {
@@ -155,6 +163,7 @@ func declaredColumnsEditor(f *field) fyne.CanvasObject {
 		}})
 		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(edit("name", "Name")), kit.Grow(dataType), remove))
 	}
+
 	return rows
 }
 

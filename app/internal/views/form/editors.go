@@ -35,6 +35,7 @@ func editorFor(f *field) fyne.CanvasObject {
 	if source, ok := formula(f.value()); ok {
 		return codeEditor(f, source, "An expression, such as ${limit} * 2", 1, true, fromFormula)
 	}
+
 	switch fixed := !f.holdsVariables(); {
 	case f.Kind == components.Boolean && fixed:
 		return checkEditor(f)
@@ -45,6 +46,7 @@ func editorFor(f *field) fyne.CanvasObject {
 	case f.Kind == VariableName && f.form.context.Variables.InUse(Text(f.value())):
 		return variableNameEditor(f)
 	}
+
 	switch f.Kind {
 	case components.Integer:
 		return textEditor(f, fromNumber)
@@ -75,10 +77,12 @@ func editorFor(f *field) fyne.CanvasObject {
 	case components.StagedSchemas:
 		return stagedSchemasEditor(f)
 	}
+
 	entry := textEditor(f, FromText)
 	if options, emptyText := dropDownOptions(f); options != nil {
 		entry.WithAction("down", func() { entry.ShowOptions(options(), emptyText) })
 	}
+
 	return entry
 }
 
@@ -101,6 +105,7 @@ func textEditor(f *field, encode func(string) json.RawMessage) *kit.Entry {
 	if f.takesVariables() {
 		entry.Complete = func(before string) []kit.Suggestion { return completeVariable(before, f.form.context.Variables) }
 	}
+
 	if f.Secret {
 		// Whatever else is typed could be the secret itself, and must not reach the script.
 		entry = f.newEntry(entry.Text, "${env:NAME}", func(text string) json.RawMessage {
@@ -110,6 +115,7 @@ func textEditor(f *field, encode func(string) json.RawMessage) *kit.Entry {
 			return FromText(text)
 		})
 	}
+
 	return entry
 }
 
@@ -147,9 +153,11 @@ func choiceEditor(f *field) fyne.CanvasObject {
 	if f.Default == "" && !f.Required {
 		options = append(options, kit.Option{Label: "(not set)"})
 	}
+
 	for _, choice := range f.Choices {
 		options = append(options, kit.Option{Value: choice, Label: strings.ReplaceAll(choice, "_", " ")})
 	}
+
 	return kit.NewSelect(options, cmp.Or(Text(f.value()), f.Default), func(choice string) {
 		if choice == f.Default {
 			choice = ""

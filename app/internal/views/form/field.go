@@ -84,20 +84,24 @@ func (f *field) rebuild() {
 	if f.Required {
 		f.heading.Add(kit.NewLabel("*", draw.Label.In(draw.Red)))
 	}
+
 	f.heading.Add(kit.Gap())
 	if f.Builder != nil {
 		f.addLink("Build…", "", f.openBuilder)
 	}
+
 	f.body.Objects = nil
 	if editor := editorFor(f); editor != nil {
 		f.body.Add(editor)
 	}
+
 	f.body.Hidden = len(f.body.Objects) == 0
 	if f.takesVariables() {
 		var picker *kit.Drawing
 		picker = kit.Icons(18, kit.Action{Icon: "variables", Tap: func() { kit.DropMenu(picker, f.variableMenu()) }})
 		f.heading.Add(picker)
 	}
+
 	f.showResolved()
 	f.box.Refresh()
 }
@@ -112,12 +116,14 @@ func (f *field) variableMenu() []kit.MenuItem {
 			f.entry.Focus()
 		}})
 	}
+
 	if f.Variables && f.holdsVariables() {
 		items = append(items, kit.MenuItem{Label: "Use a fixed value", Action: func() { f.replace(nil) }})
 	}
 	if len(items) > 0 {
 		items = append(items, kit.Separator)
 	}
+
 	for _, variable := range f.form.context.Variables.Options() {
 		reference := "${" + variable.Value + "}"
 		items = append(items, kit.MenuItem{Label: variable.Value, Hint: variable.Hint, Action: func() {
@@ -129,6 +135,7 @@ func (f *field) variableMenu() []kit.MenuItem {
 			f.entry.Insert(0, reference)
 		}})
 	}
+
 	return items
 }
 
@@ -181,6 +188,7 @@ func (n *Notes) Set(problems []Problem) {
 			located = p
 		}
 	}
+
 	n.text.SetStyled(strings.Join(lines, "\n"), draw.Small.In(ink))
 	n.excerpt.Set(located.Source, located.Span[0], located.Span[1])
 	kit.SetVisible(n.Container, len(lines) > 0)

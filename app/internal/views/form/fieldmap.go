@@ -27,16 +27,19 @@ func fieldMapEditor(f *field) fyne.CanvasObject {
 		heading := func(text string) fyne.CanvasObject { return kit.Grow(kit.NewLabel(text, draw.Caption)) }
 		rows.Add(kit.Row(4, heading("Table field"), heading("Stream field"), kit.Sized(24, 0, kit.Gap())))
 	}
+
 	// The last are the ones shown, since those are the ones just added.
 	first := max(len(items)-maxEntryRows, 0)
 	if first > 0 {
 		rows.Add(kit.NewNote(kit.Count(first, "earlier field")+" can be reached in the field mapping.", draw.Small))
 	}
+
 	for i := first; i < len(items); i++ {
 		remove := kit.Sized(24, 0, kit.NewButton("", "trash", kit.Quiet, func() { save(slices.Delete(items, i, i+1)) }))
 		table, stream := pairEntries(f, items, i)
 		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(table), kit.Grow(stream), remove))
 	}
+
 	f.refresh = func(problems []Problem) []Problem { return nameItems(problems, items, TableField) }
 	get := kit.NewButton("Get fields", "", kit.Secondary, func() { getFields(f, items, save) })
 	enter := kit.NewButton("Enter field mapping", "", kit.Secondary, func() { f.form.context.Tables.EditMapping(f.Property) })
@@ -72,6 +75,7 @@ func getFields(f *field, items []Values, save func([]Values)) {
 			items = append(items, Values{TableField: FromText(column.Name), StreamField: FromText(column.Name)})
 		}
 	}
+
 	switch {
 	case len(input) == 0:
 		kit.ShowMessage(kit.CanvasOf(f.box), "Get fields", noColumns)

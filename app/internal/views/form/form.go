@@ -69,10 +69,12 @@ func build(properties []components.Property, values Values, context Context, cha
 				f.Objects = append(f.Objects, kit.Section(p.Group, true, groups[p.Group]))
 			}
 		}
+
 		field := newField(f, p)
 		f.fields = append(f.fields, field)
 		groups[p.Group].Objects = append(groups[p.Group].Objects, field.box)
 	}
+
 	f.Objects = append(f.Objects, last...)
 	groups[""].Hidden = len(groups[""].Objects) == 0
 	f.applyConditions()
@@ -119,6 +121,7 @@ func (f *Form) Update(problems []Problem) (others []Problem) {
 	for _, field := range f.fields {
 		byName[field.Name] = nil
 	}
+
 	for _, p := range problems {
 		if _, ok := byName[p.Property]; ok {
 			byName[p.Property] = append(byName[p.Property], p)
@@ -126,8 +129,10 @@ func (f *Form) Update(problems []Problem) (others []Problem) {
 			others = append(others, p)
 		}
 	}
+
 	for _, field := range f.fields {
 		field.update(byName[field.Name])
 	}
+
 	return others
 }

@@ -65,6 +65,7 @@ func (f *field) openGrid() {
 		kit.ShowMessage(window, f.label(), "Add the columns first. Then type the rows under them here.")
 		return
 	}
+
 	turn := func(by int) func() { return func() { g.show(g.page + by) } }
 	tools := kit.Row(8, kit.NewButton("Add row", "plus", kit.Secondary, g.addRow), kit.Gap(), g.place,
 		kit.Icons(24, kit.Action{Icon: "up", Tap: turn(-1)}, kit.Action{Icon: "down", Tap: turn(1)}))
@@ -104,12 +105,14 @@ func (g *gridEditor) show(page int) {
 	if end > 0 {
 		g.place.Set(fmt.Sprintf("Rows %d to %d of %d", first+1, end, len(g.rows)))
 	}
+
 	headings := kit.Row(4, kit.Sized(28, 0, kit.Gap()))
 	for _, column := range g.columns {
 		name := kit.NewLabel(Text(column["name"]), draw.Label)
 		dataType := kit.NewLabel(Text(column["type"]), draw.Caption)
 		headings.Add(kit.Sized(gridCellWidth, 0, kit.Row(6, name, kit.Grow(dataType))))
 	}
+
 	lines := []fyne.CanvasObject{headings}
 	for r := first; r < end; r++ {
 		line := kit.Row(4, kit.Sized(28, 0, kit.NewLabel(strconv.Itoa(r+1), draw.Small)))
@@ -123,6 +126,7 @@ func (g *gridEditor) show(page int) {
 		}))
 		lines = append(lines, line)
 	}
+
 	kit.Replace(g.sheet, lines...)
 }
 
@@ -134,6 +138,7 @@ func (g *gridEditor) cell(r, c int) fyne.CanvasObject {
 			text = emptyCell
 		}
 	}
+
 	return kit.NewEntry(text, "NULL", func(text string) {
 		for len(g.rows[r]) <= c {
 			g.rows[r] = append(g.rows[r], null)

@@ -41,6 +41,7 @@ func listEditor(f *field) fyne.CanvasObject {
 	if len(items) == 0 {
 		return nil
 	}
+
 	cards := kit.Column(8)
 	forms := make([]*Form, len(items))
 	notes := make([]*Notes, len(items))
@@ -54,6 +55,7 @@ func listEditor(f *field) fyne.CanvasObject {
 		card := kit.Outlined(draw.Backdrop, kit.Pad(10, 8, kit.Column(4, top, forms[i].Container, notes[i].Container)))
 		cards.Objects = append(cards.Objects, card)
 	}
+
 	f.refresh = func(problems []Problem) []Problem {
 		for i := range items {
 			notes[i].Set(forms[i].Update(f.ofItem(problems, i)))
@@ -77,6 +79,7 @@ func (f *field) ofItem(problems []Problem, index int) (picked []Problem) {
 		}
 		picked = append(picked, p)
 	}
+
 	return picked
 }
 
@@ -98,9 +101,11 @@ func namesEditor(f *field) fyne.CanvasObject {
 			kit.DropMenu(add, append(unused, kit.MenuItem{Label: "Type a name", Action: func() { save(append(names, script.Text(""))) }}))
 		}
 	}
+
 	if len(names) == 0 {
 		return nil
 	}
+
 	rows := kit.Column(6)
 	for i, name := range names {
 		entry := DocumentEntry(Text(name), "Name", func(text string) {
@@ -109,6 +114,7 @@ func namesEditor(f *field) fyne.CanvasObject {
 		})
 		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(entry), itemActions(names, i, save)))
 	}
+
 	return rows
 }
 

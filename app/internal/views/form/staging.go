@@ -44,6 +44,7 @@ func dataSourceEditor(f *field) fyne.CanvasObject {
 		f.addLink("Loaded files…", "", context.Sources.ShowLedger)
 		f.addLink("Edit…", "", func() { edit(Text(f.value())) })
 	}
+
 	return list
 }
 
@@ -70,15 +71,18 @@ func stagedSchemasEditor(f *field) fyne.CanvasObject {
 		cards[i] = &stagedCard{field: f, source: source, item: item, save: func() { f.set(FromItems(f.Fields, items)) }}
 		column.Add(cards[i].build(func() { save(slices.Delete(items, i, i+1)) }))
 	}
+
 	for _, schema := range source.Schemas {
 		if !slices.ContainsFunc(cards, func(c *stagedCard) bool { return c.schema != nil && c.schema.Name == schema.Name }) {
 			box := kit.NewCheck(schema.Name, false, func(bool) { save(append(items, Values{"schema": FromText(schema.Name)})) })
 			column.Add(kit.Outlined(draw.Surface, kit.Pad(10, 6, box)))
 		}
 	}
+
 	if len(column.Objects) == 0 {
 		column.Add(kit.NewNote("Choose a data source, and its schemas appear here.", draw.Small))
 	}
+
 	f.refresh = func(problems []Problem) []Problem {
 		if !reflect.DeepEqual(source, chosenSource(f)) {
 			f.rebuild()
@@ -131,6 +135,7 @@ func (c *stagedCard) build(remove func()) fyne.CanvasObject {
 			fact("Primary key fields", cmp.Or(strings.Join(c.schema.Key, ", "), "(none)")),
 			c.fields(), c.tables(), c.skipping(), c.bulk(), c.repeatedFiles())
 	}
+
 	return kit.Outlined(draw.Backdrop, kit.Pad(10, 8, body))
 }
 
@@ -166,19 +171,23 @@ func (c *stagedCard) fields() fyne.CanvasObject {
 				box.Set(true)
 				return
 			}
+
 			var names []json.RawMessage
 			for j := range columns {
 				if ticked[j] && slices.Contains(ticked, false) {
 					names = append(names, script.Text(columns[j].Name))
 				}
 			}
+
 			c.set("fields", fromList(names))
 		})
 		boxes.Objects = append(boxes.Objects, kit.Row(6, kit.Grow(box), kit.NewLabel(column.Type.String(), draw.Caption.In(draw.Faint))))
 	}
+
 	if len(columns) > unfoldedFields {
 		return kit.Section("Fields", !all, boxes)
 	}
+
 	return kit.Labelled("Fields", boxes)
 }
 
@@ -224,6 +233,7 @@ func (c *stagedCard) flag(name string, byDefault bool, changed func(on bool)) (b
 	if text != "true" && text != "false" {
 		label += " = " + text
 	}
+
 	return kit.NewCheck(label, text != "false", func(on bool) {
 		var value json.RawMessage
 		if on != byDefault {
@@ -279,6 +289,7 @@ func (c *stagedCard) bulk() fyne.CanvasObject {
 		options = append(options, kit.Option{Value: a.value, Label: a.label})
 		helps[a.value] = a.help
 	}
+
 	chosen := func() string { return cmp.Or(Text(c.item[action.Name]), action.Default) }
 	actions := kit.NewSelect(options, chosen(), func(value string) {
 		explanation.Set(helps[value])

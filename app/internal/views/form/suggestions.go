@@ -36,6 +36,7 @@ func dropDownOptions(f *field) (options func() []kit.Option, emptyText string) {
 	case components.CalledProperty:
 		return f.calledProperties, "Choose a component first."
 	}
+
 	return nil, ""
 }
 
@@ -71,10 +72,12 @@ func (f *field) calledProperties() (options []kit.Option) {
 	if called == nil {
 		return nil
 	}
+
 	node := called.Node(Text(f.form.values["node"]))
 	if node == nil || f.form.context.Scripts.Spec(node.Type) == nil {
 		return nil
 	}
+
 	for _, p := range f.form.context.Scripts.Spec(node.Type).Properties {
 		option := kit.Option{Value: p.Name, Label: p.Name, Hint: p.Label}
 		if isList(p.Kind) {
@@ -82,6 +85,7 @@ func (f *field) calledProperties() (options []kit.Option) {
 		}
 		options = append(options, option)
 	}
+
 	return options
 }
 
@@ -163,6 +167,7 @@ func complete(before string, columns record.Schema, functions []expr.Function, v
 	if len(suggestions) > 0 || match == nil || inText {
 		return suggestions
 	}
+
 	word := strings.ToLower(match[1])
 	erase := utf8.RuneCountInString(match[1])
 	for _, column := range columns {
@@ -174,11 +179,13 @@ func complete(before string, columns record.Schema, functions []expr.Function, v
 			suggestions = append(suggestions, kit.Suggestion{Label: column.Name, Hint: column.Type.String(), Erase: erase, Text: text})
 		}
 	}
+
 	for _, function := range functions {
 		if strings.HasPrefix(function.Name, word) {
 			text := function.Name + "("
 			suggestions = append(suggestions, kit.Suggestion{Label: function.Name, Hint: function.Signature, Erase: erase, Text: text})
 		}
 	}
+
 	return suggestions
 }

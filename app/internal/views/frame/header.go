@@ -74,6 +74,7 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 	for _, menu := range menus {
 		titles.Add(kit.NewMenuButton(menu.Title, "", kit.BarQuiet, menu.Items))
 	}
+
 	h.environmentBox = kit.Sized(144, 0, h.Environment)
 	icons := kit.Row(0, h.Find, h.Undo, h.Redo)
 	h.tools = kit.Row(8, icons, h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Rehearse, h.Run)
@@ -94,6 +95,7 @@ func (h *Header) Set(state HeaderState) {
 	if state.InCode {
 		h.View.Set(1)
 	}
+
 	h.Environment.SetEnabled(state.Phase == Idle)
 	const roomForAll = 1160
 	kit.SetVisible(h.environmentBox, state.Phase != Paused || h.row.Size().Width > roomForAll)
@@ -118,6 +120,7 @@ func (h *Header) paintLocation(pen *draw.Pen) {
 	if h.state.WelcomeShown || pen.Area().W < pillRoom-48 {
 		return
 	}
+
 	muted := draw.Body.In(draw.BarMuted)
 	strong := draw.Strong.In(draw.OnAccent)
 	room := pen.Area().W - pillRoom
@@ -128,6 +131,7 @@ func (h *Header) paintLocation(pen *draw.Pen) {
 		x = pen.Text("/", x+10, y, muted)
 		x = pen.Text(strong.Fit(h.state.Script, room-x+30), x+10, y, strong)
 	}
+
 	if h.state.Unsaved {
 		pen.Pill("Unsaved", x+12, y, draw.Caption.In(draw.Mix(draw.Amber, draw.OnAccent, 0.55)), draw.BarRaised, nil)
 	} else {

@@ -65,6 +65,7 @@ func (p *Palette) filter(query string) {
 	if len(p.shown) == 0 {
 		p.shown = matching(func(s *components.Spec) string { return s.Summary + " " + s.Help + " " + string(s.Category) })
 	}
+
 	p.list.Minimum.Height = 8
 	for i := range p.shown {
 		p.list.Minimum.Height += paletteRow
@@ -72,6 +73,7 @@ func (p *Palette) filter(query string) {
 			p.list.Minimum.Height += paletteHeading
 		}
 	}
+
 	p.box.Refresh()
 }
 
@@ -83,12 +85,14 @@ func (p *Palette) paint(f *kit.Frame) {
 	if len(p.shown) == 0 {
 		kit.PaintEmptyText(f.Pen, draw.Rect{W: f.Area().W, H: 80}, "No component matches. Try another word.")
 	}
+
 	row := draw.Rect{X: 8, Y: -6, W: f.Area().W - 16, H: paletteRow}
 	for i, spec := range p.shown {
 		if p.startsCategory(i) {
 			f.Text(strings.ToUpper(string(spec.Category)), 18, row.Y+18, draw.Heading)
 			row.Y += paletteHeading
 		}
+
 		zone := kit.Zone{
 			Area: row,
 			Tap:  func() { p.OnPick(spec) },
@@ -106,6 +110,7 @@ func (p *Palette) paint(f *kit.Frame) {
 			f.Frame(row, draw.Backdrop, draw.Border, 1, 8)
 			f.Icon("grip", draw.Square(row.Right()-14, row.Center().Y, 16), draw.Faint)
 		}
+
 		paintComponent(f.Pen, spec, spec.Title, row)
 		row.Y += paletteRow
 	}

@@ -107,6 +107,7 @@ func (s *NameList) paint(f *kit.Frame) {
 		}
 		f.Text(s.addLabel, 18, nameListRow/2, draw.Body.In(draw.Blue))
 	}
+
 	for _, entry := range s.entries {
 		font := draw.Body
 		ink := draw.Faint
@@ -123,6 +124,7 @@ func (s *NameList) paint(f *kit.Frame) {
 		} else if hovered {
 			f.Box(row, draw.Backdrop, 6)
 		}
+
 		f.Icon(s.icon, draw.Square(25, y, 15), ink)
 		right := f.TextBefore(entry.Note, row.Right()-8, y, draw.Caption.In(draw.Faint))
 		f.Text(font.Fit(entry.Name, right-44), 40, y, font)

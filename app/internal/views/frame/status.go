@@ -88,20 +88,24 @@ func (b *Banner) paint(pen *draw.Pen) {
 	if b.state.Text == "" {
 		return
 	}
+
 	title := draw.Label.In(draw.Ink)
 	alarm := draw.Label.In(draw.Red)
 	box := draw.Rect{X: 16, Y: 14, W: 34 + title.Width(b.state.Text) + gap + 2, H: 32}
 	if b.state.Alert != "" {
 		box.W += alarm.Width(b.state.Alert) + gap
 	}
+
 	detail := draw.Small.Fit(b.state.Detail, pen.Area().W-box.W-2*box.X-gap)
 	if detail != "" {
 		box.W += draw.Small.Width(detail) + gap
 	}
+
 	pen.Card(box, draw.Border, 16)
 	if b.state.Progress > 0 {
 		pen.Box(draw.Rect{X: box.X + 14, Y: box.Bottom() - 4, W: (box.W - 28) * float32(min(b.state.Progress, 1)), H: 3}, draw.Blue, 1.5)
 	}
+
 	at := fyne.NewPos(box.X+17, box.Center().Y)
 	pen.Box(draw.Square(at.X, at.Y, 20), b.state.Color, 10)
 	pen.Icon(b.state.Icon, draw.Square(at.X, at.Y, 14), draw.OnAccent)
@@ -109,5 +113,6 @@ func (b *Banner) paint(pen *draw.Pen) {
 	if detail != "" {
 		x = pen.Text(detail, x, at.Y, draw.Small) + gap
 	}
+
 	pen.Text(b.state.Alert, x, at.Y, alarm)
 }

@@ -52,6 +52,7 @@ func (t *ScriptTabs) paint(f *kit.Frame) {
 			f.Box(draw.Rect{X: tab.X, W: tab.W, H: 2}, draw.Blue, 0)
 			font = draw.Label.In(draw.Ink)
 		}
+
 		f.Rule(draw.Rect{X: tab.Right() - 1, W: 1, H: area.H})
 		f.Text(font.Fit(entry.Name, tab.W-48), tab.X+16, y, font)
 		switch closable := len(t.entries) > 1; {
@@ -60,6 +61,7 @@ func (t *ScriptTabs) paint(f *kit.Frame) {
 		case entry.Note != "":
 			f.Box(draw.Square(tab.Right()-18, y, 8), draw.Amber, 4)
 		}
+
 		x = tab.Right()
 	}
 }

@@ -127,6 +127,7 @@ func (in *Inspector) paintTop(pen *kit.Frame) {
 	if h.title == "" {
 		return
 	}
+
 	pen.Tile(h.icon, draw.Rect{X: margin, Y: 16, W: 38, H: 38}, h.accent)
 	y := float32(26)
 	if h.summary == "" {
@@ -135,6 +136,7 @@ func (in *Inspector) paintTop(pen *kit.Frame) {
 	if in.name != nil {
 		pen.IconButton("help", width-26, 26, in.OnHelp)
 	}
+
 	pen.Text(draw.Title.Fit(h.title, width-108), 68, y, draw.Title)
 	pen.Text(draw.Small.Fit(h.summary, width-78), 68, 45, draw.Small)
 	tile := draw.Rect{X: margin, Y: headingHeight - 2, W: (width-2*margin+gap)/float32(max(len(in.figures), 1)) - gap, H: 52}

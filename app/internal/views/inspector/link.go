@@ -51,6 +51,7 @@ func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, t
 				option("Recover from the failure", &link.Recover), help("The run can then still succeed."))
 		}
 	}
+
 	remove := kit.NewButton("Delete link", "trash", kit.Secondary, func() { in.OnEdit(edit.RemoveLink(link)) })
 	in.show("link", h, nil, parts, kit.Row(0, remove))
 }

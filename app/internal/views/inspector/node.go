@@ -50,6 +50,7 @@ func (in *Inspector) ShowNode(node script.Node, breakpoint bool, context form.Co
 		button := kit.NewButton("SQL", "sql", kit.Secondary, context.Tables.ShowSQL)
 		properties.Attach(components.TableName, kit.Row(8, button, kit.Grow(help("Create the table, or add its missing columns."))))
 	}
+
 	setComment := change("comment", func(n *script.Node, text string) { n.Comment = text })
 	general := kit.Column(14,
 		choice("Execution mode", executionModes, node.Execution,

@@ -56,6 +56,7 @@ func encodeVariables(variables []script.Variable) json.RawMessage {
 			edited[i].Secret = "no"
 		}
 	}
+
 	encoded, _ := json.Marshal(edited) // they were read from JSON, or made by this form
 	return encoded
 }
@@ -111,6 +112,7 @@ func (in *Inspector) memoryBudget(megabytes int) *fyne.Container {
 	if megabytes != 0 {
 		text = strconv.Itoa(megabytes)
 	}
+
 	entry := form.DocumentEntry(text, strconv.Itoa(script.DefaultMemoryMB), func(text string) {
 		budget, err := strconv.Atoi(strings.TrimSpace(text))
 		if text != "" && (err != nil || budget < 1) {
@@ -129,6 +131,7 @@ func (in *Inspector) retries(times *int) *fyne.Container {
 	if times != nil {
 		text = strconv.Itoa(*times)
 	}
+
 	entry := form.DocumentEntry(text, "The usual number", func(text string) {
 		var retries *int
 		if n, err := strconv.Atoi(strings.TrimSpace(text)); err == nil {

@@ -76,6 +76,7 @@ func Open(
 		e.tools = kit.Row(8, match, add, kit.Pad(8, 0, e.keepBox), kit.Gap(), e.summary)
 		e.detail = e.newDetail(context.Variables)
 	}
+
 	e.body = kit.Column(8, e.tools, kit.Pad(0, 2, kit.NewPicture(0, 16, e.paintHeadings)), kit.Grow(kit.Scroll(e.sheet)), e.detail)
 	dialog := kit.NewDialog(window, title, 1220, 800, e.body)
 	dialog.OnDismiss = closed
@@ -160,6 +161,7 @@ func (e *Editor) show(item int) {
 	if e.selected >= 0 {
 		previous = e.lines[e.selected].name
 	}
+
 	e.lines = e.rows()
 	e.checks = nil
 	e.selected = slices.IndexFunc(e.lines, func(r row) bool {
@@ -172,6 +174,7 @@ func (e *Editor) show(item int) {
 	if samples != nil && !slices.Equal(samples.Schema, e.input) {
 		samples = nil
 	}
+
 	for _, r := range e.lines {
 		var v rowCheck
 		if e.lookup != nil && len(e.input) > 0 {
@@ -182,9 +185,11 @@ func (e *Editor) show(item int) {
 		}
 		e.checks = append(e.checks, v)
 	}
+
 	if !e.pairsOnly() {
 		e.keepBox.Set(e.keep)
 	}
+
 	e.showSummary()
 	e.sheet.Minimum.Height = rowPitch * float32(max(len(e.input), len(e.lines)+1, 5))
 	e.showDetail()
@@ -197,6 +202,7 @@ func (e *Editor) showSummary() {
 			required++
 		}
 	}
+
 	switch {
 	case required > 0:
 		e.summary.SetStyled(kit.Count(required, "required column")+" not mapped", draw.Label.In(draw.Red))

@@ -93,6 +93,7 @@ func TestVerdicts(t *testing.T) {
 		}
 		samples.EndRow(record.Origin{}, nil)
 	}
+
 	noVariables := func(name string) (record.Value, error) {
 		return record.Value{}, errcode.InvalidVariable.Errorf("no %s", name)
 	}

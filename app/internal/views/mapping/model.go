@@ -76,6 +76,7 @@ func (m *model) outputs() (rows []row) {
 			rows = append(rows, row{name: field.Name, item: -1, kept: true})
 		}
 	}
+
 	for i, item := range m.items {
 		r := row{name: form.Text(item["name"]), source: form.Text(item["expr"]), declaredType: form.Text(item["type"]), item: i}
 		if at := slices.IndexFunc(rows, func(other row) bool { return other.item < 0 && strings.EqualFold(other.name, r.name) }); at >= 0 {
@@ -85,6 +86,7 @@ func (m *model) outputs() (rows []row) {
 			rows = append(rows, r)
 		}
 	}
+
 	return rows
 }
 
@@ -99,11 +101,13 @@ func (m *model) rows() []row {
 			filled[at] = true
 		}
 	}
+
 	for i, column := range m.target {
 		if !filled[i] && !column.Generated {
 			rows = append(rows, row{name: column.Name, item: -1, unmapped: true, target: &m.target[i]})
 		}
 	}
+
 	return rows
 }
 
@@ -202,11 +206,13 @@ func (m *model) matchByName() (matched int) {
 			}
 		}
 	}
+
 	for _, r := range m.rows() {
 		if at := m.input.Index(r.name); r.unmapped && at >= 0 {
 			m.add(r.name, expr.QuoteColumn(m.input[at].Name))
 			matched++
 		}
 	}
+
 	return matched
 }

@@ -26,15 +26,18 @@ func checkRow(r row, input record.Schema, lookup template.Lookup, samples *recor
 	if r.unmapped {
 		return checkUnmapped(r)
 	}
+
 	var v rowCheck
 	for _, name := range expr.Columns(r.expression()) {
 		if at := input.Index(name); at >= 0 {
 			v.sources = append(v.sources, at)
 		}
 	}
+
 	if r.name == "" {
 		return v.with("No name", false, "give the column a name")
 	}
+
 	program, err := expr.Compile(r.expression(), input, lookup)
 	if err != nil {
 		v = v.with("Invalid", false, "%v", err)
@@ -44,6 +47,7 @@ func checkRow(r row, input record.Schema, lookup template.Lookup, samples *recor
 		}
 		return v
 	}
+
 	types := []record.Type{program.Type()}
 	if r.declaredType != "" {
 		declared, err := record.ParseType(r.declaredType)
@@ -52,14 +56,17 @@ func checkRow(r row, input record.Schema, lookup template.Lookup, samples *recor
 		}
 		types = append(types, declared)
 	}
+
 	v.resultType = types[len(types)-1].String()
 	if r.target != nil {
 		types = append(types, r.target.Type)
 	}
+
 	v = v.withConversions(types)
 	if samples != nil && (v.label == "" || v.problem.Warning) {
 		v.samples = evaluate(program, samples, types[1:])
 	}
+
 	return v
 }
 

@@ -56,11 +56,13 @@ func (e *Editor) paintSheet(f *kit.Frame) {
 	if len(e.input) == 0 {
 		kit.PaintEmptyText(f.Pen, draw.Rect{W: inputWidth, H: 140}, e.noInput)
 	}
+
 	if len(e.lines) == 0 {
 		area := outputArea(0, width)
 		area.H = 140
 		kit.PaintEmptyText(f.Pen, area, cmp.Or(e.noTable, "Drag an input here, or press Match by name."))
 	}
+
 	for i, v := range e.checks {
 		for _, source := range v.sources {
 			stroke := draw.Stroke{Color: draw.Wire, Width: 1.5}
@@ -70,12 +72,15 @@ func (e *Editor) paintSheet(f *kit.Frame) {
 			f.Curve(draw.Across(outlet(source), fyne.NewPos(inputWidth+linesWidth, outputArea(i, width).Center().Y), 24), stroke)
 		}
 	}
+
 	for i := range e.input {
 		e.paintInput(f, i)
 	}
+
 	for i := range e.lines {
 		e.paintOutput(f, i)
 	}
+
 	if e.dragged >= 0 {
 		f.Curve(draw.Across(outlet(e.dragged), e.pointer, 24), draw.Stroke{Color: draw.Blue, Width: 2})
 	}
@@ -106,6 +111,7 @@ func (e *Editor) paintInput(f *kit.Frame, i int) {
 	if hovered || e.selected >= 0 && slices.Contains(e.checks[e.selected].sources, i) {
 		outline = draw.Blue
 	}
+
 	f.Frame(area, draw.Backdrop, outline, 1, 6)
 	right := f.TextBefore(field.Type.String(), area.Right()-14, y, draw.Caption)
 	f.Text(draw.Code.Fit(field.Name, right-18), 10, y, draw.Code)
@@ -128,6 +134,7 @@ func (e *Editor) paintOutput(f *kit.Frame, i int) {
 	case hovered:
 		fill = draw.Backdrop
 	}
+
 	f.Frame(area, fill, outline, 1, 6)
 	source := kit.OneLine(r.expression())
 	sourceFont := draw.Code.In(draw.Muted)
@@ -140,6 +147,7 @@ func (e *Editor) paintOutput(f *kit.Frame, i int) {
 		source = "kept from the input"
 		sourceFont = draw.Small.In(draw.Faint)
 	}
+
 	parts := outputColumns(area)
 	f.Text(name.Fit(r.name, parts[0].W), parts[0].X, y, name)
 	f.Text(draw.Caption.Fit(v.resultType, parts[1].W), parts[1].X, y, draw.Caption)
@@ -147,6 +155,7 @@ func (e *Editor) paintOutput(f *kit.Frame, i int) {
 	if len(v.samples) > 0 {
 		v.samples[0].Paint(f.Pen, parts[3])
 	}
+
 	if v.label != "" {
 		label := kit.Cell{Text: v.label, Icon: "fail", Color: draw.Red}
 		if v.problem.Warning {
@@ -155,6 +164,7 @@ func (e *Editor) paintOutput(f *kit.Frame, i int) {
 		}
 		label.Paint(f.Pen, parts[4])
 	}
+
 	paintPort(f.Pen, area.X, y, draw.Wire)
 }
 
@@ -165,10 +175,12 @@ func (e *Editor) paintSamples(pen *draw.Pen) {
 	if e.selected < 0 {
 		return
 	}
+
 	samples := e.checks[e.selected].samples
 	if len(samples) == 0 {
 		pen.Text(draw.Small.Fit(e.noSamples, area.W-labelWidth), labelWidth, area.H/2, draw.Small.In(draw.Faint))
 	}
+
 	for i, sample := range samples {
 		width := (area.W - labelWidth) / float32(len(samples))
 		box := draw.Rect{X: labelWidth + float32(i)*width, W: width - 6, H: area.H}

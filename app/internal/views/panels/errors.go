@@ -168,6 +168,7 @@ func (e *Errors) showGroups() {
 	if picked >= len(items) {
 		picked = 0
 	}
+
 	e.groups.set(items, picked)
 	e.showReplay()
 }

@@ -49,6 +49,7 @@ func (l *pickList) paint(f *kit.Frame) {
 		} else if hovered {
 			f.Box(row, draw.Backdrop, 6)
 		}
+
 		badge := draw.Heading.In(item.color)
 		left := row.Right() - 6 - draw.PillWidth(item.count, badge)
 		f.Text(title.Fit(kit.OneLine(item.title), left-row.X-12), row.X+8, row.Y+13, title)

@@ -57,6 +57,7 @@ func (p *Preview) SetFile(file bool) {
 	if p.profiled {
 		p.toggle.SetLabel("Rows and raw text")
 	}
+
 	kit.SetVisible(p.toggle, file)
 	kit.SetVisible(p.page, !p.Profiling())
 	kit.SetVisible(p.Profile.box, p.Profiling())
@@ -92,6 +93,7 @@ func (p *Preview) Show(title string, preview engine.Preview) {
 	for _, column := range batch.Schema {
 		headings = append(headings, kit.Heading{Title: column.Name, Note: column.Type.String()})
 	}
+
 	rows := make([][]kit.Cell, batch.Len())
 	p.lines = make([]int64, len(rows))
 	for i := range rows {
@@ -101,20 +103,24 @@ func (p *Preview) Show(title string, preview engine.Preview) {
 			rows[i] = append(rows[i], kit.Value(value))
 		}
 	}
+
 	p.grid.SetRows(headings, rows, "No rows come out of "+title+".")
 
 	notes := []string{"The first " + kit.Count(len(rows), "row") + " of " + title + ". Nothing was written."}
 	if preview.Sampled {
 		notes = append(notes, "Only the start of the input was read.")
 	}
+
 	if len(preview.Rejects) > 0 {
 		first := preview.Rejects[0]
 		notes = append(notes, fmt.Sprintf("%s would be rejected, such as line %d (%s).",
 			kit.Count(len(preview.Rejects), "row"), first.Line, strings.TrimPrefix(first.Field+": "+first.Reason, ": ")))
 	}
+
 	for _, note := range slices.Concat(preview.Warnings, preview.Notes) {
 		notes = append(notes, kit.Sentence(note))
 	}
+
 	const longest = 480 // the rows must keep their room
 	p.setNote(fmt.Sprintf("%.*s", longest, kit.OneLine(strings.Join(notes, " "))))
 }

@@ -37,11 +37,13 @@ func (p *Panels) ShowProblems(problems []runreport.Problem, title func(node stri
 		}
 		rows = append(rows, []kit.Cell{severity, plain(title(problem.Node)), dim(problem.Property), plain(kit.Sentence(problem.Message))})
 	}
+
 	p.Problems.grid.SetRows(kit.Headings("Severity", "Component", "Property", "Problem"), rows,
 		"No problems found. Validate also compares the script with its tables.")
 	color := draw.Amber
 	if len(errs) > 0 {
 		color = draw.Red
 	}
+
 	p.count(&p.Problems.Tab, int64(len(problems)), color)
 }

@@ -48,6 +48,7 @@ func (p *Profile) Show(found profile.Profile) {
 	for i, c := range found.Columns {
 		rows[i] = profileRow(c)
 	}
+
 	p.columns = found.Columns
 	headings := kit.Headings("Column", "Read as", "Types seen", "NULLs", "Rejected", "Length", "Range")
 	p.grid.SetRows(headings, rows, "The file has no columns.")
@@ -58,6 +59,7 @@ func (p *Profile) Show(found profile.Profile) {
 	if found.Malformed > 0 {
 		note += " " + kit.Count(found.Malformed, "row") + " could not be cut into these columns."
 	}
+
 	p.note.Set(note)
 	kit.SetVisible(p.whole, found.Sampled)
 	p.grid.Select(slices.IndexFunc(p.columns, func(c profile.Column) bool { return len(c.Fixes) > 0 }))
@@ -71,21 +73,26 @@ func profileRow(c profile.Column) []kit.Cell {
 		name.Icon = "warning"
 		name.Color = draw.Amber
 	}
+
 	if c.Misfits > 0 {
 		misfits.Style = kit.Bad
 	}
+
 	var values int64
 	for _, seen := range c.Seen {
 		values += seen.Count
 	}
+
 	shares := make([]string, len(c.Seen))
 	for i, seen := range c.Seen {
 		shares[i] = profile.Percent(seen.Count, values) + " " + seen.Kind
 	}
+
 	row := []kit.Cell{name, code(c.Type.String()), plain(strings.Join(shares, ", ")), number(c.Nulls), misfits}
 	if values > 0 {
 		row = append(row, dim(span(fmt.Sprint(c.Shortest), fmt.Sprint(c.Longest))), plain(span(c.Min, c.Max)))
 	}
+
 	return row
 }
 
@@ -113,6 +120,7 @@ func (p *Profile) showFixes() {
 				kit.Grow(kit.NewLabel(strings.Join(examples, "  ·  "), draw.Caption))))))
 		}
 	}
+
 	p.box.Refresh()
 	if row >= 0 {
 		p.grid.Reveal(row) // the fixes may have covered it

@@ -49,10 +49,12 @@ func (d *rejectDetail) show(r projectstore.Reject) {
 	if r.Line > 0 {
 		place = "Line " + humanize.Comma(r.Line) + " of " + baseName(r.File)
 	}
+
 	dismiss := "Dismiss"
 	if r.State == projectstore.StateDismissed {
 		dismiss = "Reopen"
 	}
+
 	d.place.Set(place)
 	d.reason.Set(kit.OneLine(r.Reason + " (" + r.Code + ")"))
 	d.excerpt.Set(r.Raw, r.Mark[0], r.Mark[1])

@@ -89,6 +89,7 @@ func (e *rejectEditor) editFields(r projectstore.Reject, columns record.Schema) 
 			e.editRaw(r)
 		}))
 	}
+
 	dialog.Answer("Keep the changes", kit.Primary, func() { e.fix(query, fixes...) }).Open()
 	e.window().Focus(grid.Grid)
 	grid.Select(max(columns.Index(r.Field), 0))
@@ -161,6 +162,7 @@ func (e *rejectEditor) replaceValues() {
 	if !hasValue(example) {
 		how = inRawText
 	}
+
 	find := kit.NewEntry(example.Value, "", nil)
 	with := kit.NewEntry("", "Nothing: an empty value is NULL", nil)
 	problem := kit.NewProblemNote()
@@ -188,6 +190,7 @@ func (e *rejectEditor) replaceValues() {
 		case how != anyValue:
 			fix.Find = find.Text
 		}
+
 		busy = true
 		problem.SetStyled("Replacing… Many rows take a while, and closing this does not stop it.", draw.Small)
 		e.model.Fix(query, []errordata.Fix{fix}, func(changed int, err error) {

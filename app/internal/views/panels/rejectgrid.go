@@ -95,6 +95,7 @@ func (g *rejectGrid) listChanged(change rejects.ListChange) {
 	case rejects.PageArrived:
 		g.Refresh()
 	}
+
 	g.onRows()
 }
 

@@ -79,16 +79,19 @@ func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spe
 		verb = " gives one row of totals, with "
 		node.Wanted = nil
 	}
+
 	if len(columns) == 0 {
 		s.ShowEmpty(title + " has no columns to show. " + kit.Sentence(cmp.Or(node.Unknown, "it handles no rows")))
 		return
 	}
+
 	s.setColumns(columns)
 	headings := kit.Headings("#", "Column", "Type")
 	table := connectors.SchemaOf(node.Wanted)
 	if len(table) > 0 {
 		headings = append(headings, kit.Heading{Title: "In the target table"})
 	}
+
 	rows := make([][]kit.Cell, len(columns))
 	for i, column := range columns {
 		rows[i] = []kit.Cell{number(int64(i + 1)), code(column.Name), code(column.Type.String())}
@@ -98,6 +101,7 @@ func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spe
 			rows[i] = append(rows[i], kit.Cell{Text: "No column takes it", Icon: "warning", Color: draw.Amber})
 		}
 	}
+
 	s.grid.SetRows(headings, rows, "")
 	s.setNote(title + verb + kit.Count(len(columns), "column") + ".")
 }

@@ -61,6 +61,7 @@ func (p *Panels) ShowTasks(store *projectstore.Store, tasks []jobs.Task, title f
 	if store == t.store && slices.EqualFunc(tasks, t.tasks, func(a, b jobs.Task) bool { return a.ID == b.ID }) {
 		return
 	}
+
 	t.store = store
 	t.tasks = tasks
 	t.dropped.title = func(node string) string { return title(t.tasks[t.inbox.picked].Script, node) }
@@ -87,6 +88,7 @@ func (t *Tasks) pick(index int) {
 		note := fmt.Sprintf("Run %d · %s", task.Run, kit.Timestamp(task.Created))
 		items[i] = pickItem{task.Script, note, humanize.Comma(task.Rejected), draw.Amber}
 	}
+
 	task := t.tasks[index]
 	help := "What this stage wrote has been rolled back."
 	t.inbox.set(items, index)
@@ -97,6 +99,7 @@ func (t *Tasks) pick(index int) {
 		help += " " + button.help
 		t.buttons.Add(kit.NewButton(button.label, "", button.look, func() { t.OnAnswer(task, answer) }))
 	}
+
 	t.reason.Set(t.dropped.title(task.Node) + ": " + task.Reason + ".")
 	t.help.Set(help)
 	t.dropped.list.Load(t.store, projectstore.RejectQuery{Run: task.Run})

@@ -40,9 +40,11 @@ func VariablesOf(s *script.Script, registry *components.Registry) (all []Variabl
 			all = append(all, Variable{Variable: components.Variable{Name: v.Name, Type: v.Type, Help: v.Comment}, Scope: "Script"})
 		}
 	}
+
 	for _, v := range resolve.BuiltInVariables() {
 		all = append(all, Variable{Variable: v, Scope: "Built in"})
 	}
+
 	for _, node := range s.Nodes {
 		if spec := registry.Spec(node.Type); spec != nil {
 			for _, v := range spec.VariablesFor(node.Properties) {
@@ -51,6 +53,7 @@ func VariablesOf(s *script.Script, registry *components.Registry) (all []Variabl
 			}
 		}
 	}
+
 	return all
 }
 
@@ -94,5 +97,6 @@ func (v *Variables) show(declared []Variable, values map[string]record.Value) {
 			set = append(set, row)
 		}
 	}
+
 	v.grid.SetRows(kit.Headings("Variable", "Value", "Type", "Scope", "Description"), slices.Concat(set, unset), "")
 }

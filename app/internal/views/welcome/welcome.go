@@ -76,9 +76,11 @@ func (v *View) paint(f *kit.Frame) {
 		name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 		recent = append(recent, item{"clock", draw.Blue, name, filepath.Dir(path), func() { v.OnOpenRecent(path) }})
 	}
+
 	for _, s := range v.samples {
 		samples = append(samples, item{"play", draw.Green, s.Name, s.Comment, func() { v.OnOpenSample(s.Name) }})
 	}
+
 	box := draw.Rect{X: x, Y: y + topHeight + 30, W: half, H: listHeight}
 	paintList(f, box, "RECENT PROJECTS", recent[:min(len(recent), rows)])
 	box.X += half + gap

@@ -50,6 +50,7 @@ func (l ButtonStyle) paint(pen *draw.Pen, c *control) draw.Font {
 	case c.hovered:
 		fill = l.hover
 	}
+
 	pen.Frame(pen.Area(), fill, outline, 1, 6)
 	return font
 }
@@ -157,12 +158,14 @@ func (c *Check) CreateRenderer() fyne.WidgetRenderer {
 		if c.focused {
 			pen.Box(box.Inset(-3), draw.Fade(draw.Blue, 0.2), 6)
 		}
+
 		PaintTick(pen, box, c.checked, c.focused || c.hovered && !c.Disabled())
 		font := draw.Body
 		if c.Disabled() {
 			pen.Box(box, draw.Fade(draw.Surface, 0.6), 4)
 			font.Color = draw.Faint
 		}
+
 		for i, line := range c.lines() {
 			pen.Text(line, checkIndent, y+float32(i)*lineHeight(font), font)
 		}

@@ -195,16 +195,19 @@ func (e *Entry) TypedKey(key *fyne.KeyEvent) {
 	if e.InterceptKey != nil && e.InterceptKey(key) {
 		return
 	}
+
 	if key.Name == fyne.KeyDown && e.action != nil {
 		e.action()
 		return
 	}
+
 	isFunctionKey := len(key.Name) > 1 && key.Name[0] == 'F'
 	unusedEnter := isEnter(key) && !e.MultiLine && e.OnSubmitted == nil
 	if isFunctionKey || unusedEnter || key.Name == fyne.KeyEscape {
 		PassKey(e, key)
 		return
 	}
+
 	e.Entry.TypedKey(key)
 }
 

@@ -40,6 +40,7 @@ func (e *Excerpt) paint(pen *draw.Pen) {
 	if len(before) > room && room > 0 {
 		before = append([]rune("…"), before[len(before)-room:]...)
 	}
+
 	x := pen.Text(string(before), 10, y, font)
 	if e.before != "" || e.marked != "" {
 		width := max(font.Width(marked), 4) + 4
@@ -47,5 +48,6 @@ func (e *Excerpt) paint(pen *draw.Pen) {
 		pen.Text(marked, x+3, y, font.In(draw.Red))
 		x += width + 2
 	}
+
 	pen.Text(font.Fit(e.after, right-x), x, y, font)
 }

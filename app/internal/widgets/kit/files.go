@@ -87,6 +87,7 @@ func listFolder(folder, extension string) ([]listedFile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the folder: %w", err)
 	}
+
 	var folders, files []listedFile
 	for _, entry := range entries {
 		name := entry.Name()
@@ -102,6 +103,7 @@ func listFolder(folder, extension string) ([]listedFile, error) {
 			files = append(files, listedFile{name, []Cell{{Text: name, Icon: "file-in", Color: draw.Muted}, size, changed}})
 		}
 	}
+
 	return slices.Concat(folders, files), nil
 }
 
@@ -116,6 +118,7 @@ func (c *fileChooser) choose(name string) {
 		c.problem.Set("Pick a file from the list, or type its name.")
 		return
 	}
+
 	choice := c.FileChoice
 	background.Run(&c.job, func(context.Context) (resolvedPath, error) { return choice.resolve(name) }, func(f resolvedPath, err error) {
 		accept := func() {
@@ -143,6 +146,7 @@ func (c FileChoice) resolve(name string) (resolvedPath, error) {
 		home, _ := os.UserHomeDir()
 		name = cmp.Or(home, c.Folder) + rest
 	}
+
 	path := filepath.Clean(name)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(c.Folder, name)
@@ -162,5 +166,6 @@ func (c FileChoice) resolve(name string) (resolvedPath, error) {
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return resolvedPath{}, fmt.Errorf("there is no folder %s; choose one that exists", filepath.Dir(path))
 	}
+
 	return resolvedPath{path: path}, nil
 }

@@ -13,6 +13,7 @@ func walk(o fyne.CanvasObject, parent *container.Scroll, visit func(fyne.CanvasO
 	if !visit(o, parent) {
 		return false
 	}
+
 	var children []fyne.CanvasObject
 	switch o := o.(type) {
 	case *fyne.Container:
@@ -23,11 +24,13 @@ func walk(o fyne.CanvasObject, parent *container.Scroll, visit func(fyne.CanvasO
 	case *Dialog:
 		children = []fyne.CanvasObject{o.content}
 	}
+
 	for _, child := range children {
 		if !walk(child, parent, visit) {
 			return false
 		}
 	}
+
 	return true
 }
 
@@ -39,6 +42,7 @@ func ScrollTo(target fyne.CanvasObject) {
 	if root == nil {
 		root = window.Content()
 	}
+
 	walk(root, nil, func(o fyne.CanvasObject, scroll *container.Scroll) bool {
 		if o != target || scroll == nil {
 			return o != target

@@ -105,12 +105,14 @@ func (g *Grid) SetSource(headings []Heading, count int, row func(int) []Cell) {
 		g.selected = -1
 		g.resized = false
 	}
+
 	g.count = count
 	g.row = row
 	g.fittedAt = -1
 	if g.selected >= count {
 		g.selected = -1
 	}
+
 	g.Refresh()
 }
 

@@ -40,12 +40,14 @@ func (g *Grid) fitColumns() {
 	for i, h := range g.headings {
 		g.widths[i] = max(g.widths[i], ceil(draw.Label.Width(h.Title)+draw.Caption.Width(h.Note))+2*cellPadding+8)
 	}
+
 	g.fittedAt = g.top
 	for r := g.top; r < min(g.count, g.top+g.rowsInView()+1); r++ {
 		cells := g.row(r)
 		if cells == nil {
 			g.fittedAt = -1
 		}
+
 		for i, cell := range cells {
 			text, font := cell.textAndFont()
 			widest := float32(widestFit)
@@ -67,10 +69,12 @@ func (g *Grid) paint(pen *draw.Pen) {
 		PaintEmptyText(pen, area, g.emptyText)
 		return
 	}
+
 	g.top = max(min(g.top, g.count-g.rowsInView()), 0)
 	if g.fittedAt != g.top && !g.resized {
 		g.fitColumns()
 	}
+
 	g.left = max(min(g.left, g.fullWidth()-area.W), 0)
 	lefts := g.columnEdges()
 	inView := func(column int) (draw.Rect, bool) {
@@ -90,6 +94,7 @@ func (g *Grid) paint(pen *draw.Pen) {
 		}
 		pen.Rule(draw.Rect{Y: y + gridRow - 1, W: area.W, H: 1})
 	}
+
 	pen.Box(draw.Rect{W: area.W, H: gridRow}, draw.Backdrop, 0)
 	for i, h := range g.headings {
 		if box, ok := inView(i); ok {
@@ -102,6 +107,7 @@ func (g *Grid) paint(pen *draw.Pen) {
 			}
 		}
 	}
+
 	vertical, horizontal := g.thumbs()
 	pen.Box(vertical.Inset(2), draw.BorderStrong, 3)
 	pen.Box(horizontal.Inset(2), draw.BorderStrong, 3)
@@ -118,10 +124,12 @@ func (g *Grid) thumbs() (vertical, horizontal draw.Rect) {
 		top := gridRow + (track-length)*float32(g.top)/float32(hidden)
 		vertical = draw.Rect{X: size.Width - scrollBarSize, Y: top, W: scrollBarSize, H: length}
 	}
+
 	if full := g.fullWidth(); full > size.Width {
 		left := size.Width * g.left / full
 		horizontal = draw.Rect{X: left, Y: size.Height - scrollBarSize, W: size.Width * size.Width / full, H: scrollBarSize}
 	}
+
 	return vertical, horizontal
 }
 
@@ -144,6 +152,7 @@ func (c Cell) textAndFont() (string, draw.Font) {
 	case c.Style == Bad:
 		return showInvisible(text), draw.Code.In(draw.Red)
 	}
+
 	return showInvisible(text), draw.Code
 }
 
@@ -162,6 +171,7 @@ func showInvisible(text string) string {
 			fmt.Fprintf(&out, "‹U+%04X›", r)
 		}
 	}
+
 	return out.String()
 }
 
@@ -173,6 +183,7 @@ func (c Cell) Paint(pen *draw.Pen, box draw.Rect) {
 		box.X += 22
 		box.W -= 22
 	}
+
 	text, font := c.textAndFont()
 	text = font.Fit(text, box.W)
 	behind := draw.Rect{X: box.X - 5, Y: y - 10, W: font.Width(text) + 10, H: 20}
@@ -184,5 +195,6 @@ func (c Cell) Paint(pen *draw.Pen, box draw.Rect) {
 	case c.Style == Data && c.Text == "": // outlined, so that it is not taken for the word
 		pen.Frame(behind.Inset(1), nil, draw.Border, 1, 9)
 	}
+
 	pen.Text(text, box.X, y, font)
 }

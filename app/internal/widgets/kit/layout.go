@@ -142,6 +142,7 @@ func distribute(objects []fyne.CanvasObject, total, gap float32, length func(fyn
 			rest -= gap + length(o)
 		}
 	}
+
 	var at float32
 	for _, o := range objects {
 		if !o.Visible() {

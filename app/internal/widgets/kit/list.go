@@ -53,13 +53,16 @@ func (l *List) paint(f *Frame) {
 	if l.count == 0 {
 		PaintEmptyText(f.Pen, draw.Rect{W: area.W, H: min(area.H, 140)}, l.EmptyText)
 	}
+
 	row := draw.Rect{X: 8, W: area.W - 16, H: l.rowHeight}
 	for i := l.top; i < l.count && row.Y < area.H; i, row.Y = i+1, row.Bottom() {
 		l.paintRow(f, row, i)
 	}
+
 	if hidden <= 0 {
 		return
 	}
+
 	length := max(area.H*float32(l.rowsInView())/float32(l.count), 24)
 	f.Box(draw.Rect{X: area.W - 6, Y: (area.H - length) * float32(l.top) / float32(hidden), W: 4, H: length}, draw.BorderStrong, 2)
 	f.Zone(Zone{Area: draw.Rect{X: area.W - 8, W: 8, H: area.H}, Drag: func(to fyne.Position) {

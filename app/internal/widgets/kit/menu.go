@@ -77,12 +77,14 @@ func (m *menu) open(at fyne.Position, height float32) {
 	if len(m.items) == 0 {
 		return
 	}
+
 	room := m.window.Size()
 	m.box.X = max(min(at.X, room.Width-m.box.W-8), 0)
 	m.box.Y = at.Y + height
 	if m.box.Bottom() > room.Height-8 {
 		m.box.Y = max(at.Y-m.box.H-4, 0)
 	}
+
 	m.scrollTo(m.current - menuRows/2)
 	m.Resize(room)
 	m.window.Overlays().Add(m)
@@ -188,6 +190,7 @@ func (m *menu) paint(pen *draw.Pen) {
 		m.rows = append(m.rows, row)
 		y = row.Bottom()
 	}
+
 	if count := float32(len(m.items)); count > menuRows {
 		track := m.box.Inset(menuPadding)
 		thumb := draw.Rect{X: track.Right() - 2, Y: track.Y + track.H*float32(m.first)/count, W: 4, H: track.H * menuRows / count}
@@ -206,9 +209,11 @@ func (item MenuItem) paint(pen *draw.Pen, row draw.Rect, current bool) {
 	case current:
 		pen.Box(row, draw.Selected, 5)
 	}
+
 	if item.Checked {
 		pen.Icon("check", draw.Square(row.X+13, y, 14), draw.Blue)
 	}
+
 	end := pen.Text(font.Fit(item.Label, row.W-36), row.X+26, y, font)
 	if room := row.Right() - end - 24; room > 24 {
 		pen.TextBefore(draw.Small.Fit(item.Hint, room), row.Right()-10, y, draw.Small.In(draw.Faint))

@@ -139,6 +139,7 @@ func (f *picker) paintRow(frame *Frame, row draw.Rect, index int) {
 	} else if hovered {
 		frame.Box(row, draw.Backdrop, 7)
 	}
+
 	frame.Tile(found.Icon, draw.Square(row.X+20, y, 24), found.Color)
 	right := frame.TextBefore(found.Hint, row.Right()-12, y, draw.Small.In(draw.Faint)) - 12
 	x := frame.Text(draw.Body.Fit(found.Label, right-row.X-42), row.X+42, y, draw.Body) + 10

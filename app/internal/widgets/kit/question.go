@@ -57,12 +57,15 @@ func (q *Question) buttonsFor(replies []Reply) (buttons []fyne.CanvasObject) {
 			reply.Choose()
 		}})
 	}
+
 	if len(items) > most {
 		return []fyne.CanvasObject{NewMenuButton("Choose…", "", Secondary, func() []MenuItem { return items })}
 	}
+
 	for _, item := range items {
 		buttons = append(buttons, NewButton(item.Label, "", Secondary, item.Action))
 	}
+
 	return buttons
 }
 

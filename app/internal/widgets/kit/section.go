@@ -42,6 +42,7 @@ func (h *sectionHeading) CreateRenderer() fyne.WidgetRenderer {
 		if h.body.Visible() {
 			icon = "down"
 		}
+
 		pen.Text(h.title, 0, 20, font)
 		pen.Icon(icon, draw.Square(area.W-8, 20, 14), font.Color)
 	}, func() fyne.Size { return fyne.NewSize(0, 30) })

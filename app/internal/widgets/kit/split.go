@@ -35,6 +35,7 @@ func Split(edge Edge, extent *float32, pane, rest fyne.CanvasObject) *fyne.Conta
 			line = draw.Rect{Y: gripWidth / 2, W: f.Area().W, H: 1}
 			cursor = desktop.VResizeCursor
 		}
+
 		f.Rule(line)
 		f.Zone(Zone{Area: f.Area(), Cursor: cursor, Drag: func(to fyne.Position) {
 			to = to.Subtract(absolute(split))
@@ -80,6 +81,7 @@ func (l *splitLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 		grip.Y = rest.H - gripWidth/2
 		grip.H = gripWidth
 	}
+
 	for i, r := range [...]draw.Rect{rest, pane, grip} {
 		r.Place(objects[i])
 	}

@@ -132,14 +132,17 @@ func (t *Tabs) paint(f *Frame) {
 		if tab.badge != "" {
 			f.Pill(tab.badge, area.Right()-padding-draw.PillWidth(tab.badge, badge), height/2, badge, draw.Tint(tab.badgeColor), nil)
 		}
+
 		font := draw.Body.In(draw.Muted)
 		if f.Zone(Zone{Area: area, Tap: func() { t.Open(tab) }}) {
 			font.Color = draw.Ink
 		}
+
 		if tab == t.current {
 			font = draw.Strong.In(draw.Blue)
 			f.Box(draw.Rect{X: x + padding - 4, Y: height - 2, W: area.W - 2*padding + 8, H: 2}, draw.Blue, 0)
 		}
+
 		f.Text(tab.Title, x+padding, height/2, font)
 		x = area.Right()
 	}

@@ -40,18 +40,22 @@ func ShowTip(o fyne.CanvasObject, part draw.Rect, text string) {
 	if !stacked || len(root.Objects) == 0 {
 		return
 	}
+
 	t, found := root.Objects[len(root.Objects)-1].(*tips)
 	if !found {
 		return
 	}
+
 	t.timer.Cancel()
 	if t.text != "" {
 		t.text = ""
 		t.Refresh()
 	}
+
 	if text == "" {
 		return
 	}
+
 	t.timer.After(tipDelay, func() {
 		if window.Overlays().Top() == nil {
 			origin := absolute(o)
@@ -66,6 +70,7 @@ func (t *tips) paint(pen *draw.Pen) {
 	if t.text == "" {
 		return
 	}
+
 	font := draw.Small.In(draw.OnAccent)
 	area := pen.Area()
 	lines := font.Wrap(t.text, 320)
@@ -73,10 +78,12 @@ func (t *tips) paint(pen *draw.Pen) {
 	for _, line := range lines {
 		box.W = max(box.W, font.Width(line)+20)
 	}
+
 	box.X = max(min(t.about.Center().X-box.W/2, area.W-box.W-6), 6)
 	if box.Bottom() > area.H {
 		box.Y = t.about.Y - box.H - 8
 	}
+
 	pen.Frame(box, draw.BarRaised, draw.BarHover, 1, 6)
 	for i, line := range lines {
 		pen.Text(line, box.X+10, box.Y+14+float32(i)*17, font)

@@ -43,6 +43,7 @@ func (t *Toast) paint(pen *draw.Pen) {
 	if t.text == "" {
 		return
 	}
+
 	font := draw.Body.In(draw.OnAccent)
 	area := pen.Area()
 	lines := font.Wrap(t.text, min(480, area.W-96))
@@ -50,6 +51,7 @@ func (t *Toast) paint(pen *draw.Pen) {
 	for _, line := range lines {
 		box.W = max(box.W, font.Width(line)+54)
 	}
+
 	box.X, box.Y = (area.W-box.W)/2, area.H-box.H-20
 	pen.Frame(box, draw.Bar, draw.BarHover, 1, 9)
 	icon := "done"
@@ -58,6 +60,7 @@ func (t *Toast) paint(pen *draw.Pen) {
 		icon = "warning"
 		ink = draw.Amber
 	}
+
 	pen.Icon(icon, draw.Square(box.X+21, box.Y+19, 16), draw.Mix(ink, draw.OnAccent, 0.7))
 	for i, line := range lines {
 		pen.Text(line, box.X+38, box.Y+19+float32(i)*18, font)

@@ -55,6 +55,7 @@ func (b *buffer) firstRow(line string) string {
 	if b.wrapAt == 0 {
 		return line
 	}
+
 	used := 0
 	for i, r := range line {
 		used += cells(r)
@@ -66,6 +67,7 @@ func (b *buffer) firstRow(line string) string {
 		}
 		return line[:i]
 	}
+
 	return line
 }
 

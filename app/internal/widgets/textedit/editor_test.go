@@ -86,14 +86,17 @@ func TestAnyEditingIsUndoneAndRedone(t *testing.T) {
 			require.True(t, utf8.ValidString(e.text[:e.cursor]))
 			require.Equal(t, e.cursor, e.offset(e.position(e.cursor)))
 		}
+
 		edited := e.Text()
 		for len(e.undo) > 0 {
 			e.revert(&e.undo, &e.redo)
 		}
+
 		require.Equal(t, original, e.Text())
 		for len(e.redo) > 0 {
 			e.revert(&e.redo, &e.undo)
 		}
+
 		require.Equal(t, edited, e.Text())
 	})
 }

@@ -25,6 +25,7 @@ func (m *mouse) MouseDown(event *desktop.MouseEvent) {
 	if event.Button != desktop.MouseButtonPrimary {
 		return
 	}
+
 	at := event.Position
 	view := e.Size()
 	content := e.contentSize()
@@ -37,6 +38,7 @@ func (m *mouse) MouseDown(event *desktop.MouseEvent) {
 		e.moveTo(m.offsetAt(at), event.Modifier&fyne.KeyModifierShift != 0)
 		m.drag = func(to fyne.Position) { e.move(m.offsetAt(to), true) }
 	}
+
 	m.drag(at)
 	e.Refresh()
 }
@@ -76,6 +78,7 @@ func (m *mouse) TappedSecondary(event *fyne.PointEvent) {
 			items[1],
 		}
 	}
+
 	kit.ShowMenu(kit.CanvasOf(e), event.AbsolutePosition, items)
 }
 

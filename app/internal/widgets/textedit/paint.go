@@ -66,21 +66,26 @@ func (p painter) paint(pen *draw.Pen) {
 	} else {
 		pen.Box(area, draw.Surface, 0)
 	}
+
 	for line := first; line < end; line++ {
 		p.paintSelection(pen, line)
 		p.paintLine(pen, line)
 	}
+
 	if p.focused {
 		at := p.point(p.position(p.cursor))
 		pen.Box(draw.Rect{X: at.X - 1, Y: at.Y, W: 2, H: lineHeight}, draw.Blue, 0)
 	}
+
 	if !p.isField() {
 		p.paintGutter(pen, first, end)
 	}
+
 	if content.Height > area.H {
 		at, length := thumb(p.scroll.Y, area.H, content.Height)
 		pen.Box(draw.Rect{X: area.W - 8, Y: at, W: 6, H: length}, draw.BorderStrong, 3)
 	}
+
 	if content.Width > area.W {
 		at, length := thumb(p.scroll.X, area.W, content.Width)
 		pen.Box(draw.Rect{X: at, Y: area.H - 8, W: length, H: 6}, draw.BorderStrong, 3)
@@ -98,6 +103,7 @@ func (p painter) paintGutter(pen *draw.Pen, first, end int) {
 			pen.Box(draw.Rect{Y: row.Y, W: 3, H: lineHeight}, color, 0)
 			ink = color
 		}
+
 		number := line + 1
 		if line < len(p.Numbers) {
 			number = p.Numbers[line]
@@ -161,9 +167,11 @@ func (p painter) paintLine(pen *draw.Pen, line int) {
 			runCell = column
 			runColor = colorAt(i)
 		}
+
 		if column >= endCell {
 			return
 		}
+
 		if !plain {
 			if column >= firstCell && r != '\t' {
 				write(visible(r), column, colorAt(i))
@@ -172,8 +180,10 @@ func (p painter) paintLine(pen *draw.Pen, line int) {
 			runStart = i + size
 			runCell = column + cells(r)
 		}
+
 		column += cells(r)
 	}
+
 	write(text[runStart:], runCell, runColor)
 }
 

@@ -12,15 +12,18 @@ func (e *Editor) Find(text string, step int) (number, total int) {
 	if text == "" || err != nil { // only invalid UTF-8 fails, and the text holds none
 		return 0, 0
 	}
+
 	matches := pattern.FindAllStringIndex(e.text, -1)
 	if len(matches) == 0 {
 		return 0, 0
 	}
+
 	start, end := e.selection()
 	i, onMatch := slices.BinarySearchFunc(matches, start, func(match []int, offset int) int { return match[0] - offset })
 	if step < 0 || onMatch && end == matches[i][1] {
 		i += step
 	}
+
 	i = (i + len(matches)) % len(matches)
 	e.anchor = matches[i][0]
 	e.move(matches[i][1], true)

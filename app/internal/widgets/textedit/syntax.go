@@ -42,6 +42,7 @@ func (s Syntax) colors(line string) func(offset int) draw.Color {
 			}
 		}
 	}
+
 	return func(offset int) draw.Color {
 		if offset >= len(colors) || colors[offset] == draw.None {
 			return draw.Ink
