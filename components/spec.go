@@ -75,7 +75,7 @@ type Port struct {
 	Optional bool // it may be left unlinked
 	Many     bool // an inlet that takes several links
 	// Data marks an inlet whose rows are the data itself, as each side of a join is. The inlet "in" always is one.
-	// Any other inlet takes a reference, such as the table of a lookup.
+	// Any other inlet takes a reference, such as the table of a lookup. A component that sets Data is taken to need all its rows.
 	Data bool
 	// SchemaOnly marks an inlet that takes its link's columns and none of its rows.
 	SchemaOnly bool

@@ -74,7 +74,7 @@ func openExtended(t *testing.T) *fixture {
 	return f
 }
 
-func TestOutletsThatPropertiesNameAreShownAndOfferedForLinks(t *testing.T) {
+func TestOutletsThatPropertiesNameAreShownAndCanBeLinked(t *testing.T) {
 	f := openExtended(t)
 	f.Find("small")
 	f.Find("large")
@@ -83,7 +83,8 @@ func TestOutletsThatPropertiesNameAreShownAndOfferedForLinks(t *testing.T) {
 	f.Expect("By size gives 1 column.")
 	f.Click("Edit", "Link to…")
 	f.Expect("Keep small → in")
-	f.Expect("Keep large → in")
+	f.Click("large → in")
+	require.Contains(t, f.script().Links, script.Link{From: "route.large", To: "write"})
 }
 
 func TestAPropertyIsOfferedOnlyTheConnectionsThatItNeeds(t *testing.T) {
