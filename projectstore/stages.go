@@ -133,7 +133,7 @@ func (db *database) markerPrefix(run int64) string {
 	return fmt.Sprintf("%s-run%d-commit-", db.path, run)
 }
 
-// NewMarkerPath returns a new path beside the project, whose file is removed when the next intent is settled.
+// NewMarkerPath returns a new path beside the project, whose file is removed once the outcome of the next commit is recorded.
 func (l *stageLog) NewMarkerPath() string {
 	path := l.db.markerPrefix(l.run) + rand.Text()[:8]
 	l.markerPaths = append(l.markerPaths, path)

@@ -72,7 +72,7 @@ func (p *rowParser) appendRow(batch *record.Batch, c *rowLayout, row *formats.Ro
 		fault = p.converters[i].appendQuickly(&batch.Columns[i], c.cell(row, i), row.Raw)
 		if fault != nil {
 			p.changes = before
-			batch.Truncate(batch.Len())
+			batch.DropPartialRow()
 			return i, fault
 		}
 	}

@@ -185,7 +185,7 @@ func (r *replay) parseValues(node components.Node, batch *record.Batch, reject r
 	}
 
 	r.parser.changes = before
-	batch.Truncate(batch.Len())
+	batch.DropPartialRow()
 	return node.Reject(reject, fault)
 }
 

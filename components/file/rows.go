@@ -20,7 +20,7 @@ type batcher struct {
 	done, total int64 // the sizes of the files
 
 	source *source
-	pass   *pass
+	pass   *pass // the present reading of that file
 	// stride is how many rows of a block are tried at once. It follows the gap between bad rows, since the work past one is wasted.
 	stride int
 }
@@ -110,7 +110,7 @@ func (b *batcher) appendColumns(block *formats.Block, first, end int) int {
 
 	if good < end && b.parser.changes != before { // some may be of rows that are not taken
 		b.parser.changes = before
-		b.batch.Truncate(b.batch.Len())
+		b.batch.DropPartialRow()
 		return b.appendColumns(block, first, good)
 	}
 

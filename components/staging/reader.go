@@ -220,7 +220,7 @@ func (r *deliveryReader) appendRow(batch *record.Batch, row int) (field string, 
 		if to.Type == from.Type {
 			to.AppendFrom(from, row)
 		} else if fault := to.AppendConverted(from, row); fault != nil {
-			r.rows.Truncate(r.rows.Len())
+			r.rows.DropPartialRow()
 			return batch.Schema[source].Name, fault
 		}
 	}

@@ -83,7 +83,7 @@ func (m *rowEmitter) add(batch *record.Batch, cells [][]byte, raw []byte) error 
 		}
 
 		if fault != nil {
-			batch.Truncate(batch.Len())
+			batch.DropPartialRow()
 			reject := record.Reject{
 				File: m.origin, Line: line, Field: m.schema[i].Name, Value: string(cell), Raw: string(raw),
 				Mark: [2]int{start, start + len(cell)},

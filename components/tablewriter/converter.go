@@ -43,6 +43,7 @@ func (c *Converter) Apply(input *record.Batch) (*record.Batch, error) {
 		c.check(i, c.convert(i, &input.Columns[c.Sources[i]]))
 	}
 
+	// A replayed row must not overwrite one that has been loaded since.
 	if err := c.failSuperseded(input); err != nil {
 		return nil, err
 	}
@@ -137,7 +138,7 @@ func (c *Converter) check(column int, values *record.Column) {
 	}
 }
 
-// keepsStored tells a value for which an upsert leaves the one that the table has.
+// keepsStored is true where the source gave no value at all, not even NULL, so that an upsert leaves the table's own in place.
 func (c *Converter) keepsStored(column int, values *record.Column, row int) bool {
 	return len(c.Key) > 0 && values.IsUnset(row) && !slices.Contains(c.Key, c.Columns[column].Name)
 }

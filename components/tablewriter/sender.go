@@ -12,14 +12,15 @@ import (
 	"stevedore/internal/builtinapi"
 )
 
-// Send is for a target that makes its own loader. It passes rows through the converter to the loader, on the stage's session,
-// and closes the loader. It counts the rows that the server confirmed as written, and returns that count.
+// Send passes rows through the converter to the loader, on the stage's session, and closes the loader.
+// It counts the rows that the server confirmed as written, and returns that count.
+// Writer calls it, and so can a target that makes its own loader.
 func (d *Destination) Send(
 	ctx context.Context, node components.Node, rows components.Inlet, converter *Converter, loader connectors.Loader,
 ) (int64, error) {
 	s := &sender{node: node, connection: d.Connection, loader: loader, converter: converter}
 	d.ReportUnfilledColumns(node, converter)
-	if _, answersLate := loader.(connectors.Finisher); answersLate {
+	if _, reportsAtEnd := loader.(connectors.Finisher); reportsAtEnd {
 		s.sent = newSentRows(rows)
 		defer s.sent.close()
 	}
@@ -40,7 +41,7 @@ type sender struct {
 	loader              connectors.Loader
 	converter           *Converter
 	written, emptyTexts int64
-	sent                sentRows // nil unless the loader answers late
+	sent                sentRows // nil unless the loader reports its refusals only at the end
 }
 
 func (s *sender) sendAll(ctx context.Context, in components.Inlet, order *parentsFirst) error {
@@ -54,7 +55,8 @@ func (s *sender) sendAll(ctx context.Context, in components.Inlet, order *parent
 	return each(ctx, func(batch *record.Batch) error { return s.send(ctx, batch, nil) })
 }
 
-// send takes the marks of the rows that are in a cycle with the row before, or nil.
+// send loads one batch. joined is true for each row that must be in one statement with the row before it,
+// because their foreign keys refer to each other. It may be nil.
 func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) error {
 	checked, err := s.converter.Apply(batch)
 	if err != nil || checked.Len() == 0 {
@@ -82,7 +84,7 @@ func (s *sender) send(ctx context.Context, batch *record.Batch, joined []bool) e
 	})
 }
 
-// finish collects the server's late answers, and has the loader do its last work.
+// finish collects the refusals that the server reports at the end, and has the loader do its last work.
 func (s *sender) finish(ctx context.Context) error {
 	if finisher, ok := s.loader.(connectors.Finisher); ok {
 		err := s.node.UseSession(ctx, s.connection, func(connectors.Session) error {

@@ -129,7 +129,7 @@ func (a *aggregator) emitRow(ctx context.Context, node components.Node, out *rec
 		column := len(a.GroupBy) + i
 		if err := m.finish(&g.accumulators[i], &out.Columns[column]); err != nil {
 			reason := errcode.OutOfRange.Errorf("the %s of the group that starts with this row %w", a.Aggregates[i].Function, err)
-			out.Truncate(out.Len())
+			out.DropPartialRow()
 			return node.Reject(record.Reject{File: origin.File, Line: origin.Line, Field: a.schema[column].Name}, reason)
 		}
 		values := &out.Columns[column]

@@ -25,7 +25,8 @@ func spottedRows(firstID int) string {
 	for id := firstID; id < firstID+4000; id++ {
 		row := []string{fmt.Sprint(id), "1.50", "", " " + strings.Repeat("x", 1000)}
 		for every, change := range map[int]func(){
-			401: func() { row[0] = "" }, 307: func() { row[1] = "1.005" }, 97: func() { row[2] = "nope" }, 5: func() { row[3] = `"two` + "\n" + `""lines"""` },
+			401: func() { row[0] = "" }, 307: func() { row[1] = "1.005" }, 97: func() { row[2] = "nope" },
+			5: func() { row[3] = `"two` + "\n" + `""lines"""` },
 		} {
 			if id%every == 0 {
 				change()

@@ -109,8 +109,8 @@ func (d *duplicateCheck) markDuplicates(ctx context.Context, batch *record.Batch
 	return nil
 }
 
-// appendUnmarked appends the rows in a range that are not known to be duplicates.
-func (d *duplicateCheck) appendUnmarked(rows []int, from, to int) []int {
+// appendNonDuplicates appends the rows in a range that are not known to be duplicates.
+func (d *duplicateCheck) appendNonDuplicates(rows []int, from, to int) []int {
 	for row := from; row < to; row++ {
 		if d.marks[row] == notDuplicate {
 			rows = append(rows, row)
@@ -119,8 +119,8 @@ func (d *duplicateCheck) appendUnmarked(rows []int, from, to int) []int {
 	return rows
 }
 
-// refuseMarked is for a range whose other rows are loaded.
-func (d *duplicateCheck) refuseMarked(batch *record.Batch, from, to int, refuse func(connectors.Refusal) error) error {
+// refuseDuplicates is for a range whose other rows are loaded.
+func (d *duplicateCheck) refuseDuplicates(batch *record.Batch, from, to int, refuse func(connectors.Refusal) error) error {
 	if !d.batchChecked {
 		return nil
 	}

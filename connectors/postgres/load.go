@@ -86,7 +86,7 @@ func (l *loader) load(
 ) (loaded int64, err error) {
 	for from < to {
 		end := l.endOfChunk(batch, from, to)
-		l.sending = l.duplicates.appendUnmarked(l.sending[:0], from, end)
+		l.sending = l.duplicates.appendNonDuplicates(l.sending[:0], from, end)
 		done, err := l.sender.send(ctx, batch, l.sending)
 		refusal, isRefusal := errors.AsType[*pgconn.PgError](err)
 		_, isOwn := errors.AsType[*loadError](err)
@@ -115,7 +115,7 @@ func (l *loader) endOfChunk(batch *record.Batch, from, to int) int {
 	for end < to && l.isJoined(end) {
 		end++
 	}
-	if l.sender.upserter != nil {
+	if l.sender.upserter != nil { // one statement cannot upsert a key twice
 		return l.sender.upserter.rounds.plan(batch, from, end)
 	}
 	return end
@@ -141,7 +141,7 @@ func (l *loader) accept(batch *record.Batch, from, to int, done outcome, refuse 
 		}
 	}
 
-	return l.duplicates.refuseMarked(batch, from, to, refuse)
+	return l.duplicates.refuseDuplicates(batch, from, to, refuse)
 }
 
 // isolate takes a chunk that the server refused, and deals with its first rows. It returns the row from which to go on.

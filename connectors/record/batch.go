@@ -50,7 +50,10 @@ func (b *Batch) AppendAll(source *Batch) {
 	b.Raw.AppendAll(&source.Raw)
 }
 
-// Truncate keeps the first n rows. Truncate(Len()) drops a row that was begun but not ended.
+// DropPartialRow takes back the values of a row that was begun but not ended.
+func (b *Batch) DropPartialRow() { b.Truncate(b.Len()) }
+
+// Truncate keeps the first n rows.
 func (b *Batch) Truncate(n int) {
 	for i := range b.Columns {
 		b.Columns[i].Truncate(n)

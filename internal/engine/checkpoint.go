@@ -86,7 +86,7 @@ const lostRowsLink = "lost"
 // saveLink stores the rows of a held link. In place of a batch that holds a secret, it stores a note.
 func saveLink(s *stageRun, out *inlet, outcome plan.Outcome) (history.SavedLink, error) {
 	saved := history.SavedLink{Rows: out.counts.Rows()}
-	delivers := out.link.IsReport() || !outcome.Failed
+	delivers := out.link.IsErrorsOrTotals() || !outcome.Failed
 	if !out.queue.IsHeld() || !delivers {
 		return saved, nil
 	}

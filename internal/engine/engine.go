@@ -20,7 +20,7 @@
 // To follow a row, read in this order:
 //
 //  1. run.go starts a run, and execution.go takes a script's stages in order.
-//  2. stage.go takes the nodes of one stage through the phases in lifecycle.go, each node on a goroutine of its own.
+//  2. stage.go takes the nodes of one stage through the phases in lifecycle.go, and then runs them all at once.
 //  3. node_ports.go passes a batch to the next node's inlet.go. A row that fails goes to node_rejects.go.
 //  4. commit/commit.go commits the stage.
 //

@@ -116,7 +116,7 @@ func (x *execution) findErrorDataNodes() map[*plan.Node]bool {
 			for _, link := range planned.In {
 				switch {
 				case link.Kind == plan.OrderLink:
-				case link.IsReport() || found[link.Sender]:
+				case link.IsErrorsOrTotals() || found[link.Sender]:
 					hasErrorData = true
 				default:
 					hasData = true
@@ -214,7 +214,7 @@ func (x *execution) describeInto(report *runreport.Report, figures map[string]ru
 	}
 
 	for _, planned := range x.plan.Nodes {
-		if x.replay.ownerOf(planned) != nil {
+		if x.replay.rejectingNode(planned) != nil {
 			continue // it is not in the user's script
 		}
 

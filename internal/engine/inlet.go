@@ -27,8 +27,8 @@ func newInlet(link *plan.Link, sender, receiver *node) *inlet {
 		link:     link,
 		sender:   sender,
 		receiver: receiver,
-		queue:    receiver.ports.receiver.NewQueue(receiver.execution.run.engine.QueueBytes, link.Kind != plan.RowLink),
-		counts:   account.NewLink(sender.counts, receiver.counts, link.IsReport()),
+		queue:    receiver.ports.queues.NewQueue(receiver.execution.run.engine.QueueBytes, link.Kind != plan.RowLink),
+		counts:   account.NewLink(sender.counts, receiver.counts, link.IsErrorsOrTotals()),
 	}
 	in.reset()
 	return in
@@ -38,7 +38,7 @@ func newInlet(link *plan.Link, sender, receiver *node) *inlet {
 func (in *inlet) reset() {
 	in.queue.Reset()
 	in.counts.Reset()
-	if in.link.IsReport() {
+	if in.link.IsErrorsOrTotals() {
 		in.open(reportSchema(in.sender.Spec, in.link.Kind))
 		in.queue.Close() // it is read only once its sender's stage has ended, however that ends
 	}
@@ -60,6 +60,7 @@ func (in *inlet) Schema() record.Schema    { return in.queue.Schema() }
 func (in *inlet) ErrorData() bool          { return in.counts.IsErrorData() }
 func (in *inlet) CountBypassed(rows int64) { in.counts.Bypass(rows) }
 
+// SoleSender lets a target take a short cut with its source, such as INSERT ... SELECT. CountBypassed then counts the rows.
 func (in *inlet) SoleSender() components.Step {
 	isAnother := func(other *inlet) bool { return other != in && other.link.Kind != plan.ErrorLink }
 	mode := in.sender.execution.run.mode

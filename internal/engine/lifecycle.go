@@ -40,7 +40,7 @@ func inTurn(ctx context.Context, nodes []*node, do phase) error {
 func streamAll(ctx context.Context, nodes []*node) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, n := range nodes {
-		defer context.AfterFunc(ctx, n.ports.receiver.Wake)()
+		defer context.AfterFunc(ctx, n.ports.queues.Wake)()
 		group.Go(func() error { return phase(stream).run(ctx, n) })
 	}
 	return group.Wait()
@@ -53,7 +53,7 @@ func (do phase) run(ctx context.Context, n *node) (err error) {
 			n.log(slog.LevelDebug, string(debug.Stack()))
 			err = errcode.Unexpected.Errorf("the component has a defect: %v", cause)
 		}
-		err = n.ref.Blame(err)
+		err = n.ref.WrapError(err)
 	}()
 	return do(ctx, n)
 }
@@ -61,7 +61,7 @@ func (do phase) run(ctx context.Context, n *node) (err error) {
 // configure resolves the properties and makes the step.
 func configure(_ context.Context, n *node) error {
 	x := n.execution
-	if owner := x.replay.ownerOf(n.Node); owner != nil {
+	if owner := x.replay.rejectingNode(n.Node); owner != nil {
 		n.step = newReplaySource(n, x.nodes[owner], nil)
 		return nil
 	}
@@ -132,7 +132,7 @@ func prepare(ctx context.Context, n *node) (err error) {
 	}
 
 	for _, out := range n.ports.outlets {
-		if !out.link.IsReport() {
+		if !out.link.IsErrorsOrTotals() {
 			out.open(n.schema)
 		}
 	}
@@ -142,6 +142,7 @@ func prepare(ctx context.Context, n *node) (err error) {
 	return nil
 }
 
+// trackLines has a node note what it does with each row, where a watermark needs to know.
 func trackLines(_ context.Context, n *node) error {
 	n.marks.LineTracker = n.execution.marks.TrackLines(n.Node)
 	return nil
@@ -152,7 +153,7 @@ func lock(ctx context.Context, n *node) error {
 	if n.participant.CommitsItself && n.execution.scriptTx != nil {
 		return errcode.InvalidScript.Errorf("%s", validate.SelfCommitNeedsStages)
 	}
-	n.participant.IsPrepared = true
+	n.participant.IsInTransaction = true
 	if locker, ok := n.step.(builtinapi.Locker); ok {
 		return locker.Lock(ctx, n.api)
 	}

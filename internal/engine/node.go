@@ -78,7 +78,7 @@ func newNode(x *execution, planned *plan.Node, onlyErrorData bool) *node {
 		CommitsItself: x.commitsItself(planned),
 		OnlyErrorData: onlyErrorData,
 	})
-	n.ports = &nodePorts{node: n, receiver: queue.NewReceiver()}
+	n.ports = &nodePorts{node: n, queues: queue.NewReceiver()}
 	n.newAttempt()
 	return n
 }
@@ -126,15 +126,15 @@ func (n *node) log(level slog.Level, text string) {
 
 // statusAfter returns the node's status once its stage has ended with an error, or with nil.
 func (n *node) statusAfter(err error) runreport.Status {
-	blamed, isBlamed := errors.AsType[*runreport.NodeError](err)
+	nodeErr, isOfNode := errors.AsType[*runreport.NodeError](err)
 	switch {
 	case err != nil && n.participant.CommitsItself:
 		return runreport.StatusAfter(err)
 	case err == nil, n.counts.Figures().Loaded > 0:
 		return runreport.Succeeded
-	case isBlamed && blamed.Node != n.ref:
+	case isOfNode && nodeErr.Node != n.ref:
 		return runreport.RolledBack
-	case !isBlamed && !n.Writes() && !errcode.Cancelled.Is(err): // the commit failed
+	case !isOfNode && !n.Writes() && !errcode.Cancelled.Is(err): // the commit failed
 		return runreport.RolledBack
 	}
 	return runreport.StatusAfter(err)

@@ -75,7 +75,7 @@ func checkLimits(s *stageRun) error {
 			n.rejects.policy.review()
 		}
 		if n.decisions.failure != nil {
-			return n.ref.Blame(n.decisions.failure)
+			return n.ref.WrapError(n.decisions.failure)
 		}
 		if question := n.decisions.question; question != nil && (asker == nil || question.Strict) {
 			asker = n
@@ -86,7 +86,7 @@ func checkLimits(s *stageRun) error {
 		return nil
 	}
 
-	return asker.ref.Blame(asker.decisions.ask(s))
+	return asker.ref.WrapError(asker.decisions.ask(s))
 }
 
 // ask returns nil if a person has already chosen to proceed with this very input.

@@ -14,10 +14,10 @@ import (
 
 // nodePorts passes rows into and out of a step.
 type nodePorts struct {
-	node     *node
-	receiver *queue.Receiver
-	inlets   []*inlet
-	outlets  []*inlet // those of other nodes, which this one sends to
+	node    *node
+	queues  *queue.Receiver
+	inlets  []*inlet
+	outlets []*inlet // the inlets of the nodes that this one sends to
 	// onEmit is set in a preview, and sees the rows before they are sent.
 	onEmit func(port string, batch *record.Batch) error
 }

@@ -24,7 +24,8 @@ type nodeRejects struct {
 	// policies are those of all the targets that it feeds. Each counts its rejects.
 	policies []*targetPolicy
 
-	// contexts are the ids of its saved history.RejectContexts with one schema, by the targets that their rows were read for.
+	// A history.RejectContext is saved once for many rejects. contexts has the ids of those for rows of contextSchema.
+	// Its keys list the targets that a watermark read the rows for.
 	contexts      map[string]int64
 	contextSchema record.Schema
 }
@@ -38,7 +39,7 @@ func (r *nodeRejects) RejectRow(batch *record.Batch, row int, field string, reas
 		reject.Value = *reject.Row[i]
 	}
 	for i := range batch.Columns {
-		if batch.Columns[i].IsUnset(row) {
+		if batch.Columns[i].IsUnset(row) { // the source gave no value at all, which an upsert tells from NULL
 			reject.Unset = append(reject.Unset, i)
 		}
 	}
@@ -63,7 +64,7 @@ func (r *nodeRejects) add(reject record.Reject, schema record.Schema, reason err
 	reject.Node = n.ref.Path()
 	reject.Code = errcode.Of(reason).Name
 	reject.Reason = n.info.Redact(reason.Error())
-	if reject.Mark == [2]int{} && reject.Field != "" {
+	if reject.Mark == [2]int{} && reject.Field != "" { // the Mark is where the field stands in the raw text
 		reject.Mark, _ = r.locateField(reject, map[*node]bool{})
 	}
 

@@ -34,7 +34,7 @@ func appendOwnErrorRow(batch *record.Batch, reject record.Reject) error {
 			continue
 		}
 		if err := batch.Columns[i].AppendText([]byte(legible(*text))); err != nil {
-			batch.Truncate(batch.Len())
+			batch.DropPartialRow()
 			return err
 		}
 	}
@@ -116,7 +116,7 @@ func (r *nodeReports) sendTotals() error {
 
 	n := r.node
 	for _, out := range n.ports.outlets {
-		if out.link.Kind == plan.ErrorLink || !out.link.IsReport() {
+		if out.link.Kind == plan.ErrorLink || !out.link.IsErrorsOrTotals() {
 			continue
 		}
 		totals := record.NewBatch(out.Schema())
@@ -138,5 +138,5 @@ func (r *nodeReports) send(out *inlet, batch *record.Batch) error {
 		return nil
 	}
 	out.counts.Add(int64(batch.Len()))
-	return r.node.ref.Blame(out.queue.Push(context.Background(), batch)) // a held link never waits
+	return r.node.ref.WrapError(out.queue.Push(context.Background(), batch)) // a held link never waits
 }

@@ -78,9 +78,9 @@ func (v *nodeVariables) setLoaded(rows int64) {
 // setErrorVariables also has a target tell of a failure upstream, since its ports are where a script looks.
 func (v *nodeVariables) setErrorVariables(failure error) {
 	text := failure.Error()
-	if blamed, ok := errors.AsType[*runreport.NodeError](failure); ok {
-		if blamed.Node == v.node.ref {
-			text = blamed.Err.Error()
+	if nodeErr, ok := errors.AsType[*runreport.NodeError](failure); ok {
+		if nodeErr.Node == v.node.ref {
+			text = nodeErr.Err.Error()
 		} else if !v.node.Writes() {
 			return
 		}

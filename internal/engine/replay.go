@@ -45,8 +45,8 @@ type replayPlan struct {
 	groups map[string][]rejectGroup // by the ids of the nodes that rejected them
 }
 
-// ownerOf returns the node whose rejects a feeder sends, or nil for any other node.
-func (p *replayPlan) ownerOf(feeder *plan.Node) *plan.Node {
+// rejectingNode returns the node whose rejects a feeder sends, or nil for any other node.
+func (p *replayPlan) rejectingNode(feeder *plan.Node) *plan.Node {
 	if p == nil {
 		return nil
 	}

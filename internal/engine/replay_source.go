@@ -134,7 +134,7 @@ func (s *replaySource) add(batch *record.Batch, reject record.Reject) error {
 		s.node.counts.CountReplayed(s.owner.counts)
 	}
 
-	batch.Truncate(batch.Len()) // drops the row's first values
+	batch.DropPartialRow()
 	if field >= 0 {
 		reject.Field = s.schema[field].Name
 		reject.Value = *reject.Row[field]

@@ -103,7 +103,7 @@ func handlesNewFailure(s *stageRun, past plan.Outcomes) bool {
 		return true
 	}
 	return slices.ContainsFunc(s.Inbound(), func(link *plan.Link) bool {
-		bringsFailure := link.IsReport() || link.FromPort == script.Failure
+		bringsFailure := link.IsErrorsOrTotals() || link.FromPort == script.Failure
 		return bringsFailure && past.Fired(link) && !past[link.Sender.Stage.Name].Restored
 	})
 }

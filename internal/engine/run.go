@@ -165,9 +165,9 @@ func (r *Run) end(err error) {
 
 	r.failure = runreport.NewFailure(r.shared.engine.Secrets.Error(err))
 	r.failure.Invalid = r.failure.Category == errcode.InvalidScript.Category && !r.shared.anyStageSucceeded.Load()
-	if blamed, ok := errors.AsType[*runreport.NodeError](err); ok {
-		r.failure.Node = blamed.Node.ID
-		if _, inCall := errors.AsType[*runreport.NodeError](blamed.Err); inCall { // the answers are for a node of another script
+	if nodeErr, ok := errors.AsType[*runreport.NodeError](err); ok {
+		r.failure.Node = nodeErr.Node.ID
+		if _, inCall := errors.AsType[*runreport.NodeError](nodeErr.Err); inCall { // the answers are for a node of another script
 			r.failure.Answers = nil
 		}
 	}

@@ -26,7 +26,7 @@ type stageRun struct {
 	isHandler bool // it runs because of a failure
 	// handlesNewFailure is set in a resumed run, if that failure has just happened again.
 	handlesNewFailure bool
-	// lastWrite is the project's when the stage began, if it holds rows for a later stage.
+	// lastWrite is the id of the newest table write in the project when the stage began, if it holds rows for a later stage.
 	lastWrite *int64
 }
 
@@ -74,6 +74,8 @@ func (s *stageRun) execute(ctx context.Context, past plan.Outcomes) (plan.Outcom
 		}
 	}
 
+	// The note of a node that commits by itself stays only while it is unknown which of its rows are in the table.
+	// No checkpoint depends on that note, so it is dropped as not committed.
 	if err == nil {
 		return outcome, endSelfCommit(false)
 	}
@@ -175,7 +177,7 @@ func (s *stageRun) work(ctx context.Context) error {
 		return err
 	}
 
-	for _, step := range []struct {
+	for _, next := range []struct {
 		nodes []*node
 		phase phase
 	}{
@@ -190,7 +192,7 @@ func (s *stageRun) work(ctx context.Context) error {
 		{s.nodes, checkHeldRows},
 		{readersFirst, start},
 	} {
-		if err := inTurn(ctx, step.nodes, step.phase); err != nil {
+		if err := inTurn(ctx, next.nodes, next.phase); err != nil {
 			return err
 		}
 	}
@@ -281,7 +283,7 @@ func (s *stageRun) setStatus(status runreport.Status) {
 func (s *stageRun) publish(failure error) error {
 	var errs []error
 	for _, n := range s.nodes {
-		errs = append(errs, n.ref.Blame(n.variables.publish(failure)))
+		errs = append(errs, n.ref.WrapError(n.variables.publish(failure)))
 		errs = append(errs, n.reports.sendTotals())
 	}
 	return cmp.Or(errs...)

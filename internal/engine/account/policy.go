@@ -62,7 +62,7 @@ func (p *Policy) Admit(reject record.Reject) error {
 	p.rejected++
 	if p.Observer != nil {
 		if err := p.Observer.ObserveReject(reject); err != nil {
-			return p.Target.Blame(err)
+			return p.Target.WrapError(err)
 		}
 	}
 
@@ -85,7 +85,7 @@ func (p *Policy) Admit(reject record.Reject) error {
 }
 
 func (p *Policy) fail(format string, args ...any) error {
-	return p.Target.Blame(errcode.TooManyErrors.Errorf(format, args...))
+	return p.Target.WrapError(errcode.TooManyErrors.Errorf(format, args...))
 }
 
 func describeReject(reject record.Reject) string {

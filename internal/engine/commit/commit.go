@@ -40,7 +40,7 @@ func (t *Transaction) Commit(ctx context.Context) error {
 func (t *Transaction) prepare(ctx context.Context) error {
 	for _, output := range t.outputs {
 		if err := output.prepare(ctx); err != nil {
-			return output.writer.Blame(err)
+			return output.writer.WrapError(err)
 		}
 	}
 	return t.coordinator.BeforeCommit()
@@ -61,6 +61,7 @@ func (t *Transaction) recordPending(ctx context.Context) (history.EndCommit, err
 
 		transaction := history.PendingTransaction{Connection: s.database.Name}
 		if verifier, canVerify := s.Session.(connectors.CommitVerifier); canVerify {
+			// A database with no transaction ids, such as SQLite, commits a marker file at this path along with its rows.
 			id, err := verifier.TransactionID(ctx, log.NewMarkerPath())
 			if err != nil {
 				return nil, fmt.Errorf("connection %s: %w", s.database.Name, err)
@@ -114,26 +115,26 @@ func (t *Transaction) commitEach(ctx context.Context) error {
 		}
 		lastCommitted = output.Path()
 		writers := []*Participant{output.writer}
-		t.settle(writers, (*account.Node).Commit)
+		t.countFinal(writers, (*account.Node).Commit)
 		t.marks.settle(t.coordinator.Log, true, writers)
 	}
 
-	t.settle(t.participants, (*account.Node).Commit)
+	t.countFinal(t.participants, (*account.Node).Commit)
 	return nil
 }
 
-// refusals are the errors by which a connector says that nothing was kept. After any other, nobody knows.
-var refusals = []*errcode.Kind{errcode.CommitFailed, errcode.Deadlock, errcode.DatabaseLocked}
+// commitRefusals are the errors by which a connector says that nothing was kept. After any other, nobody knows.
+var commitRefusals = []*errcode.Kind{errcode.CommitFailed, errcode.Deadlock, errcode.DatabaseLocked}
 
 func (t *Transaction) commitSession(ctx context.Context, s *session) error {
 	err := s.Commit(ctx)
 	switch {
 	case err == nil:
 		t.marks.settle(t.coordinator.Log, true, s.users)
-		t.settle(s.users, (*account.Node).Commit)
+		t.countFinal(s.users, (*account.Node).Commit)
 		return nil
 
-	case slices.Contains(refusals, errcode.Of(err)):
+	case slices.Contains(commitRefusals, errcode.Of(err)):
 		t.marks.settle(t.coordinator.Log, false, s.users)
 		if connectors.BeforeCommitContext(ctx).Err() != nil {
 			return runreport.ErrCancelled
@@ -141,7 +142,7 @@ func (t *Transaction) commitSession(ctx context.Context, s *session) error {
 		return err
 	}
 
-	t.settle(s.users, (*account.Node).LoseCommitReply)
+	t.countFinal(s.users, (*account.Node).LoseCommitReply)
 	if errcode.CommitUnknown.Is(err) {
 		return err
 	}

@@ -98,7 +98,7 @@ func (f *fixture) SettleMark(_ int64, committed bool) error {
 
 // join adds a target that has written one row.
 func (f *fixture) join(id string) *commit.Participant {
-	p := &commit.Participant{NodeRef: runreport.NodeRef{ID: id}, Writes: true, IsPrepared: true, OnRollBack: func() {}}
+	p := &commit.Participant{NodeRef: runreport.NodeRef{ID: id}, Writes: true, IsInTransaction: true, OnRollBack: func() {}}
 	p.Counts = f.counts.NewScript("").NewNode(id, account.Role{IsTarget: true, HasNoInlet: true})
 	p.Counts.Count(components.Written, 1)
 	f.tx.Join(p)

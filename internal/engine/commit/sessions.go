@@ -50,7 +50,7 @@ func (t *Transaction) UseSession(ctx context.Context, p *Participant, connection
 
 	s.Lock()
 	defer s.Unlock()
-	if !p.IsPrepared {
+	if !p.IsInTransaction {
 		return use(s.Session)
 	}
 

@@ -57,8 +57,8 @@ type Participant struct {
 	// OnRollBack is called if the rows that it wrote are rolled back.
 	OnRollBack func()
 
-	// IsPrepared is set once the node is past Prepare. Only from then on are its sessions in the transaction.
-	IsPrepared bool
+	// IsInTransaction is set once the stage begins to lock and write. Until then, the node only describes tables.
+	IsInTransaction bool
 	// UsedSession says that it has used one since.
 	UsedSession bool
 }
@@ -110,8 +110,8 @@ func (t *Transaction) OnEnd(cleanup func()) {
 // Committed tells whether Commit has succeeded.
 func (t *Transaction) Committed() bool { return t.committed }
 
-// settle gives the rows of some participants their final count.
-func (t *Transaction) settle(participants []*Participant, count func(*account.Node)) {
+// countFinal gives the rows of some participants their final count.
+func (t *Transaction) countFinal(participants []*Participant, count func(*account.Node)) {
 	isSettled := map[*Participant]bool{}
 	for _, p := range participants {
 		count(p.Counts)

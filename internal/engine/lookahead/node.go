@@ -48,7 +48,7 @@ func (n Node) Fills(connection string, table connectors.TableName) bool {
 func (n Node) CleansUp(write *components.TableWrite) bool {
 	return slices.ContainsFunc(n.Stage.Inbound(), func(link *plan.Link) bool {
 		alwaysEmpties := link.FromPort == script.Always && write != nil && n.Empties(write)
-		return link.IsReport() || link.FromPort == script.Failure || alwaysEmpties
+		return link.IsErrorsOrTotals() || link.FromPort == script.Failure || alwaysEmpties
 	})
 }
 

@@ -44,7 +44,7 @@ func (s *Script) eachTarget(writers []Writer, use func(*scan, *targetMark, Write
 				continue
 			}
 			if err := use(r, target, writers[at]); err != nil {
-				return writers[at].Participant().Blame(err)
+				return writers[at].Participant().WrapError(err)
 			}
 		}
 	}

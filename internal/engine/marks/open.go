@@ -322,7 +322,7 @@ func wouldGetRows(node, from *plan.Node) bool {
 	reached := []*plan.Node{node}
 	for i := 0; i < len(reached); i++ {
 		for _, link := range reached[i].In {
-			if link.Kind != plan.OrderLink && !link.IsReport() && !slices.Contains(reached, link.Sender) {
+			if link.Kind != plan.OrderLink && !link.IsErrorsOrTotals() && !slices.Contains(reached, link.Sender) {
 				reached = append(reached, link.Sender)
 			}
 		}

@@ -58,7 +58,7 @@ func (c Conditions) clone() Conditions {
 
 // withLink adds what it takes for a link to fire.
 func (c Conditions) withLink(link *Link, prefix string) Conditions {
-	if link.IsReport() || link.FromPort == script.Always {
+	if link.IsErrorsOrTotals() || link.FromPort == script.Always {
 		return c.clone()
 	}
 

@@ -51,8 +51,8 @@ func IsTotalsPort(spec *components.Spec, port string) bool {
 	return outlet != nil && outlet.Totals
 }
 
-// IsReport tells whether the link leaves an errors or a totals port. It delivers however its sender's stage ends.
-func (l *Link) IsReport() bool {
+// IsErrorsOrTotals tells whether the link leaves an errors or a totals port. It delivers however its sender's stage ends.
+func (l *Link) IsErrorsOrTotals() bool {
 	return l.Kind == ErrorLink || IsTotalsPort(l.Sender.Spec, l.FromPort)
 }
 
@@ -63,7 +63,9 @@ func (l *Link) SchemaOnly() bool {
 }
 
 // CarriesData tells whether the link passes on rows that a source read.
-func (l *Link) CarriesData() bool { return l.Kind != OrderLink && !l.IsReport() && !l.SchemaOnly() }
+func (l *Link) CarriesData() bool {
+	return l.Kind != OrderLink && !l.IsErrorsOrTotals() && !l.SchemaOnly()
+}
 
 // EndsInDataInlet is false for a link that brings a reference, such as the table of a lookup.
 func (l *Link) EndsInDataInlet() bool {

@@ -26,7 +26,7 @@ func (o Outcomes) Fired(link *Link) bool {
 	switch {
 	case !ran:
 		return false
-	case link.IsReport(), link.FromPort == script.Always:
+	case link.IsErrorsOrTotals(), link.FromPort == script.Always:
 		return true
 	case link.FromPort == script.Failure:
 		return outcome.Failed

@@ -37,12 +37,12 @@ type NodeRef struct {
 // Path is the name that the log and the error data show, such as "each_table/load".
 func (r NodeRef) Path() string { return r.Prefix + r.ID }
 
-// Blame returns a NodeError, unless err is nil or already names a node of the same script.
-func (r NodeRef) Blame(err error) error {
+// WrapError returns a NodeError, unless err is nil or already names a node of the same script.
+func (r NodeRef) WrapError(err error) error {
 	if err == nil {
 		return nil
 	}
-	if blamed, ok := errors.AsType[*NodeError](err); ok && blamed.Node.Prefix == r.Prefix {
+	if nodeErr, ok := errors.AsType[*NodeError](err); ok && nodeErr.Node.Prefix == r.Prefix {
 		return err
 	}
 	return &NodeError{Node: r, Err: err}
