@@ -134,7 +134,9 @@ func (x *execution) commitsItself(planned *plan.Node) bool {
 	return planned.Spec != nil && planned.Spec.CommitsItself && !x.usesFallbackSteps()
 }
 
-func (x *execution) usesFallbackSteps() bool { return x.run.mode.rehearsing || x.replay != nil }
+func (x *execution) usesFallbackSteps() bool {
+	return x.run.mode.streams && !x.run.mode.writes || x.replay != nil
+}
 
 // commitsAsItGoes tells a node that may have dealt with some of its rows when its stage fails.
 func (x *execution) commitsAsItGoes(planned *plan.Node) bool {

@@ -58,7 +58,7 @@ func (f *followUps) after(count int) (later []history.FollowUp) {
 
 // runFollowUps finishes a run that has succeeded. The statements come first, and the state is saved only if they succeed.
 func (c *runContext) runFollowUps(ctx context.Context, all []history.FollowUp) error {
-	if c.mode.rehearsing {
+	if !c.mode.writes {
 		return nil
 	}
 

@@ -63,8 +63,7 @@ func (in *inlet) CountBypassed(rows int64) { in.counts.Bypass(rows) }
 // SoleSender lets a target take a short cut with its source, such as INSERT ... SELECT. CountBypassed then counts the rows.
 func (in *inlet) SoleSender() components.Step {
 	isAnother := func(other *inlet) bool { return other != in && other.link.Kind != plan.ErrorLink }
-	mode := in.sender.execution.run.mode
-	if in.queue.IsHeld() || slices.ContainsFunc(in.sender.ports.outlets, isAnother) || mode.designing || mode.rehearsing {
+	if in.queue.IsHeld() || slices.ContainsFunc(in.sender.ports.outlets, isAnother) || !in.sender.execution.run.mode.writes {
 		return nil
 	}
 	return in.sender.step

@@ -24,13 +24,30 @@ import (
 //	a rehearsal  never commit         read, and rejects   no
 //	a design     read-only, or none   none                no
 
-// mode is what a step may ask about the kind of its run.
+// mode is all else that differs between the kinds of run.
 type mode struct {
-	designing  bool // the script is described or previewed
-	sampling   bool // so a sample of each source will do
+	// These are what a step is told.
+	sampling   bool // a sample of each source will do
 	offline    bool
 	rehearsing bool
+
+	// streams is false while steps are only prepared, or previewed one by one.
+	// No transaction begins then, and no path is reserved.
+	streams bool
+	// writes is false in a rehearsal too. Nothing is then locked, pushed down into a database or followed up,
+	// and a plain writer takes the place of a target that commits by itself.
+	writes bool
+	// stopsAtLimit is false where every bad row is to be found, so that a passed limit fails the stage only at its end.
+	stopsAtLimit bool
+	// lacksProject keeps a target from asking a person, since the question could not be saved.
+	lacksProject bool
 }
+
+var (
+	runMode       = mode{streams: true, writes: true, stopsAtLimit: true}
+	rehearsalMode = mode{rehearsing: true, streams: true}
+	designMode    = mode{sampling: true, stopsAtLimit: true}
+)
 
 // runContext is what all the scripts of one run share.
 type runContext struct {
@@ -67,6 +84,8 @@ func (e *Engine) newRunContext(s *script.Script, options RunOptions) *runContext
 	c := e.newPlainContext(s, options)
 	connection := connect.Options{Log: func(level slog.Level, text string) { c.log.write(level, "", text) }}
 
+	c.mode = runMode
+	c.mode.lacksProject = options.History == nil
 	if options.History != nil {
 		c.project = options.History
 		c.rejects.store = options.History
@@ -80,7 +99,7 @@ func (e *Engine) newRunContext(s *script.Script, options RunOptions) *runContext
 	switch {
 	case options.Rehearse:
 		files := &rehearse.Files{Log: c.rehearsal}
-		c.mode.rehearsing = true
+		c.mode = rehearsalMode
 		c.marks.ReadOnly = true
 		c.commits.Rehearsal = files
 		c.cleanups = append(c.cleanups, files.Remove)
@@ -99,7 +118,8 @@ func (e *Engine) newRunContext(s *script.Script, options RunOptions) *runContext
 // newDesignContext is for describing or previewing a script. Its steps are prepared, and no transaction begins.
 func (e *Engine) newDesignContext(s *script.Script, options RunOptions, access connect.Access) *runContext {
 	c := e.newPlainContext(s, RunOptions{ID: options.ID, Started: cmp.Or(options.Started, time.Now())})
-	c.mode = mode{designing: true, sampling: true, offline: access == connect.Offline}
+	c.mode = designMode
+	c.mode.offline = access == connect.Offline
 	c.resolveMode = resolve.Provisional
 	c.connect(connect.Options{Access: access})
 	return c

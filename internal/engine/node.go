@@ -146,7 +146,7 @@ func (n *node) logResult() {
 		return
 	}
 	text := "wrote "
-	if n.api.Rehearsing() {
+	if !n.execution.run.mode.writes {
 		text = "would write "
 	}
 	text += runreport.Rows(n.counts.Figures().Written)

@@ -34,7 +34,7 @@ func (c *nodeConnections) OpenService(ctx context.Context, connection string) (c
 }
 
 func (c *nodeConnections) SharesTransaction(connection string) bool {
-	if c.run().mode.designing {
+	if !c.run().mode.streams {
 		return false
 	}
 	return c.node.execution.scriptTx != nil || c.node.tx.HasWriter(connection)
@@ -55,7 +55,7 @@ func (c *nodeConnections) OverrideURL(connection string) string {
 
 func (c *nodeConnections) LockTable(ctx context.Context, connection string, session connectors.Session, table connectors.TableName) error {
 	dialect := session.Dialect()
-	if dialect.Lock == nil || c.node.info.Rehearsing() {
+	if dialect.Lock == nil || !c.run().mode.writes {
 		return nil
 	}
 	if err := c.node.tx.NoteLock(connection, table); err != nil {

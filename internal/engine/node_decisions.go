@@ -22,11 +22,11 @@ type nodeDecisions struct {
 func (d *nodeDecisions) CanRequestDecision() error {
 	x := d.node.execution
 	mode := x.run.mode
-	isInScriptTx := x.scriptTx != nil && x.replay == nil || mode.designing && x.plan.Script.SharesTransaction()
+	isInScriptTx := x.scriptTx != nil && x.replay == nil || !mode.streams && x.plan.Script.SharesTransaction()
 	switch {
 	case isInScriptTx:
 		return errcode.InvalidProperty.Errorf("%s", validate.AskingNeedsStages)
-	case x.run.options.History == nil && !mode.designing && !mode.rehearsing:
+	case mode.lacksProject:
 		return errcode.ProjectNeeded.Errorf("a task is saved in a project; name one with --project")
 	}
 	return nil
@@ -96,7 +96,7 @@ func (d *nodeDecisions) ask(s *stageRun) error {
 
 	approved := d.approved()
 	switch {
-	case d.node.info.Rehearsing():
+	case !s.execution.run.mode.writes:
 		return errcode.TooManyErrors.Errorf("%s, so a run would wait for a decision", task.Reason)
 	case approved != nil && approved.Input == task.Input && !task.Strict:
 		d.node.log(slog.LevelWarn, task.Reason+"; going on, as was decided")

@@ -122,7 +122,7 @@ func (f *nodeFiles) reserveUndeclared(path string) error {
 }
 
 func (f *nodeFiles) reserve(declared builtinapi.PathUse) error {
-	if !namesFile(declared) || f.run().mode.designing {
+	if !namesFile(declared) || !f.run().mode.streams {
 		return nil
 	}
 	return f.run().paths.Add(f.newUse(declared))

@@ -96,7 +96,7 @@ func (r *nodeRejects) add(reject record.Reject, schema record.Schema, reason err
 
 // allTargetsGaveUp is false in a rehearsal, which goes on in order to find every bad row.
 func (r *nodeRejects) allTargetsGaveUp() bool {
-	if r.policy != nil || len(r.policies) == 0 || r.node.info.Rehearsing() {
+	if r.policy != nil || len(r.policies) == 0 || !r.node.execution.run.mode.stopsAtLimit {
 		return false
 	}
 	return !slices.ContainsFunc(r.policies, func(p *targetPolicy) bool { return !p.HasGivenUp() })
@@ -110,7 +110,7 @@ func (r *nodeRejects) admit(reject record.Reject) (stop error) {
 			stop = err
 		}
 	}
-	if stop != nil && r.node.info.Rehearsing() {
+	if stop != nil && !r.node.execution.run.mode.stopsAtLimit {
 		r.node.decisions.FailAtEnd(stop)
 		return nil
 	}

@@ -86,7 +86,7 @@ func (p *targetPolicy) review() {
 		return
 	}
 	p.target.counts.StopEarly()
-	if p.target.info.Rehearsing() {
+	if !p.target.execution.run.mode.stopsAtLimit {
 		p.target.info.Unchecked(fmt.Sprintf("a run would stop loading once more than %s had failed", runreport.Rows(*p.Rule.GiveUpAfter)))
 	}
 }

@@ -107,7 +107,7 @@ func (r *Run) runScript(ctx context.Context) error {
 		return scopeErr
 	}
 
-	if !r.shared.mode.rehearsing {
+	if r.shared.mode.writes {
 		if err := check.tryErrorFiles(); err != nil {
 			return err
 		}
