@@ -84,7 +84,7 @@ func (resumption) restore(s *stageRun, past plan.Outcomes) (plan.Outcome, error)
 		if err := project.ForgetStage(s.key); err != nil {
 			return plan.Outcome{}, err
 		}
-		return plan.Outcome{}, checkNothingCleared(s)
+		return plan.Outcome{}, checkLaterStages(s)
 	}
 
 	if !fitsCheckpoint(s, c) {
@@ -108,13 +108,47 @@ func handlesNewFailure(s *stageRun, past plan.Outcomes) bool {
 	})
 }
 
-// checkNothingCleared keeps a stage from running on a table that the clean-up after its failure has emptied.
-func checkNothingCleared(s *stageRun) error {
+// checkLaterStages looks at what an earlier attempt went on to do after a stage had failed, before that runs again.
+func checkLaterStages(s *stageRun) error {
 	if s.isHandler {
 		return nil
 	}
-
 	around := s.execution.marks.Around(s.Stage)
+	if err := checkNothingCleared(s, around); err != nil {
+		return err
+	}
+	return checkNothingReadTooEarly(s, around)
+}
+
+// checkNothingReadTooEarly keeps a stage from filling a table that a later one has read already, as on an always link.
+// Skipping that one would leave its result out of date, and repeating it could double its rows.
+func checkNothingReadTooEarly(s *stageRun, around lookahead.Nodes) error {
+	for _, target := range around {
+		if target.Stage != s.Stage || target.Write == nil {
+			continue
+		}
+		for _, later := range around {
+			if !later.IsLater || later.Connection != target.Write.Connection || !sqltext.Reads(later.SQL, target.Write.Table) {
+				continue
+			}
+
+			c, err := history.LoadCheckpoint(s.execution.run.project.Stage, later.StageKey())
+			if err != nil {
+				return err
+			}
+			if c != nil && !c.Failed && c.Wrote && !later.HandlesOnlyErrors() {
+				return errcode.NotResumable.Errorf("%s read %s after the failure, so its result lacks the rows that %s has yet to load; "+
+					"start a new run or, if that result may stay as it is, disable %[1]s and resume with --latest",
+					later.ID, target.Write.Table, target.ID)
+			}
+		}
+	}
+
+	return nil
+}
+
+// checkNothingCleared keeps a stage from running on a table that the clean-up after its failure has emptied.
+func checkNothingCleared(s *stageRun, around lookahead.Nodes) error {
 	for _, later := range around {
 		if !later.IsLater || !later.Is(components.Action) {
 			continue

@@ -146,3 +146,45 @@ func TestASecretIsNeitherKeptWithARunNorSilentlyLeftOut(t *testing.T) {
 	require.Zero(t, strings.Count(f.Read(scripttest.ProjectName)+f.Read(scripttest.ProjectName+"-wal"),
 		"cword")+strings.Count(f.Read(scripttest.ProjectName+"-wal"), "<word"))
 }
+
+func TestResumeLeavesNoResultThatWasMadeWithoutTheFailedRows(t *testing.T) {
+	const count = "insert into counts select count(*) from t"
+	for name, test := range map[string]struct {
+		nodes, links []string
+		isRefused    bool
+	}{
+		"SQL on an always link": {[]string{sql("use", count)}, []string{"load.always > use"}, true},
+		"SQL further on":        {[]string{mark("a"), sql("use", count)}, []string{"load.always > a", "a.success > use"}, true},
+		"a copy of the table": {
+			[]string{node("use", "table.read", `"connection": "db", "table": "t"`), write("out", "out.csv")},
+			[]string{"load.always > use", "use > out"}, true,
+		},
+		"SQL on a failure link":  {[]string{sql("use", count)}, []string{"load.failure > use"}, false},
+		"SQL on a success link":  {[]string{sql("use", count)}, []string{"load.success > use"}, false},
+		"SQL about other tables": {[]string{sql("use", "insert into counts values (7)")}, []string{"load.always > use"}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := scripttest.New(t).WithProject()
+			f.Exec("create table t (id integer); create table counts (n integer)")
+			f.Write("in.csv", "id\n1\nx\n")
+			nodes := append([]string{read("read", "in.csv"), load("load", "t", "")}, test.nodes...)
+			document := scriptOf(`"name": "Load"`, nodes, append(test.links, "read > load")...)
+			failed := f.Record(document)
+			require.Equal(t, "too_many_errors", failed.FailureType())
+
+			f.Write("in.csv", "id\n1\n2\n")
+			resumed := f.Resume(failed, jobs.Resumption{})
+			if test.isRefused {
+				require.Contains(t, resumed.Error.Message, "use read t after the failure")
+				require.Empty(t, f.Rows("select id from t"))
+
+				disabled := f.Parse(strings.Replace(document, `"id": "use",`, `"id": "use", "execution": "disabled",`, 1))
+				_, err := f.Workspace.Project.Scripts.Save(disabled.Name, disabled.JSON())
+				require.NoError(t, err)
+				resumed = f.Resume(failed, jobs.Resumption{Latest: true})
+			}
+			require.Nil(t, resumed.Error)
+			require.Equal(t, "2", f.Exec("select count(*) from t"))
+		})
+	}
+}

@@ -101,7 +101,7 @@ func describe(p *plan.Plan, from *plan.Stage, keyPrefix string, expand func(stri
 			continue
 		}
 
-		node := Node{Node: planned, keyPrefix: keyPrefix}
+		node := Node{Node: planned, plan: p, keyPrefix: keyPrefix}
 		if !planned.Disabled && planned.Stage != nil {
 			node.IsEarlier = planned.Stage.Position < from.Position
 			node.IsLater = planned.Stage.Position > from.Position

@@ -23,6 +23,7 @@ type Node struct {
 	// Write is known only in a run.
 	Write *components.TableWrite
 
+	plan         *plan.Plan
 	keyPrefix    string
 	hasWatermark bool
 }
@@ -50,6 +51,12 @@ func (n Node) CleansUp(write *components.TableWrite) bool {
 		alwaysEmpties := link.FromPort == script.Always && write != nil && n.Empties(write)
 		return link.IsErrorsOrTotals() || link.FromPort == script.Failure || alwaysEmpties
 	})
+}
+
+// HandlesOnlyErrors tells a node that runs only after a failure, or whose stage takes an errors or a totals port.
+func (n Node) HandlesOnlyErrors() bool {
+	takesErrors := slices.ContainsFunc(n.Stage.Inbound(), (*plan.Link).IsErrorsOrTotals)
+	return takesErrors || n.plan.Conditions("", nil)[n.Stage].NeedFailure()
 }
 
 // WithEmptying adds to a write what the other nodes do to its table. One that is emptied after the load holds only new rows.

@@ -111,6 +111,11 @@ func (c Conditions) HoldWithoutFailure() bool {
 	return true
 }
 
+// NeedFailure tells whether only a run in which some stage has failed meets them.
+func (c Conditions) NeedFailure() bool {
+	return slices.Contains(slices.Collect(maps.Values(c)), script.Failure)
+}
+
 // Implies tells whether a run that meets them goes on to meet the others too, if nothing else fails.
 func (c Conditions) Implies(other Conditions) bool {
 	for key, value := range other {
