@@ -1,6 +1,7 @@
 package components
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -28,11 +29,19 @@ type Property struct {
 	Min     int        // of an Integer
 	Port    string     // whose columns an InputColumn, InputColumns or Expression sees; empty is "in"
 	Fields  []Property // of each item of a List, Columns or Mapping
+	// ChoiceLabels are what the window shows in place of Choices. Choices that share a label mean the same, and are offered once.
+	ChoiceLabels map[string]string
 	// EnabledBy names a Boolean property that must be on for this one to apply.
 	EnabledBy string
+	// Applies, if set, tells whether the property matters to a node with these properties, as they are written.
+	// The form leaves out one that does not, unless it has a value.
+	Applies func(properties map[string]json.RawMessage) bool
 	// Builder, if set, is a form that writes the property's text for the user.
 	Builder *Builder
 }
+
+// ChoiceLabel returns what the window calls one of the Choices.
+func (p *Property) ChoiceLabel(choice string) string { return cmp.Or(p.ChoiceLabels[choice], choice) }
 
 // ConnectionKinds returns the kinds of those drivers whose connections the property takes, or nil if it takes any.
 func (p *Property) ConnectionKinds(drivers []connectors.Driver) []string {

@@ -16,6 +16,8 @@ type Spec struct {
 	Category Category
 	Icon     string
 	Role     Role
+	// Keywords are other words by which a search finds it, such as other tools' names for it.
+	Keywords []string
 
 	Inputs  []Port
 	Outputs []Port // row ports; all carry the schema that Prepare returns
