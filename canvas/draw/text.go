@@ -94,3 +94,14 @@ func (f Font) Wrap(s string, width float32) []string {
 
 	return lines
 }
+
+// WrapAtMost is Wrap for room of so many lines. If s needs more, the last one ends in an ellipsis.
+func (f Font) WrapAtMost(s string, width float32, most int) []string {
+	lines := f.Wrap(s, width)
+	if len(lines) <= most {
+		return lines
+	}
+
+	lines[most-1] = f.Fit(strings.Join(lines[most-1:], " "), width)
+	return lines[:most]
+}

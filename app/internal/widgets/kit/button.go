@@ -60,8 +60,9 @@ type Button struct {
 	control
 	OnTap func()
 
-	label, icon string
-	style       ButtonStyle
+	label, icon     string
+	style           ButtonStyle
+	underlinesFirst bool // marks the label's first letter as an Alt key
 }
 
 // NewButton returns a button. The icon is named as in package assets.
@@ -121,6 +122,9 @@ func (b *Button) CreateRenderer() fyne.WidgetRenderer {
 			x += b.iconSide() + iconGap
 		}
 		pen.Text(b.label, x, middle.Y, font)
+		if b.underlinesFirst {
+			pen.Box(draw.Rect{X: x, Y: middle.Y + 7, W: font.Width(b.label[:1]), H: 1}, draw.BarMuted, 0)
+		}
 	}
 	return draw.NewRenderer(b, paint, func() fyne.Size {
 		if b.label == "" {

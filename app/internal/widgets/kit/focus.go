@@ -21,6 +21,8 @@ func walk(o fyne.CanvasObject, parent *container.Scroll, visit func(fyne.CanvasO
 	case *container.Scroll:
 		children = []fyne.CanvasObject{o.Content}
 		parent = o
+	case *container.Clip:
+		children = []fyne.CanvasObject{o.Content}
 	case *Dialog:
 		children = []fyne.CanvasObject{o.content}
 	}

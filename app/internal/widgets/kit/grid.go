@@ -63,6 +63,10 @@ type Grid struct {
 	OnOpen func(row int)
 	// OnHeading reports a click on a column's heading.
 	OnHeading func(column int)
+	// OnColumn, if set, lets the user pick a column too, by a click or with the Left and Right keys.
+	OnColumn func(column int)
+	// WrapsLast breaks the text of the last column into lines, in place of scrolling sideways.
+	WrapsLast bool
 
 	headings  []Heading
 	widths    []float32
@@ -73,6 +77,7 @@ type Grid struct {
 	emptyText string
 
 	top, selected int
+	column        int // the picked one, or -1
 	left          float32
 	reselected    bool
 	drag          func(to fyne.Position)
@@ -80,7 +85,7 @@ type Grid struct {
 
 // NewGrid returns an empty grid.
 func NewGrid() *Grid {
-	g := &Grid{selected: -1}
+	g := &Grid{selected: -1, column: -1}
 	g.ExtendBaseWidget(g)
 	return g
 }
@@ -103,6 +108,7 @@ func (g *Grid) SetSource(headings []Heading, count int, row func(int) []Cell) {
 		g.top = 0
 		g.left = 0
 		g.selected = -1
+		g.column = -1
 		g.resized = false
 	}
 
@@ -127,8 +133,25 @@ func (g *Grid) Select(row int) {
 
 // Reveal scrolls to a row.
 func (g *Grid) Reveal(row int) {
-	g.top = min(max(g.top, row-g.rowsInView()+1), row)
+	g.top = min(max(g.top, g.topWithLast(row)), row)
 	g.Refresh()
+}
+
+// PickColumn marks a column, or none if it is -1, and scrolls to it without calling OnColumn.
+func (g *Grid) PickColumn(column int) {
+	g.column = column
+	if column >= 0 {
+		edges := g.columnEdges()
+		g.left += min(max(edges[column+1]-g.Size().Width, 0), edges[column])
+	}
+	g.Refresh()
+}
+
+func (g *Grid) userPickColumn(column int) {
+	if g.OnColumn != nil && column >= 0 && column < len(g.headings) {
+		g.PickColumn(column)
+		g.OnColumn(column)
+	}
 }
 
 func (g *Grid) userSelect(row int) {

@@ -43,7 +43,7 @@ func (g *EditableGrid) Edit(row, column int, text string, changed func(string)) 
 	g.Reveal(row)
 	lefts := g.columnEdges()
 	width := min(max(lefts[column+1]-lefts[column], minWidth), g.Size().Width)
-	area := draw.Rect{Y: float32(row-g.top+1)*gridRow - 1, W: width, H: controlHeight}
+	area := draw.Rect{Y: g.rowY(row) - 1, W: width, H: controlHeight}
 	area.X = min(lefts[column], g.Size().Width-area.W)
 	area.Place(g.editor)
 	g.editor.Set(text)

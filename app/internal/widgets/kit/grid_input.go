@@ -19,21 +19,26 @@ func (g *Grid) MouseDown(e *desktop.MouseEvent) {
 	case at.Y < gridRow:
 		g.startColumnResize(at.X)
 		if g.drag == nil && g.count > 0 {
-			notify(g.OnHeading, g.columnAt(at.X))
+			column := g.columnAt(at.X)
+			g.userPickColumn(column)
+			notify(g.OnHeading, column)
 		}
 	case vertical.X > 0 && at.X >= vertical.X:
 		g.drag = func(to fyne.Position) {
 			share := float64(to.Y-gridRow-vertical.H/2) / float64(size.Height-gridRow-vertical.H)
-			g.top = int(math.Round(share * float64(g.count-g.rowsInView())))
+			g.top = int(math.Round(share * float64(g.lastTop())))
 		}
 		g.Dragged(&fyne.DragEvent{PointEvent: e.PointEvent})
 	case horizontal.Y > 0 && at.Y >= horizontal.Y:
 		g.drag = func(to fyne.Position) { g.left = (to.X - horizontal.W/2) * g.fullWidth() / size.Width }
 		g.Dragged(&fyne.DragEvent{PointEvent: e.PointEvent})
 	default:
-		row := g.top + int(at.Y/gridRow) - 1
+		row := g.rowAt(at.Y)
 		g.reselected = row == g.selected
 		g.userSelect(row)
+		if row < g.count {
+			g.userPickColumn(g.columnAt(at.X))
+		}
 	}
 }
 
@@ -92,11 +97,27 @@ func (g *Grid) TypedKey(e *fyne.KeyEvent) {
 	switch step, moves := steps[e.Name]; {
 	case moves:
 		g.userSelect(max(min(g.selected+step, g.count-1), 0))
+	case e.Name == fyne.KeyLeft:
+		g.stepSideways(-1)
+	case e.Name == fyne.KeyRight:
+		g.stepSideways(1)
 	case isEnter(e) && g.selected >= 0:
 		notify(g.OnOpen, g.selected)
 	default:
 		PassKey(g, e)
 	}
+}
+
+// stepSideways picks the next column or, in a grid whose columns cannot be picked, scrolls.
+func (g *Grid) stepSideways(by int) {
+	const distance = 120
+	if g.OnColumn != nil {
+		g.userPickColumn(max(g.column+by, 0))
+		return
+	}
+
+	g.left += float32(by * distance)
+	g.Refresh()
 }
 
 // TypedShortcut copies the selected row.

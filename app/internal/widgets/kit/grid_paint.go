@@ -12,10 +12,9 @@ const (
 	gridRow       = 30
 	cellPadding   = 14
 	widestFit     = 380
+	narrowestWrap = 170
 	scrollBarSize = 10
 )
-
-func (g *Grid) rowsInView() int { return max(int(g.Size().Height/gridRow)-1, 1) }
 
 // columnEdges are the columns' left edges and, last, the right edge of them all. The last column takes any room left.
 func (g *Grid) columnEdges() []float32 {
@@ -51,7 +50,10 @@ func (g *Grid) fitColumns() {
 		for i, cell := range cells {
 			text, font := cell.textAndFont()
 			widest := float32(widestFit)
-			if i == len(g.widths)-1 { // it pushes nothing out of view, and often holds a message
+			switch isLast := i == len(g.widths)-1; {
+			case g.WrapsLast:
+				widest = narrowestWrap
+			case isLast: // it pushes nothing out of view, and often holds a message
 				widest *= 4
 			}
 			width := ceil(font.Width(font.Fit(text, widest))) + 2*cellPadding + 4
@@ -70,47 +72,79 @@ func (g *Grid) paint(pen *draw.Pen) {
 		return
 	}
 
-	g.top = max(min(g.top, g.count-g.rowsInView()), 0)
+	g.top = max(min(g.top, g.lastTop()), 0)
 	if g.fittedAt != g.top && !g.resized {
 		g.fitColumns()
 	}
-
 	g.left = max(min(g.left, g.fullWidth()-area.W), 0)
-	lefts := g.columnEdges()
-	inView := func(column int) (draw.Rect, bool) {
-		r := draw.Rect{X: lefts[column] + cellPadding, W: lefts[column+1] - lefts[column] - 2*cellPadding, H: gridRow}
-		return r, r.Overlaps(area)
-	}
-	y := float32(gridRow)
-	for r := g.top; r < g.count && y < area.H; r, y = r+1, y+gridRow {
-		if r == g.selected {
-			pen.Box(draw.Rect{Y: y, W: area.W, H: gridRow}, draw.Selected, 0)
-		}
-		for i, cell := range g.row(r) {
-			if box, ok := inView(i); ok {
-				box.Y = y
-				cell.Paint(pen, box)
-			}
-		}
-		pen.Rule(draw.Rect{Y: y + gridRow - 1, W: area.W, H: 1})
-	}
 
-	pen.Box(draw.Rect{W: area.W, H: gridRow}, draw.Backdrop, 0)
-	for i, h := range g.headings {
-		if box, ok := inView(i); ok {
-			end := pen.Text(draw.Label.Fit(h.Title, box.W), box.X, gridRow/2, draw.Label)
-			if room := box.Right() - end - 6; room > 16 {
-				pen.Text(draw.Caption.Fit(h.Note, room), end+6, gridRow/2, draw.Caption.In(draw.Faint))
-			}
-			if i > 0 {
-				pen.Rule(draw.Rect{X: lefts[i], W: 1, H: min(y, area.H)})
-			}
-		}
+	edges := g.columnEdges()
+	y := float32(gridRow)
+	for row := g.top; row < g.count && y < area.H; row++ {
+		y = g.paintRow(pen, edges, row, y)
 	}
+	g.paintHeadings(pen, edges, min(y, area.H))
 
 	vertical, horizontal := g.thumbs()
+	if g.scrollsSideways() {
+		pen.Box(draw.Rect{Y: horizontal.Y, W: area.W, H: scrollBarSize}, draw.Surface, 0)
+	}
 	pen.Box(vertical.Inset(2), draw.BorderStrong, 3)
 	pen.Box(horizontal.Inset(2), draw.BorderStrong, 3)
+}
+
+// cellBox is where a column's text goes, in a row that starts at y.
+func cellBox(edges []float32, column int, y float32) draw.Rect {
+	return draw.Rect{X: edges[column] + cellPadding, Y: y, W: edges[column+1] - edges[column] - 2*cellPadding, H: gridRow}
+}
+
+// paintRow returns where the row ends.
+func (g *Grid) paintRow(pen *draw.Pen, edges []float32, row int, y float32) float32 {
+	area := draw.Rect{Y: y, W: pen.Area().W, H: g.rowHeight(row)}
+	if row == g.selected {
+		pen.Box(area, draw.Selected, 0)
+	}
+
+	for i, cell := range g.row(row) {
+		box := cellBox(edges, i, y)
+		switch {
+		case !box.Overlaps(area):
+		case g.WrapsLast && i == len(g.widths)-1:
+			for _, line := range g.wrapLast(cell) {
+				cell.Text = line
+				cell.Paint(pen, box)
+				box.Y += wrappedLine
+			}
+		default:
+			cell.Paint(pen, box)
+		}
+	}
+
+	pen.Rule(draw.Rect{Y: area.Bottom() - 1, W: area.W, H: 1})
+	return area.Bottom()
+}
+
+func (g *Grid) paintHeadings(pen *draw.Pen, edges []float32, bottom float32) {
+	pen.Box(draw.Rect{W: pen.Area().W, H: gridRow}, draw.Backdrop, 0)
+	for i, h := range g.headings {
+		box := cellBox(edges, i, 0)
+		if !box.Overlaps(pen.Area()) {
+			continue
+		}
+
+		font := draw.Label
+		if i == g.column {
+			font.Color = draw.Teal
+			pen.Box(draw.Rect{X: edges[i], Y: gridRow - 2, W: edges[i+1] - edges[i], H: 2}, draw.Teal, 0)
+		}
+		end := pen.Text(font.Fit(h.Title, box.W), box.X, gridRow/2, font)
+		if room := box.Right() - end - 6; room > 16 {
+			pen.Text(draw.Caption.Fit(h.Note, room), end+6, gridRow/2, draw.Caption.In(draw.Faint))
+		}
+		if i > 0 {
+			pen.Rule(draw.Rect{X: edges[i], W: 1, H: bottom})
+		}
+	}
 }
 
 // thumbs are the scroll bars' handles. One that is not needed lies outside the grid.
@@ -118,9 +152,9 @@ func (g *Grid) thumbs() (vertical, horizontal draw.Rect) {
 	size := g.Size()
 	vertical = draw.Square(-scrollBarSize, -scrollBarSize, scrollBarSize)
 	horizontal = vertical
-	if hidden := g.count - g.rowsInView(); hidden > 0 {
+	if hidden := g.lastTop(); hidden > 0 {
 		track := size.Height - gridRow
-		length := max(track*float32(g.rowsInView())/float32(g.count), 28)
+		length := max(track*float32(g.count-hidden)/float32(g.count), 28)
 		top := gridRow + (track-length)*float32(g.top)/float32(hidden)
 		vertical = draw.Rect{X: size.Width - scrollBarSize, Y: top, W: scrollBarSize, H: length}
 	}

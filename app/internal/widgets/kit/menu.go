@@ -2,6 +2,7 @@ package kit
 
 import (
 	"slices"
+	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
@@ -25,7 +26,7 @@ const (
 	menuRow     = 28
 	menuRule    = 9
 	menuPadding = 5
-	menuRows    = 22
+	tallestMenu = 660
 )
 
 // menu is every list that pops up: menus, a select's options and completions.
@@ -36,10 +37,14 @@ type menu struct {
 	items  []MenuItem
 	// input, if set, gets the keys that the list does not use.
 	input TextInput
+	// bar, if set, is the menu bar that this menu dropped from.
+	bar *MenuBar
 
 	box            draw.Rect
 	rows           []draw.Rect // of the items from first on
 	first, current int
+	capacity       int // the items that fit in the window
+	typed          typeAhead
 }
 
 // ShowMenu pops up a menu at a point of the window.
@@ -48,19 +53,27 @@ func ShowMenu(window fyne.Canvas, at fyne.Position, items []MenuItem) {
 }
 
 // DropMenu drops a menu down from an object.
-func DropMenu(from fyne.CanvasObject, items []MenuItem) {
-	newMenu(CanvasOf(from), items, from.Size().Width).open(absolute(from), from.Size().Height+4)
+func DropMenu(from fyne.CanvasObject, items []MenuItem) { dropMenu(from, items) }
+
+func dropMenu(from fyne.CanvasObject, items []MenuItem) *menu {
+	m := newMenu(CanvasOf(from), items, from.Size().Width)
+	m.open(absolute(from), from.Size().Height+4)
+	return m
 }
 
 func newMenu(window fyne.Canvas, items []MenuItem, minWidth float32) *menu {
+	const margins = 64 // the header, and a gap at the bottom
 	m := &menu{window: window, items: items, box: draw.Rect{W: minWidth, H: 2 * menuPadding}}
 	m.current = slices.IndexFunc(items, func(item MenuItem) bool { return item.Checked })
+	tallest := min(window.Size().Height-margins, tallestMenu)
 	for i, item := range items {
 		m.box.W = min(max(m.box.W, ceil(draw.Body.Width(item.Label)+draw.Small.Width(item.Hint))+72), max(minWidth, 440))
-		if i < menuRows {
+		if i == m.capacity && m.box.H+item.height() <= tallest {
 			m.box.H += item.height()
+			m.capacity++
 		}
 	}
+
 	m.ExtendBaseWidget(m)
 	return m
 }
@@ -82,10 +95,10 @@ func (m *menu) open(at fyne.Position, height float32) {
 	m.box.X = max(min(at.X, room.Width-m.box.W-8), 0)
 	m.box.Y = at.Y + height
 	if m.box.Bottom() > room.Height-8 {
-		m.box.Y = max(at.Y-m.box.H-4, 0)
+		m.box.Y = max(at.Y-m.box.H-4, 8)
 	}
 
-	m.scrollTo(m.current - menuRows/2)
+	m.scrollTo(m.current - m.capacity/2)
 	m.Resize(room)
 	m.window.Overlays().Add(m)
 	m.window.Focus(m)
@@ -93,7 +106,25 @@ func (m *menu) open(at fyne.Position, height float32) {
 
 func (m *menu) close() { m.window.Overlays().Remove(m) }
 
-func (m *menu) scrollTo(first int) { m.first = max(min(first, len(m.items)-menuRows), 0) }
+func (m *menu) scrollTo(first int) { m.first = max(min(first, m.topWithLast(len(m.items)-1)), 0) }
+
+// topWithLast returns the first item in view when this one is the last.
+func (m *menu) topWithLast(last int) int {
+	room := m.box.H - 2*menuPadding
+	for i := last; i >= 0; i-- {
+		room -= m.items[i].height()
+		if room < 0 {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+func (m *menu) moveTo(i int) {
+	m.current = i
+	m.scrollTo(min(max(m.first, m.topWithLast(i)), i))
+	m.Refresh()
+}
 
 func (m *menu) choose(i int) {
 	if i >= 0 && m.items[i].Action != nil {
@@ -112,9 +143,7 @@ func (m *menu) itemAt(p fyne.Position) int {
 func (m *menu) step(by int) {
 	for i := m.current + by; i >= 0 && i < len(m.items); i += by {
 		if m.items[i].Action != nil {
-			m.current = i
-			m.scrollTo(min(max(m.first, i-menuRows+1), i))
-			m.Refresh()
+			m.moveTo(i)
 			return
 		}
 	}
@@ -135,6 +164,9 @@ func (m *menu) FocusLost()                       {}
 func (m *menu) AcceptsTab() bool                 { return true }
 
 func (m *menu) MouseMoved(e *desktop.MouseEvent) {
+	if m.bar != nil {
+		m.bar.pointAt(e.AbsolutePosition)
+	}
 	if i := m.itemAt(e.Position); i >= 0 && i != m.current {
 		m.current = i
 		m.Refresh()
@@ -150,6 +182,11 @@ func (m *menu) TypedRune(r rune) {
 	if m.input != nil {
 		m.close()
 		m.input.TypedRune(r)
+		return
+	}
+
+	if i := m.typed.find(r, time.Now(), m.items, m.current); i >= 0 {
+		m.moveTo(i)
 	}
 }
 
@@ -157,6 +194,9 @@ func (m *menu) TypedShortcut(shortcut fyne.Shortcut) {
 	m.close()
 	if m.input != nil {
 		m.input.TypedShortcut(shortcut)
+	}
+	if m.bar != nil {
+		PassShortcut(m.bar.Container, shortcut)
 	}
 }
 
@@ -170,6 +210,10 @@ func (m *menu) TypedKey(e *fyne.KeyEvent) {
 		m.step(-1)
 	case isEnter(e) || e.Name == fyne.KeyTab:
 		m.choose(m.current)
+	case e.Name == fyne.KeyLeft && m.bar != nil:
+		m.bar.step(-1)
+	case e.Name == fyne.KeyRight && m.bar != nil:
+		m.bar.step(1)
 	case m.input != nil:
 		m.close()
 		m.input.TypedKey(e)
@@ -181,6 +225,9 @@ func (m *menu) CreateRenderer() fyne.WidgetRenderer {
 }
 
 func (m *menu) paint(pen *draw.Pen) {
+	if m.bar != nil {
+		pen.Box(m.bar.titleArea(m.bar.current), draw.Fade(draw.OnAccent, 0.14), 6)
+	}
 	pen.Card(m.box, draw.BorderStrong, 8)
 	m.rows = nil
 	y := m.box.Y + menuPadding
@@ -191,9 +238,10 @@ func (m *menu) paint(pen *draw.Pen) {
 		y = row.Bottom()
 	}
 
-	if count := float32(len(m.items)); count > menuRows {
+	if count := float32(len(m.items)); m.capacity < len(m.items) {
 		track := m.box.Inset(menuPadding)
-		thumb := draw.Rect{X: track.Right() - 2, Y: track.Y + track.H*float32(m.first)/count, W: 4, H: track.H * menuRows / count}
+		length := track.H * float32(len(m.rows)) / count
+		thumb := draw.Rect{X: track.Right() - 2, Y: track.Y + track.H*float32(m.first)/count, W: 4, H: length}
 		pen.Box(thumb, draw.BorderStrong, 2)
 	}
 }

@@ -1,7 +1,6 @@
 package kit
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -20,10 +19,15 @@ type PickerItem struct {
 	// Detail follows the label, and is searched too.
 	Detail string
 	Hint   string // at the right, such as a shortcut
-	Action func()
+	// Keywords are other words that find it.
+	Keywords []string
+	// OnlyIfSought keeps it out of the list until something is typed.
+	OnlyIfSought bool
+	Action       func()
 }
 
-const pickerRow, pickerRows, pickerWidth, pickerTop = 36, 10, 600, 72
+// The list keeps its height as it narrows.
+const pickerRow, pickerRows, fewestRows, pickerWidth, pickerTop = 36, 10, 4, 600, 72
 
 // picker is a list that narrows as the user types.
 type picker struct {
@@ -56,24 +60,50 @@ func ShowPicker(window fyne.Canvas, prompt string, all []PickerItem) {
 	f.refocusing.After(0, query.Focus) // if a mouse button's release opened it, Fyne takes the keyboard away again
 }
 
+// ranks is the number of results that rank can give for a match.
+const ranks = 5
+
 // rank is lower for a better match, and negative for none. Every word of the query must occur.
-func (found PickerItem) rank(query string) int {
+func (found PickerItem) rank(query string, words []string) int {
+	if query == "" && found.OnlyIfSought {
+		return -1
+	}
+
 	label := strings.ToLower(found.Label)
 	holdsAll := func(text string) bool {
-		return !slices.ContainsFunc(strings.Fields(query), func(word string) bool { return !strings.Contains(text, word) })
+		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 	}
-	return slices.Index([]bool{
-		strings.TrimSuffix(label, "…") == query,
-		strings.HasPrefix(label, query),
-		holdsAll(label),
-		holdsAll(label + " " + strings.ToLower(found.Detail)),
-	}, true)
+	switch {
+	case strings.TrimSuffix(label, "…") == query:
+		return 0
+	case strings.HasPrefix(label, query):
+		return 1
+	case holdsAll(label):
+		return 2
+	case MatchesKeyword(found.Keywords, query):
+		return 3
+	case holdsAll(strings.ToLower(label + " " + found.Detail + " " + strings.Join(found.Keywords, " "))):
+		return 4
+	}
+	return -1
+}
+
+// MatchesKeyword tells whether a query in lower case is the start of one of the keywords.
+func MatchesKeyword(keywords []string, query string) bool {
+	return slices.ContainsFunc(keywords, func(keyword string) bool { return strings.HasPrefix(strings.ToLower(keyword), query) })
 }
 
 func (f *picker) filter(query string) {
 	query = strings.ToLower(strings.TrimSpace(query))
-	f.shown = slices.DeleteFunc(slices.Clone(f.all), func(found PickerItem) bool { return found.rank(query) < 0 })
-	slices.SortStableFunc(f.shown, func(a, b PickerItem) int { return cmp.Compare(a.rank(query), b.rank(query)) })
+	words := strings.Fields(query)
+	var byRank [ranks][]PickerItem
+	for _, item := range f.all {
+		if rank := item.rank(query, words); rank >= 0 {
+			byRank[rank] = append(byRank[rank], item)
+		}
+	}
+
+	f.shown = slices.Concat(byRank[:]...)
 	f.list.SetCount(len(f.shown))
 	f.moveTo(0)
 	f.Refresh()
@@ -122,7 +152,7 @@ func (f *picker) Tapped(e *fyne.PointEvent) {
 func (f *picker) CreateRenderer() fyne.WidgetRenderer {
 	return draw.NewRenderer(f, func(pen *draw.Pen) {
 		area := pen.Area()
-		height := f.content.MinSize().Height + pickerRow*float32(min(max(len(f.shown), 2), pickerRows)-1)
+		height := f.content.MinSize().Height + pickerRow*float32(min(max(len(f.all), fewestRows), pickerRows)-1)
 		f.card = draw.Rect{X: (area.W - pickerWidth) / 2, Y: pickerTop, W: pickerWidth, H: height}
 		pen.Box(area, draw.Scrim, 0)
 		pen.Card(f.card, draw.BorderStrong, 12)

@@ -30,26 +30,46 @@ type Select struct {
 	Placeholder string
 	Style       ButtonStyle
 
-	value string
+	value   string
+	changed func(string)
 }
 
 // NewSelect returns a select that reports what the user picks.
 func NewSelect(options []Option, value string, changed func(string)) *Select {
-	s := &Select{Options: func() []Option { return options }, Placeholder: "Choose…", Style: Secondary, value: value}
-	s.extend(s, func() {
-		var items []MenuItem
-		for _, option := range s.Options() {
-			items = append(items, MenuItem{Label: option.Label, Hint: option.Hint, Checked: option.Value == s.value, Action: func() {
-				s.Set(option.Value)
-				notify(changed, option.Value)
-			}})
-		}
-		if len(items) > 0 && len(s.Extras) > 0 {
-			items = append(items, Separator)
-		}
-		DropMenu(s, append(items, s.Extras...))
-	})
+	s := &Select{Options: func() []Option { return options }, Placeholder: "Choose…", Style: Secondary, value: value, changed: changed}
+	s.extend(s, func() { s.drop() })
 	return s
+}
+
+func (s *Select) drop() *menu {
+	var items []MenuItem
+	for _, option := range s.Options() {
+		items = append(items, MenuItem{Label: option.Label, Hint: option.Hint, Checked: option.Value == s.value, Action: func() {
+			s.Set(option.Value)
+			notify(s.changed, option.Value)
+		}})
+	}
+
+	if len(items) > 0 && len(s.Extras) > 0 {
+		items = append(items, Separator)
+	}
+	return dropMenu(s, append(items, s.Extras...))
+}
+
+// TypedRune opens the list at the option that starts with the letter.
+func (s *Select) TypedRune(r rune) {
+	if r != ' ' && !s.Disabled() { // a space has opened it already
+		s.drop().TypedRune(r)
+	}
+}
+
+// TypedKey opens the list on Down too.
+func (s *Select) TypedKey(e *fyne.KeyEvent) {
+	if e.Name == fyne.KeyDown {
+		s.Tapped(nil)
+		return
+	}
+	s.control.TypedKey(e)
 }
 
 // Set changes the value without reporting it.

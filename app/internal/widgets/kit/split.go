@@ -16,6 +16,7 @@ const (
 	Left Edge = iota
 	Right
 	Bottom
+	Top
 )
 
 const (
@@ -23,15 +24,30 @@ const (
 	gripWidth = 5
 )
 
-// Split docks a pane beside the rest, with a border that can be dragged.
+// Split docks a pane beside the rest, with a border that can be dragged. While the pane is hidden, the rest has its room.
 // Unlike Fyne's split, the pane keeps its size when the window is resized. That size is kept in extent.
 func Split(edge Edge, extent *float32, pane, rest fyne.CanvasObject) *fyne.Container {
-	l := &splitLayout{edge: edge, extent: extent}
+	return Pane{Edge: edge, Extent: extent, Least: minPane, LeastRest: minPane}.Dock(pane, rest)
+}
+
+// Pane is a Split with sizes of its own.
+type Pane struct {
+	Edge   Edge
+	Extent *float32
+	// Usual gives the size while the Extent is 0, from the size of the whole.
+	Usual func(total float32) float32
+	// Least and LeastRest are the room that the pane and the rest keep, however the border is dragged.
+	Least, LeastRest float32
+}
+
+// Dock returns the split.
+func (p Pane) Dock(pane, rest fyne.CanvasObject) *fyne.Container {
+	l := &splitLayout{p}
 	split := container.New(l, rest, pane)
 	grip := NewDrawing(0, 0, func(f *Frame) {
 		line := draw.Rect{X: gripWidth / 2, W: 1, H: f.Area().H}
 		cursor := desktop.HResizeCursor
-		if edge == Bottom {
+		if p.Edge == Bottom || p.Edge == Top {
 			line = draw.Rect{Y: gripWidth / 2, W: f.Area().W, H: 1}
 			cursor = desktop.VResizeCursor
 		}
@@ -40,8 +56,8 @@ func Split(edge Edge, extent *float32, pane, rest fyne.CanvasObject) *fyne.Conta
 		f.Zone(Zone{Area: f.Area(), Cursor: cursor, Drag: func(to fyne.Position) {
 			to = to.Subtract(absolute(split))
 			size := split.Size()
-			extents := [...]float32{Left: to.X, Right: size.Width - to.X, Bottom: size.Height - to.Y}
-			*extent = draw.Round(extents[edge])
+			extents := [...]float32{Left: to.X, Right: size.Width - to.X, Bottom: size.Height - to.Y, Top: to.Y}
+			*p.Extent = max(draw.Round(extents[p.Edge]), p.Least)
 			l.Layout(split.Objects, size)
 		}})
 	})
@@ -49,10 +65,15 @@ func Split(edge Edge, extent *float32, pane, rest fyne.CanvasObject) *fyne.Conta
 	return split
 }
 
-type splitLayout struct {
-	edge   Edge
-	extent *float32
+func (p Pane) within(total float32) float32 {
+	extent := *p.Extent
+	if extent == 0 && p.Usual != nil {
+		extent = draw.Round(p.Usual(total))
+	}
+	return max(min(extent, total-p.LeastRest), p.Least)
 }
+
+type splitLayout struct{ Pane }
 
 func (*splitLayout) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSquareSize(2 * minPane) }
 
@@ -60,25 +81,36 @@ func (l *splitLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	rest := draw.Fill(size)
 	pane := draw.Fill(size)
 	grip := draw.Fill(size)
-	within := func(total float32) float32 { return max(min(*l.extent, total-minPane), minPane) }
-	switch l.edge {
+	objects[2].(*Drawing).Hidden = !objects[1].Visible()
+	if !objects[1].Visible() {
+		rest.Place(objects[0])
+		return
+	}
+
+	switch l.Edge {
 	case Left:
-		pane.W = within(size.Width)
+		pane.W = l.within(size.Width)
 		rest.X = pane.W
 		rest.W = size.Width - pane.W
 		grip.X = pane.W - gripWidth/2
 		grip.W = gripWidth
 	case Right:
-		pane.W = within(size.Width)
+		pane.W = l.within(size.Width)
 		rest.W = size.Width - pane.W
 		pane.X = rest.W
 		grip.X = rest.W - gripWidth/2
 		grip.W = gripWidth
 	case Bottom:
-		pane.H = within(size.Height)
+		pane.H = l.within(size.Height)
 		rest.H = size.Height - pane.H
 		pane.Y = rest.H
 		grip.Y = rest.H - gripWidth/2
+		grip.H = gripWidth
+	case Top:
+		pane.H = l.within(size.Height)
+		rest.Y = pane.H
+		rest.H = size.Height - pane.H
+		grip.Y = pane.H - gripWidth/2
 		grip.H = gripWidth
 	}
 
