@@ -13,6 +13,7 @@ var aggregateSpec = components.Spec{
 	Help: "Gives one row for each group, in the order of the group columns. The input need not be sorted. " +
 		"With no group columns it gives exactly one row, even for an empty input.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, HoldsRows: true,
+	Keywords: []string{"group by", "sum", "count", "average", "totals", "rollup", "summarize", "taggregaterow"},
 	Properties: []components.Property{
 		{
 			Name: "group_by", Label: "Group by", Kind: components.InputColumns, Variables: true,
@@ -26,9 +27,13 @@ var aggregateSpec = components.Spec{
 				{
 					Name: "function", Label: "Function", Kind: components.Choice, Required: true, Variables: true,
 					Choices: []string{"count", "count_distinct", "sum", "avg", "min", "max", "first", "last"},
-					Help:    "Each passes over NULLs.",
+					ChoiceLabels: map[string]string{
+						"count": "Count", "count_distinct": "Count distinct", "sum": "Sum", "avg": "Average",
+						"min": "Minimum", "max": "Maximum", "first": "First", "last": "Last",
+					},
+					Help: "Each passes over NULLs.",
 				},
-				{Name: "column", Label: "Of column", Kind: components.InputColumn, Variables: true, Help: "If empty, count counts rows."},
+				{Name: "column", Label: "Of column", Kind: components.InputColumn, Variables: true, Help: "If empty, a count is of rows."},
 			},
 		},
 	},
@@ -94,6 +99,25 @@ func (a *aggregator) addMeasure(input record.Schema, name, function, of string) 
 	a.measures = append(a.measures, m)
 	a.schema, err = addField(a.schema, record.Field{Name: name, Type: m.result})
 	return err
+}
+
+// Lineage takes each total to the column that it is of. A count of rows has none.
+func (a *aggregator) Lineage(schemas components.Schemas) (derived []components.Derivation) {
+	for _, name := range a.GroupBy {
+		if at := schemas.Input(inPort).Index(name); at >= 0 {
+			name = schemas.Input(inPort)[at].Name
+		}
+		derived = append(derived, components.Derivation{Column: name, From: components.FromInput(name), Rule: "grouped by"})
+	}
+	for _, item := range a.Aggregates {
+		total := components.Derivation{Column: item.Name, Rule: "count of rows"}
+		if item.Column != "" {
+			total.From = components.FromInput(item.Column)
+			total.Rule = item.Function + " of " + item.Column
+		}
+		derived = append(derived, total)
+	}
+	return derived
 }
 
 func (a *aggregator) Run(ctx context.Context, node components.Node) error {

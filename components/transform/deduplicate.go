@@ -14,17 +14,20 @@ var deduplicateSpec = components.Spec{
 	Type: "deduplicate", Title: "Deduplicate", Summary: "Keep one row for each key", Icon: "dedupe", NeedsAllRows: true,
 	Help:     "Keeps the first or last row with each key. The input need not be sorted, and rows keep their order. NULLs count as equal.",
 	Category: components.Quality, Inputs: oneInlet, KeepsColumns: true, HoldsRows: true,
-	Outputs: []components.Port{{Name: outPort, Label: "Kept"}, {Name: duplicatesPort, Label: "Duplicates", Optional: true}},
+	Outputs:  []components.Port{{Name: outPort, Label: "Kept"}, {Name: duplicatesPort, Label: "Duplicates", Optional: true}},
+	Keywords: []string{"distinct", "unique rows", "remove duplicates", "dedupe", "tuniqrow"},
 	Properties: []components.Property{
 		{Name: "key", Label: "Key", Kind: components.InputColumns, Variables: true, Help: "The columns to compare. If empty, all of them."},
 		{
 			Name: "keep", Label: "Keep", Kind: components.Choice, Choices: []string{"first", "last"}, Default: "first", Variables: true,
-			Help: "Which of the rows with one key goes on.",
+			ChoiceLabels: map[string]string{"first": "The first", "last": "The last"},
+			Help:         "Which of the rows with one key goes on.",
 		},
 		{
 			Name: "on_duplicate", Label: "The others", Kind: components.Choice, Choices: []string{"filter", "reject"},
 			Default: "filter", Variables: true,
-			Help: "filter sends them out by `duplicates`, or drops them if nothing is linked there. reject makes them error data.",
+			ChoiceLabels: map[string]string{"filter": "Set them aside", "reject": "Reject them"},
+			Help:         "Rows that are set aside leave by `duplicates`, or are dropped if nothing is linked there. Rejects become error data.",
 		},
 	},
 	New: func() components.Step { return &deduplicator{} },

@@ -15,7 +15,8 @@ var filterSpec = components.Spec{
 	Help: "Passes on the rows for which the condition is true. Those for which it is false or NULL " +
 		"leave by `unmatched`, and count as filtered if nothing is linked there.",
 	Category: components.Transform, Inputs: oneInlet, KeepsColumns: true, Caption: "condition",
-	Outputs: []components.Port{{Name: outPort, Label: "Matched"}, {Name: unmatchedPort, Label: "Unmatched", Optional: true}},
+	Outputs:  []components.Port{{Name: outPort, Label: "Matched"}, {Name: unmatchedPort, Label: "Unmatched", Optional: true}},
+	Keywords: []string{"where", "filter rows", "conditional split", "router", "exclude", "tfilterrow"},
 	Properties: []components.Property{
 		{
 			Name: "condition", Label: "Condition", Kind: components.Expression, Required: true,

@@ -12,6 +12,7 @@ var limitSpec = components.Spec{
 	Type: "limit", Title: "Limit", Summary: "Keep the first rows", Icon: "limit", NeedsAllRows: true,
 	Help:     "Passes on a number of rows, after skipping some. It reads the rest too, and counts them as filtered.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, KeepsColumns: true, Caption: "count",
+	Keywords: []string{"top", "head", "first", "offset", "sample", "skip"},
 	Properties: []components.Property{
 		{
 			Name: "count", Label: "Rows to keep", Kind: components.Integer, Required: true, Variables: true,

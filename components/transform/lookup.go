@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors/errcode"
@@ -18,7 +19,8 @@ var lookupSpec = components.Spec{
 	Help: "Reads the `reference` input whole, then adds to each row the columns of the reference row with the same key. " +
 		"Rows keep their order and are never multiplied. A NULL key matches nothing.",
 	Category: components.Transform, Outputs: oneOutlet, KeepsColumns: true, HoldsRows: true,
-	Inputs: []components.Port{{Name: inPort, Label: "Rows"}, {Name: referencePort, Label: "Reference"}},
+	Inputs:   []components.Port{{Name: inPort, Label: "Rows"}, {Name: referencePort, Label: "Reference"}},
+	Keywords: []string{"join", "left join", "vlookup", "xlookup", "stream lookup", "merge", "enrich", "match"},
 	Properties: []components.Property{
 		{
 			Name: "keys", Label: "Match on", Kind: components.List, Required: true,
@@ -49,12 +51,14 @@ var lookupSpec = components.Spec{
 		{
 			Name: "on_missing", Label: "With no match", Kind: components.Choice, Choices: []string{"reject", "null", "filter"},
 			Default: "reject", Variables: true,
-			Help: "reject makes the row error data, null passes it on with NULLs, and filter drops it.",
+			ChoiceLabels: map[string]string{"reject": "Reject the row", "null": "Pass it on with NULLs", "filter": "Drop the row"},
+			Help:         "A rejected row becomes error data. A dropped one is counted as filtered.",
 		},
 		{
 			Name: "on_multiple", Label: "With several matches", Kind: components.Choice,
 			Choices: []string{"reject", "first", "last"}, Default: "reject", Variables: true,
-			Help: "reject makes the row error data. first and last take that row of the reference.",
+			ChoiceLabels: map[string]string{"reject": "Reject the row", "first": "Take the first", "last": "Take the last"},
+			Help:         "A rejected row becomes error data. First and last go by the order of the reference.",
 		},
 	},
 	New: func() components.Step { return &lookup{} },
@@ -150,6 +154,28 @@ func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
 	l.inputKey.add(left, common.Kind)
 	l.referenceKey.add(right, common.Kind)
 	return nil
+}
+
+// Lineage takes each added column to the reference. The keys only pick its row, so the rule names them.
+func (l *lookup) Lineage(schemas components.Schemas) (derived []components.Derivation) {
+	keys := make([]string, len(l.Keys))
+	for i, pair := range l.Keys {
+		keys[i] = pair.Column
+		if pair.Reference != "" && pair.Reference != pair.Column {
+			keys[i] += " = " + pair.Reference
+		}
+	}
+	rule := "looked up by " + strings.Join(keys, " and ")
+
+	added := schemas.Output[min(len(schemas.Input(inPort)), len(schemas.Output)):]
+	for i, field := range added {
+		from := components.InputRef{Port: referencePort, Column: field.Name}
+		if i < len(l.Columns) {
+			from.Column = l.Columns[i].Column
+		}
+		derived = append(derived, components.Derivation{Column: field.Name, From: []components.InputRef{from}, Rule: rule})
+	}
+	return derived
 }
 
 func (l *lookup) Run(ctx context.Context, node components.Node) error {

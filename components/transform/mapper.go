@@ -19,6 +19,7 @@ var mapperSpec = components.Spec{
 	Help: "Works out each output column from an expression over the input's columns. " +
 		"A row is rejected if an expression fails for it, or if a value does not fit its type exactly.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet,
+	Keywords: []string{"tmap", "select values", "derived column", "calculator", "formula", "expression", "cast", "convert", "map"},
 	Properties: []components.Property{
 		{
 			Name: "columns", Label: "Output columns", Kind: components.Mapping,
@@ -168,6 +169,20 @@ func (m *mapper) addOutput(node components.Node, input record.Schema, column map
 	m.outputs = append(m.outputs, made)
 	m.schema, err = addField(m.schema, field)
 	return err
+}
+
+// Lineage lists the input's columns that are kept. The Mapping explains the others.
+func (m *mapper) Lineage(schemas components.Schemas) (kept []components.Derivation) {
+	isMapped := map[string]bool{}
+	for _, column := range m.Columns {
+		isMapped[column.Name] = true
+	}
+	for _, field := range schemas.Output {
+		if !isMapped[field.Name] {
+			kept = append(kept, components.Derivation{Column: field.Name, From: components.FromInput(field.Name)})
+		}
+	}
+	return kept
 }
 
 func (m *mapper) Run(ctx context.Context, node components.Node) error {

@@ -13,6 +13,7 @@ var rowsSpec = components.Spec{
 	Type: "rows", Title: "Rows", Summary: "A grid of typed-in rows", Icon: "rows",
 	Help:     "Gives the rows typed into its grid: a small reference table, test data, or a list for Run script to work through.",
 	Category: components.Sources, Role: components.Source, Outputs: oneOutlet,
+	Keywords: []string{"data grid", "constants", "values", "inline", "test data", "generate rows", "tfixedflowinput"},
 	Properties: []components.Property{
 		{
 			Name: "columns", Label: "Columns", Kind: components.Columns, Required: true,

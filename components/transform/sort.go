@@ -12,6 +12,7 @@ var sortSpec = components.Spec{
 	Type: "sort", Title: "Sort", Summary: "Order rows", Icon: "sort",
 	Help:     "Orders the rows by one or more columns. Rows that tie keep their order. Text sorts by code point, in every locale.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, KeepsColumns: true, HoldsRows: true,
+	Keywords: []string{"order by", "sort rows", "sorter", "arrange", "tsortrow"},
 	Properties: []components.Property{
 		{
 			Name: "by", Label: "Sort by", Kind: components.List, Required: true,
@@ -20,12 +21,14 @@ var sortSpec = components.Spec{
 				{Name: "column", Label: "Column", Kind: components.InputColumn, Required: true, Variables: true, Help: "An input column."},
 				{
 					Name: "order", Label: "Order", Kind: components.Choice, Choices: []string{"asc", "desc"}, Default: "asc",
-					Variables: true,
-					Help:      "asc puts the smallest first.",
+					Variables:    true,
+					ChoiceLabels: map[string]string{"asc": "Ascending", "desc": "Descending"},
+					Help:         "Ascending order puts the smallest first.",
 				},
 				{
 					Name: "nulls", Label: "NULLs", Kind: components.Choice, Choices: []string{"first", "last"},
-					Help: "If not set, NULL counts as larger than every value.",
+					ChoiceLabels: map[string]string{"first": "First", "last": "Last"},
+					Help:         "If not set, NULL counts as larger than every value.",
 				},
 			},
 		},

@@ -17,6 +17,7 @@ var unionSpec = components.Spec{
 	Help: "Gives every row of each input, one input after another in the order of the links. " +
 		"Columns are matched by name, and take a type that holds the values of every input.",
 	Category: components.Transform, Inputs: []components.Port{{Name: inPort, Many: true}}, Outputs: oneOutlet, KeepsColumns: true,
+	Keywords: []string{"union all", "append streams", "concatenate", "combine", "stack", "merge", "tunite"},
 	Properties: []components.Property{{
 		Name: "allow_missing", Label: "Fill missing columns with NULL", Kind: components.Boolean, Default: "false", Variables: true,
 		Help: "If off, every input must have the same columns.",
@@ -54,9 +55,8 @@ func (u *union) addInput(node components.Node, input record.Schema) error {
 	earlier := u.schema
 	places := make([]int, len(input))
 	for i, field := range input {
-		// The match must hold both ways, or two columns with like names could claim one place.
-		place := earlier.Index(field.Name)
-		if place < 0 || input.Index(earlier[place].Name) != i {
+		place := placeIn(earlier, input, i)
+		if place < 0 {
 			places[i] = len(u.schema)
 			u.schema = append(u.schema, field)
 			continue
@@ -82,6 +82,34 @@ func (u *union) addInput(node components.Node, input record.Schema) error {
 
 	u.places = append(u.places, places)
 	return nil
+}
+
+// placeIn returns which of the earlier inputs' columns one of an input's columns joins, or -1.
+func placeIn(earlier, input record.Schema, column int) int {
+	place := earlier.Index(input[column].Name)
+	// The match must hold both ways, or two columns with like names could claim one place.
+	if place < 0 || input.Index(earlier[place].Name) != column {
+		return -1
+	}
+	return place
+}
+
+// Lineage takes each column to every input that has it.
+func (*union) Lineage(schemas components.Schemas) (derived []components.Derivation) {
+	var output record.Schema
+	for link, input := range schemas.Inputs[inPort] {
+		earlier := output
+		for i, field := range input {
+			place := placeIn(earlier, input, i)
+			if place < 0 {
+				place = len(output)
+				output = append(output, field)
+				derived = append(derived, components.Derivation{Column: field.Name})
+			}
+			derived[place].From = append(derived[place].From, components.InputRef{Link: link, Column: field.Name})
+		}
+	}
+	return derived
 }
 
 func (u *union) Run(ctx context.Context, node components.Node) error {

@@ -14,6 +14,7 @@ var validateSpec = components.Spec{
 	Type: "validate", Title: "Validate", Summary: "Reject rows that break a rule", Icon: "validate",
 	Help:     "Passes on the rows for which every rule is true. Any other row is rejected, for the first rule that is false or NULL.",
 	Category: components.Quality, Inputs: oneInlet, Outputs: oneOutlet, KeepsColumns: true,
+	Keywords: []string{"check", "assert", "constraint", "data quality", "data validator", "rules"},
 	Properties: []components.Property{
 		{
 			Name: "rules", Label: "Rules", Kind: components.List, Required: true,
