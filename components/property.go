@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"stevedore/connectors"
 )
@@ -30,18 +31,38 @@ type Property struct {
 	Port    string     // whose columns an InputColumn, InputColumns or Expression sees; empty is "in"
 	Fields  []Property // of each item of a List, Columns or Mapping
 	// ChoiceLabels are what the window shows in place of Choices. Choices that share a label mean the same, and are offered once.
+	// A Boolean with labels for "true" and "false" is shown as a choice between them.
 	ChoiceLabels map[string]string
 	// EnabledBy names a Boolean property that must be on for this one to apply.
 	EnabledBy string
 	// Applies, if set, tells whether the property matters to a node with these properties, as they are written.
 	// The form leaves out one that does not, unless it has a value.
 	Applies func(properties map[string]json.RawMessage) bool
+	// InsteadOf names a property of which this one takes the place. The form offers the two as a choice, and shows one.
+	InsteadOf string
 	// Builder, if set, is a form that writes the property's text for the user.
 	Builder *Builder
 }
 
 // ChoiceLabel returns what the window calls one of the Choices.
 func (p *Property) ChoiceLabel(choice string) string { return cmp.Or(p.ChoiceLabels[choice], choice) }
+
+// Meaning describes the property for a reader who types its values: its label, each labelled value, and its help.
+// mark sets a value off from the text.
+func (p *Property) Meaning(mark func(value string) string) string {
+	values := p.Choices
+	if p.Kind == Boolean {
+		values = []string{"true", "false"}
+	}
+
+	sentences := []string{p.Label + "."}
+	for _, value := range values {
+		if label, labelled := p.ChoiceLabels[value]; labelled {
+			sentences = append(sentences, mark(value)+": "+label+".")
+		}
+	}
+	return strings.TrimSpace(strings.Join(append(sentences, p.Help), " "))
+}
 
 // ConnectionKinds returns the kinds of those drivers whose connections the property takes, or nil if it takes any.
 func (p *Property) ConnectionKinds(drivers []connectors.Driver) []string {

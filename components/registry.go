@@ -81,21 +81,3 @@ var errorVariables = []Variable{
 	{Name: "error_message", Help: "The error's text."},
 	{Name: "error_trace", Help: "The error's chain of causes."},
 }
-
-var errorPolicy = []Property{
-	{
-		Name: "on_error", Label: "When a row fails", Group: "Errors", Kind: Choice, Variables: true,
-		Choices: []string{"route", "discard", "stop"}, Default: "route",
-		Help: "route keeps it as error data, discard only counts it, and stop fails at once.",
-	},
-	{
-		Name: "max_errors", Label: "Rejected rows allowed", Group: "Errors", Kind: Integer, Variables: true, Default: "0", Min: -1,
-		Help: "Counts every row rejected on the way here. -1 is no limit.",
-	},
-	{
-		Name: "over_limit", Label: "Past that limit", Group: "Errors", Kind: Choice, Variables: true,
-		Choices: []string{"abort", "ask_strict", "ask", "proceed"}, Default: "abort",
-		Help: "abort commits nothing. ask_strict leaves a task that offers Abort and Retry, and ask also offers Proceed. " +
-			"proceed loads the good rows, with a warning.",
-	},
-}

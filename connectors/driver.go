@@ -34,7 +34,9 @@ type Labels struct{ Host, Database, User, Password string }
 type Option struct {
 	Name, Label, Help string
 	Choices           []string // the first is the default; none means free text
-	Secret            bool     // a project may hold it only as ${env:NAME}
+	// ChoiceLabels are what the form shows in place of Choices.
+	ChoiceLabels map[string]string
+	Secret       bool // a project may hold it only as ${env:NAME}
 	// Initial is what the form gives a new connection, where that is safer than the default of a URL.
 	Initial string
 	File    bool // it is a file's path, which the form offers to choose

@@ -56,6 +56,11 @@ func (t Runs) List(script string, limit int) ([]Run, error) {
 	return t.find("WHERE ? IN ('', script) ORDER BY id DESC LIMIT ?", script, limit)
 }
 
+// Latest returns the newest ordinary run of each script.
+func (t Runs) Latest() ([]Run, error) {
+	return t.find("WHERE id IN (SELECT max(id) FROM runs WHERE kind = ? GROUP BY script)", Ordinary)
+}
+
 // Get returns one run.
 func (t Runs) Get(id int64) (Run, error) {
 	runs, err := t.find("WHERE id = ?", id)

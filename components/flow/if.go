@@ -12,6 +12,7 @@ var ifSpec = components.Spec{
 	Type: "if", Title: "If", Summary: "Choose what runs next", Icon: "if", Category: components.Flow, Role: components.Action,
 	Help:     "Fires its `true` or its `false` link, by a condition over variables. A NULL condition is false.",
 	Branches: []string{"true", "false"}, Caption: "condition",
+	Keywords: []string{"condition", "branch", "else", "evaluation"},
 	Properties: []components.Property{
 		{Name: "condition", Label: "Condition", Kind: components.Expression, Required: true, Help: "Such as: ${load.insert_count} > 0"},
 	},

@@ -11,11 +11,14 @@ import (
 var logSpec = components.Spec{
 	Type: "log", Title: "Log", Summary: "Write a line to the log", Icon: "log", Category: components.Flow, Role: components.Action,
 	Help: "Writes a message to the run's log.", Caption: "message",
+	Keywords: []string{"print", "echo", "write to log"},
 	Properties: []components.Property{
 		{Name: "message", Label: "Message", Kind: components.Text, Variables: true, Help: "Such as: loaded ${load.insert_count} rows"},
 		{
 			Name: "level", Label: "Level", Kind: components.Choice, Variables: true, Choices: []string{"info", "warn", "error"},
-			Default: "info",
+			Default:      "info",
+			ChoiceLabels: map[string]string{"info": "Information", "warn": "Warning", "error": "Error"},
+			Help:         "No level stops the run. To do that, use Fail.",
 		},
 	},
 	New: func() components.Step { return &logger{} },
@@ -35,8 +38,12 @@ func (l *logger) Run(_ context.Context, node components.Node) error {
 var failSpec = components.Spec{
 	Type: "fail", Title: "Fail", Summary: "End the run as failed", Icon: "fail", Category: components.Flow, Role: components.Action,
 	Help: "Fails its stage with a message. Under a script-wide transaction, that rolls everything back.", Caption: "message",
+	Keywords: []string{"abort", "raise", "throw", "stop"},
 	Properties: []components.Property{
-		{Name: "message", Label: "Message", Kind: components.Text, Variables: true, Default: "the script reached a Fail node"},
+		{
+			Name: "message", Label: "Message", Kind: components.Text, Variables: true, Default: "the script reached a Fail node",
+			Help: "It becomes the run's error.",
+		},
 	},
 	New: func() components.Step { return &failure{} },
 }

@@ -16,6 +16,7 @@ import (
 var runSpec = components.Spec{
 	Type: "script.run", Title: "Run script", Summary: "Call a script, once or for each row", Icon: "script",
 	Category: components.Flow, Role: components.Action, Caption: "script", HoldsRows: true,
+	Keywords: []string{"loop", "for each", "foreach", "iterate", "repeat", "call", "subjob", "job executor", "metadata injection"},
 	Help: "Runs another script: once, or once for each row of `in`. " +
 		"Its log, counts and error data join this run's, and the first call that fails ends the loop. " +
 		"`inject` sets any property of any node in it. " +
@@ -33,7 +34,10 @@ var runSpec = components.Spec{
 			Name: "variables", Label: "Variables", Kind: components.List,
 			Help: "Values for the called script's variables. Set today to run it for another day; bizdate follows.",
 			Fields: []components.Property{
-				{Name: "name", Label: "Variable", Kind: components.CalledVariable, Required: true},
+				{
+					Name: "name", Label: "Variable", Kind: components.CalledVariable, Required: true,
+					Help: "One that the called script declares.",
+				},
 				{Name: "value", Label: "Value", Kind: components.Expression, Required: true, Help: valueHelp},
 			},
 		},
@@ -41,8 +45,14 @@ var runSpec = components.Spec{
 			Name: "inject", Label: "Inject", Kind: components.List,
 			Help: "Properties to set in the called script.",
 			Fields: []components.Property{
-				{Name: "node", Label: "Node", Kind: components.CalledNode, Required: true},
-				{Name: "property", Label: "Property", Kind: components.CalledProperty, Required: true},
+				{
+					Name: "node", Label: "Node", Kind: components.CalledNode, Required: true,
+					Help: "The id of a component of the called script.",
+				},
+				{
+					Name: "property", Label: "Property", Kind: components.CalledProperty, Required: true,
+					Help: "The name of one of its properties.",
+				},
 				{
 					Name: "value", Label: "Value", Kind: components.Expression,
 					Help: valueHelp + " Leave it empty to fill a list from the items inlet.",
@@ -53,7 +63,10 @@ var runSpec = components.Spec{
 			Name: "items_key", Label: "Match items by", Group: "Advanced", Kind: components.InputColumn,
 			Help: "A column of both inlets. Each call then gets only the items that have its row's value there.",
 		},
-		{Name: "max_depth", Label: "Deepest nesting", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "20", Min: 1},
+		{
+			Name: "max_depth", Label: "Deepest nesting", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "20", Min: 1,
+			Help: "A run fails once its scripts call one another deeper than this.",
+		},
 	},
 	Variables: []components.Variable{{Name: "call_count", Type: record.Type{Kind: record.Integer}, Help: "The calls that succeeded."}},
 	New:       func() components.Step { return &caller{} },

@@ -11,12 +11,16 @@ import (
 var setSpec = components.Spec{
 	Type: "variables.set", Title: "Set variables", Summary: "Give script variables new values", Icon: "variables",
 	Category: components.Flow, Role: components.Action,
+	Keywords: []string{"assign", "parameter"},
 	Help: "Works out each expression in turn and gives its value to a script variable. " +
 		"A value that does not fit the variable's type exactly is an error.",
 	Properties: []components.Property{{
 		Name: "variables", Label: "Variables", Kind: components.List, Required: true, Help: "Each sees the values set before it.",
 		Fields: []components.Property{
-			{Name: "name", Label: "Variable", Kind: components.ScriptVariable, Required: true},
+			{
+				Name: "name", Label: "Variable", Kind: components.ScriptVariable, Required: true,
+				Help: "One that the script declares.",
+			},
 			{
 				Name: "value", Label: "Value", Kind: components.Expression, Required: true,
 				Help: "Such as: ${total} + 1, or 'text' in quotes.",

@@ -15,9 +15,13 @@ var sqlSpec = components.Spec{
 	Role: components.Action,
 	Help: "Runs one or more statements in the stage's transaction, so it takes no BEGIN or COMMIT. The server's notices go to the log. " +
 		"`${name}` is always a value, `${name:ident}` is a quoted name, and only `${name:raw}` is pasted in as SQL.",
-	Caption: "sql",
+	Caption:  "sql",
+	Keywords: []string{"ddl", "statement", "stored procedure", "truncate", "delete"},
 	Properties: []components.Property{
-		{Name: "connection", Label: "Connection", Kind: components.Connection, Required: true, Variables: true},
+		{
+			Name: "connection", Label: "Connection", Kind: components.Connection, Required: true, Variables: true,
+			Help: "The database to run them on.",
+		},
 		{Name: "sql", Label: "SQL", Kind: components.SQL, Required: true, Variables: true, Help: "Put a semicolon between statements."},
 		{
 			Name: "autocommit", Label: "Commit each statement by itself", Kind: components.Boolean, Variables: true, Default: "false",

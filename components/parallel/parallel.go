@@ -25,9 +25,15 @@ func spec(componentType, title, truncateWarning string) components.Spec {
 	schema.Label = "Schema name"
 	schema.Help = "Empty is the user's current schema."
 	table.Label = "Table name"
+
+	maxErrors := components.MaxErrorsProperty
+	maxErrors.Default = "50"
+	maxErrors.Help = "Past this the load stops early, and its run is incomplete. -1 is no limit."
+
 	return components.Spec{
 		Type: componentType, Title: title, Summary: "Load on several connections at once", Icon: "parallel-load",
 		Category: components.Targets, Role: components.Target, Caption: "table", CommitsItself: true,
+		Keywords: []string{"bulk load", "threads", "batch insert"},
 		Help: "Inserts batches on several connections at once, matching columns by name. Each batch commits by itself, " +
 			"so a load that fails or stops early leaves its earlier batches in the table. For all or nothing, use Write table.",
 		Inputs:  []components.Port{{Name: "in", Label: "Rows"}, {Name: "schema", Label: "Schema", Optional: true, SchemaOnly: true}},
@@ -52,16 +58,7 @@ func spec(componentType, title, truncateWarning string) components.Spec {
 				Default: "1000", Min: 1,
 				Help: "Each batch commits by itself, and stays in the table if the load fails later.",
 			},
-			{
-				Name: "max_errors", Label: "Maximum error count", Group: "Errors", Kind: components.Integer, Variables: true,
-				Default: "50", Min: -1,
-				Help: "The load ends early, and its run is incomplete, once more records than this have failed. -1 is no limit.",
-			},
-			{
-				Name: "on_error", Label: "When errors occur", Group: "Errors", Kind: components.Choice, Variables: true,
-				Choices: []string{"route", "discard", "stop"}, Default: "route",
-				Help: "route sends the record to the error output, discard only counts it, and stop fails the run.",
-			},
+			components.OnErrorProperty, maxErrors,
 		},
 		Variables: []components.Variable{
 			{
@@ -70,7 +67,7 @@ func spec(componentType, title, truncateWarning string) components.Spec {
 			},
 			{
 				Name: "stopped_early", Type: record.Type{Kind: record.Boolean},
-				Help: "Whether more records failed than the maximum error count allows.",
+				Help: "Whether more records failed than max_errors allows.",
 			},
 		},
 		New: func() components.Step { return &load{} },

@@ -18,8 +18,14 @@ const (
 var commandBuilder = components.Builder{
 	Title: "Build the COPY command", Build: buildCommand,
 	Fields: []components.Property{
-		{Name: "schema", Label: "Schema", Kind: components.SchemaName},
-		{Name: "table", Label: "Table", Kind: components.TableName, Required: true},
+		{
+			Name: "schema", Label: "Schema", Kind: components.SchemaName,
+			Help: "Empty is the connection's default.",
+		},
+		{
+			Name: "table", Label: "Table", Kind: components.TableName, Required: true,
+			Help: "It must exist already.",
+		},
 		{
 			Name: "columns", Label: "Columns", Kind: components.Text,
 			Help: "In the order of the files' fields, with commas between. Empty is all.",
@@ -28,28 +34,43 @@ var commandBuilder = components.Builder{
 			Name: "from", Label: "From", Kind: components.Text, Required: true,
 			Help: "s3://bucket/prefix. Every object whose key starts so is loaded.",
 		},
-		{Name: "manifest", Label: "That file is a manifest", Kind: components.Boolean, Default: "false"},
+		{
+			Name: "manifest", Label: "That file is a manifest", Kind: components.Boolean, Default: "false",
+			Help: "A JSON file that lists the objects to load.",
+		},
 		{Name: "region", Label: "Bucket's region", Kind: components.Text, Help: "Only if it is not the cluster's."},
 		{
 			Name: "access", Label: "Access", Kind: components.Choice,
 			Choices: []string{defaultRole, namedRole, keys, temporaryKeys}, Default: defaultRole,
+			Help: "How Redshift gets into the bucket.",
 		},
-		{Name: "iam_role", Label: "Role's ARN", Kind: components.Text},
+		{
+			Name: "iam_role", Label: "Role's ARN", Kind: components.Text,
+			Help: "For access by a named role.",
+		},
 		{
 			Name: "format", Label: "Format", Kind: components.Choice,
 			Choices: []string{"CSV", "delimited text", "JSON", "Parquet"}, Default: "CSV",
+			Help: "The same for all the files.",
 		},
 		{
 			Name: "compression", Label: "Compression", Kind: components.Choice,
 			Choices: []string{"none", "GZIP", "ZSTD", "BZIP2", "LZOP"}, Default: "none",
+			Help: "The same for all the files.",
 		},
 		{
 			Name: "delimiter", Label: "Delimiter", Kind: components.Text,
 			Help: "One character, or tab. Empty is a comma for CSV, and | for text.",
 		},
-		{Name: "header_lines", Label: "Header lines", Kind: components.Integer, Default: "0"},
+		{
+			Name: "header_lines", Label: "Header lines", Kind: components.Integer, Default: "0",
+			Help: "So many lines are skipped at the top of each file.",
+		},
 		{Name: "null_as", Label: "Text that means NULL", Kind: components.Text, Help: `Empty is \N.`},
-		{Name: "any_dates", Label: "Recognize any date format", Kind: components.Boolean, Default: "false"},
+		{
+			Name: "any_dates", Label: "Recognize any date format", Kind: components.Boolean, Default: "false",
+			Help: "Adds DATEFORMAT and TIMEFORMAT 'auto'.",
+		},
 		{
 			Name: "max_error", Label: "MAXERROR", Kind: components.Integer, Default: "0",
 			Help: "COPY fails on reaching this many error rows. At most 100000.",

@@ -24,19 +24,19 @@ var integer = record.Type{Kind: record.Integer}
 var copySpec = components.Spec{
 	Type: "redshift.copy", Title: "Execute COPY command", Summary: "Have Redshift load files itself", Icon: "cloud-load",
 	Category: components.Targets, Role: components.Target, Caption: "command", ErrorSchema: errorSchema(),
+	Keywords: []string{"redshift", "s3", "bulk load"},
 	Help: "Runs one COPY on Redshift. Its `errors` port gives that COPY's rows of STL_LOAD_ERRORS, also after a failure, " +
 		"in 16 columns whose names start with `STL_LOAD_ERRORS_`.",
 	Properties: []components.Property{
-		{Name: "connection", Label: "Connection", Kind: components.Connection, Choices: []string{"redshift"}, Required: true},
+		{
+			Name: "connection", Label: "Connection", Kind: components.Connection, Choices: []string{"redshift"}, Required: true,
+			Help: "A connection to Redshift.",
+		},
 		{
 			Name: "command", Label: "COPY command", Kind: components.SQL, Required: true, Variables: true, Builder: &commandBuilder,
 			Help: "It must start with COPY. Write a secret as ${env:NAME}.",
 		},
-		{
-			Name: "commit_with_errors", Label: "COMMIT when the command ends successfully", Kind: components.Boolean, Default: "false",
-			Help: "On: a COPY that succeeds is committed, even with the error data that MAXERROR allows. " +
-				"Off: with error data, nothing is committed and the node fails.",
-		},
+		commitWithErrors(),
 	},
 	Variables: []components.Variable{
 		{Name: "copy_count", Type: integer, Help: "The rows that COPY accepted, whether or not they were committed."},
@@ -46,6 +46,13 @@ var copySpec = components.Spec{
 		{Name: "command_message", Help: "The server's result message."},
 	},
 	New: func() components.Step { return &copier{} },
+}
+
+func commitWithErrors() components.Property {
+	property := components.FailureSwitch("commit_with_errors", "true",
+		"The command's own MAXERROR says how many rows may fail. A failure commits nothing.")
+	property.Variables = false
+	return property
 }
 
 func errorSchema() record.Schema {

@@ -32,59 +32,58 @@ var integer = record.Type{Kind: record.Integer}
 var spec = components.Spec{
 	Type: "staging", Title: "Staging", Summary: "Load a data source, each file once", Icon: "staging",
 	Category: components.Targets, Role: components.Target, Caption: "source",
+	Keywords: []string{"incremental", "folder", "ledger", "landing"},
 	Help: "Loads one or more schemas of a data source in one transaction, each into a table that it generates. " +
 		"A ledger in the same database remembers the files. " +
 		"For each schema it also sets the variables `<schema>_table` and `<schema>_count`.",
 	Properties: []components.Property{
-		{Name: "source", Label: "Data source", Kind: components.DataSource, Required: true},
+		{
+			Name: "source", Label: "Data source", Kind: components.DataSource, Required: true,
+			Help: "It says which files or tables there are, and how to read them.",
+		},
 		tablewriter.ConnectionProperty,
-		{Name: "schemas", Label: "Schemas", Kind: components.StagedSchemas, Required: true, Fields: []components.Property{
-			{Name: "schema", Label: "Schema", Kind: components.Text, Required: true},
-			{Name: "source", Label: "Its data source", Kind: components.Text, Help: "If given, it must be the node's."},
-			{Name: "fields", Label: "Fields", Kind: components.Names, Help: "Empty is all of them."},
-			{
-				Name: "target_table", Label: "Stage on target table", Kind: components.Text, Variables: true,
-				Help: "A full table name, to use in place of the staging table. " +
-					"It keeps its rows from run to run, merged by the primary key if there is one.",
+		{
+			Name: "schemas", Label: "Schemas", Kind: components.StagedSchemas, Required: true, Help: "Tick those to load.",
+			Fields: []components.Property{
+				{
+					Name: "schema", Label: "Schema", Kind: components.Text, Required: true,
+					Help: "One of the data source's schemas.",
+				},
+				{Name: "source", Label: "Its data source", Kind: components.Text, Help: "If given, it must be the node's."},
+				{Name: "fields", Label: "Fields", Kind: components.Names, Help: "Empty is all of them."},
+				{
+					Name: "target_table", Label: "Stage on target table", Kind: components.Text, Variables: true,
+					Help: "A full table name, to use in place of the staging table. " +
+						"It keeps its rows from run to run, merged by the primary key if there is one.",
+				},
+				{
+					Name: "skip_old_files", Label: "Skip loading old files", Kind: components.Boolean, Variables: true,
+					Help: "Skips each file that a successful run has loaded. It is on by default under file_list and file_timestamp.",
+				},
+				{
+					Name: "same_contents", Label: "A new file with old contents", Kind: components.Choice, Variables: true,
+					Choices: []string{stop, skip, loadToo}, Default: stop,
+					ChoiceLabels: map[string]string{stop: "Stop the run", skip: "Skip it", loadToo: "Load it too"},
+					Help:         "It may be a copy, or a delivery that happens to be the same. A renamed file is known without this.",
+				},
+				{
+					Name: "when_changed", Label: "A file that has changed", Kind: components.Choice, Variables: true,
+					Choices: []string{auto, replace, add}, Default: auto,
+					ChoiceLabels: map[string]string{auto: "Go by the strategy", replace: "Replace its earlier rows", add: "Add its rows"},
+					Help:         "It may be a correction, or a new delivery. If the strategy cannot tell which, the run stops.",
+				},
+				{
+					Name: "file_order", Label: "The newer file is found by", Kind: components.Choice, Variables: true,
+					Choices: []string{auto, byName, byArrival}, Default: auto,
+					ChoiceLabels: map[string]string{auto: "The numbers in its name", byName: "Its whole name", byArrival: "Its arrival"},
+					Help: "For a table with a key, where the newer file's rows win. " +
+						"Going by numbers needs names that differ in nothing else, and stops the run otherwise.",
+				},
+				components.FailureSwitch("bulk", "true",
+					"Keeping rows as error data goes with bulk load. Otherwise rows go by batched inserts."),
+				withBulkLoad(components.MaxErrorsProperty), withBulkLoad(components.OverLimitProperty),
 			},
-			{
-				Name: "skip_old_files", Label: "Skip loading old files", Kind: components.Boolean, Variables: true,
-				Help: "Skips each file that a successful run has loaded. It is on by default under file_list and file_timestamp.",
-			},
-			{
-				Name: "same_contents", Label: "A new file with old contents", Kind: components.Choice, Variables: true,
-				Choices: []string{stop, skip, loadToo}, Default: stop,
-				Help: "It may be a copy, or a delivery that happens to be the same. A renamed file is known without this.",
-			},
-			{
-				Name: "when_changed", Label: "A file that has changed", Kind: components.Choice, Variables: true,
-				Choices: []string{auto, replace, add}, Default: auto,
-				Help: "replace takes it for a correction of its earlier rows, and add for a new delivery. " +
-					"auto goes by the strategy, and stops if it cannot tell.",
-			},
-			{
-				Name: "file_order", Label: "The newer file is found by", Kind: components.Choice, Variables: true,
-				Choices: []string{auto, byName, byArrival}, Default: auto,
-				Help: "For a table with a key, where the newer file's rows win. " +
-					"auto goes by names that differ only in their numbers, and stops if it cannot tell.",
-			},
-			{
-				Name: "bulk", Label: "Use bulk load (SQLQuickload)", Kind: components.Boolean, Variables: true, Default: "false",
-				Help: "On, a record that cannot be inserted is dropped into error data. " +
-					"Off, rows go by batched inserts, and the first such record aborts the run.",
-			},
-			{
-				Name: "max_errors", Label: "Max dropped records", Kind: components.Integer, Variables: true, Default: "0", Min: -1,
-				EnabledBy: "bulk", Help: "-1 is no limit.",
-			},
-			{
-				Name: "over_limit", Label: "Action on dropped records", Kind: components.Choice, Variables: true, EnabledBy: "bulk",
-				Choices: []string{"abort", "ask_strict", "ask", "proceed"}, Default: "abort",
-				Help: "When there are more than that. abort ends the run. " +
-					"ask_strict (WorkflowStrict) leaves a task that offers Abort and Retry, " +
-					"and ask (Workflow) also offers Ignore and Proceed. proceed goes on.",
-			},
-		}},
+		},
 		{
 			Name: "staging_schema", Label: "Database schema", Group: "Advanced", Kind: components.SchemaName, Variables: true,
 			Help: "For the staging tables and the ledger. Empty is the connection's default.",
@@ -103,6 +102,11 @@ var spec = components.Spec{
 	},
 	MoreVariables: schemaVariables,
 	New:           func() components.Step { return &activity{} },
+}
+
+func withBulkLoad(property components.Property) components.Property {
+	property.EnabledBy = "bulk"
+	return property
 }
 
 func schemaVariables(properties map[string]json.RawMessage) (variables []components.Variable) {

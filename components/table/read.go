@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 
 	"stevedore/components"
@@ -15,13 +16,18 @@ import (
 var readSpec = components.Spec{
 	Type: "table.read", Title: "Read table", Summary: "Rows from a table or a query", Icon: "table-in",
 	Category: components.Sources, Role: components.Source, Caption: "table",
+	Keywords: []string{"table input", "select", "query", "sql", "database", "extract", "incremental"},
 	Help: "Streams a table, or the rows of a query. If its stage writes through the same connection, it reads everything first. " +
 		"Linked straight to a Write table on that connection, it becomes one INSERT ... SELECT where no row could be rejected or changed.",
 	Outputs: []components.Port{{Name: "out", Label: "Rows"}},
 	Properties: []components.Property{
-		tablewriter.ConnectionProperty, tablewriter.SchemaProperty,
-		{Name: "table", Label: "Table", Kind: components.TableName, Variables: true, Help: "Required, unless there is a query."},
-		{Name: "columns", Label: "Columns", Kind: components.Names, Variables: true, Help: "Empty or * is all of them."},
+		tablewriter.ConnectionProperty,
+		{Name: "table", Label: "Table", Kind: components.TableName, Variables: true, Help: "Type its name, or pick it from the list."},
+		{Name: "query", Label: "Query", Kind: components.SQL, Variables: true, InsteadOf: "table", Help: "One SELECT, in place of a table."},
+		withoutQuery(tablewriter.SchemaProperty),
+		withoutQuery(components.Property{
+			Name: "columns", Label: "Columns", Kind: components.Names, Variables: true, Help: "Empty or * is all of them.",
+		}),
 		{
 			Name: "where", Label: "Where", Kind: components.SQL, Variables: true,
 			Help: "Such as: created > $bizdate. Empty is every row, and limit 10 alone gives a trial.",
@@ -29,10 +35,6 @@ var readSpec = components.Spec{
 		{
 			Name: "watermark", Label: "Only new rows, by", Kind: components.Text, Variables: true,
 			Help: "A column that grows with each change. Each target gets only the rows that it has not had. It needs a project.",
-		},
-		{
-			Name: "query", Label: "Query", Group: "Advanced", Kind: components.SQL, Variables: true,
-			Help: "One SELECT, in place of the table.",
 		},
 		{
 			Name: "split_pk", Label: "Split by column", Group: "Advanced", Kind: components.Text, Variables: true,
@@ -49,7 +51,10 @@ var readSpec = components.Spec{
 			Help: "For large reads from Redshift: UNLOAD writes the rows to this connection's bucket, " +
 				"and the files are deleted once they are read.",
 		},
-		{Name: "pushdown", Label: "Allow INSERT ... SELECT", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "true"},
+		{
+			Name: "pushdown", Label: "Allow INSERT ... SELECT", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "true",
+			Help: "Lets the database copy the rows itself, where none could be rejected or changed.",
+		},
 		{
 			Name: "look_back_rows", Label: "Look back, in rows", Group: "Advanced", Kind: components.Integer, Variables: true,
 			Default: "10000",
@@ -68,17 +73,29 @@ var readSpec = components.Spec{
 		{
 			Name: "on_change", Label: "If the feed changes", Group: "Advanced", Kind: components.Choice, Variables: true,
 			Choices: []string{watermark.Stop, watermark.SameMark, watermark.NewMark}, Default: watermark.Stop,
-			Help: "For a run that cannot tell which rows a target has had, as after a server has moved. same_mark goes on. " +
-				"new_mark starts from the first row for each address and condition.",
+			ChoiceLabels: map[string]string{
+				watermark.Stop: "Stop the run", watermark.SameMark: "Go on from the same mark", watermark.NewMark: "Start a new mark",
+			},
+			Help: "For a run that cannot tell which rows a target has had, as after a server has moved. " +
+				"A new mark starts from the first row for each address and condition.",
 		},
 		{
 			Name: "after_failure", Label: "New rows of a failed run", Group: "Advanced", Kind: components.Choice, Variables: true,
 			Choices: []string{watermark.Auto, watermark.ReadAgain, watermark.GoOn}, Default: watermark.Auto,
-			Help: "For a file or a table that holds only new rows. " +
-				"auto reads them again if the script discards them before any later step has run, and stops if they may have been used.",
+			ChoiceLabels: map[string]string{
+				watermark.Auto: "Decide from the script", watermark.ReadAgain: "Read them again", watermark.GoOn: "Go on without them",
+			},
+			Help: "For a file or a table that holds only new rows. By default they are read again if the script discards them " +
+				"before any later step has run, and the run stops if they may have been used.",
 		},
 	},
 	New: func() components.Step { return &reader{} },
+}
+
+// withoutQuery marks a property that is about a table.
+func withoutQuery(property components.Property) components.Property {
+	property.Applies = func(properties map[string]json.RawMessage) bool { return properties["query"] == nil }
+	return property
 }
 
 type reader struct {

@@ -11,6 +11,7 @@ import (
 var writeSpec = components.Spec{
 	Type: "table.write", Title: "Write table", Summary: "Load rows into a database", Icon: "table-out",
 	Category: components.Targets, Role: components.Target, Caption: "table",
+	Keywords: []string{"upsert", "merge", "insert", "update", "append", "replace", "truncate", "table output", "bulk load", "database"},
 	Help: "Loads a table in one transaction, matching columns by name. " +
 		"A value that the table would refuse, round or cut makes its row error data, " +
 		"and so does a broken key or constraint.",
@@ -21,10 +22,15 @@ var writeSpec = components.Spec{
 		{
 			Name: "mode", Label: "Mode", Kind: components.Choice, Variables: true,
 			Choices: []string{"append", "insert", "replace", "upsert"}, Default: "append",
-			Help: "insert is the same as append. replace deletes the old rows in the same transaction. " +
-				"upsert updates the row that has the same key.",
+			ChoiceLabels: map[string]string{
+				"append": "Add to its rows", "insert": "Add to its rows", "replace": "Replace its rows", "upsert": "Update or add (upsert)",
+			},
+			Help: "Replacing deletes the old rows in the same transaction. An upsert updates the row that has the same key.",
 		},
-		{Name: "create", Label: "Create the table if it is missing", Kind: components.Boolean, Variables: true, Default: "false"},
+		{
+			Name: "create", Label: "Create the table if it is missing", Kind: components.Boolean, Variables: true, Default: "false",
+			Help: "It gets the names and types of the input's columns.",
+		},
 		{
 			Name: "key", Label: "Key", Kind: components.InputColumns, Variables: true,
 			Help: "The columns that upsert goes by; empty is the table's primary key. They are the primary key of a table that is created.",
@@ -37,10 +43,12 @@ var writeSpec = components.Spec{
 		{
 			Name: "by_position", Label: "Fill them in order, whatever the names", Group: "Advanced", Kind: components.Boolean,
 			Variables: true, Default: "false",
+			Help: "The first input column fills the first table column, and so on.",
 		},
 		{
 			Name: "allow_empty", Label: "Let replace empty the table", Group: "Advanced", Kind: components.Boolean,
 			Variables: true, Default: "false",
+			Help: "Otherwise a load that replaces the rows fails if it has none to load.",
 		},
 		tablewriter.OnlyNewRowsProperty,
 		{

@@ -9,11 +9,15 @@ import (
 var (
 	ConnectionProperty = components.Property{
 		Name: "connection", Label: "Connection", Kind: components.Connection, Required: true, Variables: true,
+		Help: "One of the project's connections. An environment can put another in its place.",
 	}
 	SchemaProperty = components.Property{
 		Name: "schema", Label: "Schema", Kind: components.SchemaName, Variables: true, Help: "Empty is the connection's default.",
 	}
-	TableProperty = components.Property{Name: "table", Label: "Table", Kind: components.TableName, Required: true, Variables: true}
+	TableProperty = components.Property{
+		Name: "table", Label: "Table", Kind: components.TableName, Required: true, Variables: true,
+		Help: "Type its name, or pick it from the list.",
+	}
 )
 
 // TransferStoreProperty names the store through which a server can fetch its rows.

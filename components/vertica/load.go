@@ -31,7 +31,7 @@ type loader struct {
 	logs      []*rejectLog
 }
 
-const aborted = "Nothing was committed, because Abort on error is on"
+const aborted = "Nothing was committed, because abort_on_error is true"
 
 func (l *loader) ErrorRule() components.ErrorRule {
 	if l.AbortOnError {

@@ -135,7 +135,7 @@ func TestAbortOnErrorRollsBackAndKeepsTheLogs(t *testing.T) {
 		result := load(d, "id,ref\n1,\n"+bad+"\n3,\n", bothLogs, `"abort_on_error": true`)
 		require.Equal(t, "too_many_errors", result.FailureType())
 		require.Contains(t, result.Error.Message, "in.csv line 3")
-		require.Contains(t, result.Error.Message, "because Abort on error is on")
+		require.Contains(t, result.Error.Message, "because abort_on_error is true")
 		require.Equal(t, "0 accepted, 1 rejected", counts(result))
 		require.Equal(t, bad+"\n", d.Read("logs/rows.txt"))
 		require.Equal(t, "0", d.SQL("SELECT count(*) FROM $s.t"))

@@ -10,11 +10,10 @@ import (
 // Specs returns the family's components.
 func Specs() []components.Spec { return []components.Spec{loadSpec} }
 
-const errorsGroup = "Rejected rows"
-
 var loadSpec = components.Spec{
 	Type: "vertica.load", Title: "Vertica bulk loader", Summary: "Stream rows into Vertica with COPY", Icon: "bulk-load",
 	Category: components.Targets, Role: components.Target, Caption: "table",
+	Keywords: []string{"copy", "bulk load"},
 	Help: "Streams its input into an existing table through one COPY FROM STDIN, which commits with its stage. " +
 		"A value that the table would refuse, round or cut rejects its row. " +
 		"The load fails unless the accepted and rejected rows add up to the rows sent.",
@@ -23,6 +22,7 @@ var loadSpec = components.Spec{
 		{
 			Name: "connection", Label: "Connection", Kind: components.Connection, Choices: []string{"vertica"}, Required: true,
 			Variables: true,
+			Help:      "A connection to Vertica.",
 		},
 		labelled(tablewriter.SchemaProperty, "Target schema"), labelled(tablewriter.TableProperty, "Target table"),
 		{
@@ -43,29 +43,32 @@ var loadSpec = components.Spec{
 			Name: "fields", Label: "Fields", Group: "Database fields", Kind: components.FieldMap, Variables: true,
 			EnabledBy: "specify_fields",
 			Fields: []components.Property{
-				{Name: "table_field", Label: "Table field", Kind: components.Text, Required: true, Variables: true},
-				{Name: "stream_field", Label: "Stream field", Kind: components.InputColumn, Required: true, Variables: true},
+				{
+					Name: "table_field", Label: "Table field", Kind: components.Text, Required: true, Variables: true,
+					Help: "A column of the table.",
+				},
+				{
+					Name: "stream_field", Label: "Stream field", Kind: components.InputColumn, Required: true, Variables: true,
+					Help: "The input field that fills it.",
+				},
 			},
+			Help: "Which input field fills each column. Columns that are not listed get their defaults.",
 		},
+		components.FailureSwitch("abort_on_error", "false",
+			"Any number of rows may be kept, while the rest loads. A failure rolls the stage back."),
 		{
-			Name: "abort_on_error", Label: "Abort on error", Group: errorsGroup, Kind: components.Boolean, Variables: true,
-			Default: "false",
-			Help: "On, any rejected row fails the stage and rolls it back. " +
-				"Off, the rejected rows are captured, with no limit, and the rest loads.",
-		},
-		{
-			Name: "exceptions_file", Label: "Exceptions log file", Group: errorsGroup, Kind: components.OutputPath, Variables: true,
+			Name: "exceptions_file", Label: "Exceptions log file", Group: components.ErrorsGroup, Kind: components.OutputPath, Variables: true,
 			Help: "The reason for each rejected row.",
 		},
 		{
-			Name: "rejected_file", Label: "Rejected data log file", Group: errorsGroup, Kind: components.OutputPath, Variables: true,
+			Name: "rejected_file", Label: "Rejected data log file", Group: components.ErrorsGroup, Kind: components.OutputPath, Variables: true,
 			Help: "The rejected rows themselves.",
 		},
 		{
-			Name: "log_location", Label: "Write the logs on the", Group: errorsGroup, Kind: components.Choice, Variables: true,
+			Name: "log_location", Label: "Write the logs on", Group: components.ErrorsGroup, Kind: components.Choice, Variables: true,
 			Choices: []string{onClient, onServer}, Default: onClient,
-			Help: "client writes both files on this computer, and each reject is also error data with its source line. " +
-				"server hands the paths to COPY.",
+			ChoiceLabels: map[string]string{onClient: "This computer", onServer: "The server"},
+			Help:         "On this computer, each reject is also error data with its source line. For the server, the paths are handed to COPY.",
 		},
 	},
 	Variables: []components.Variable{{

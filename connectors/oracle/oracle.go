@@ -28,11 +28,13 @@ var (
 	options    = []connectors.Option{
 		{
 			Name: "protocol", Label: "Protocol", Choices: protocols, Initial: "tcps",
-			Help: "tcps encrypts with TLS, often on port 2484. A connect string names its own protocol.",
+			Help:         "tcps encrypts with TLS, often on port 2484. A connect string names its own protocol.",
+			ChoiceLabels: map[string]string{"tcp": "Not encrypted (tcp)", "tcps": "TLS (tcps)"},
 		},
 		{
 			Name: "ssl_server_dn_match", Label: "Check the server's name", Choices: nameChecks, Initial: "yes",
-			Help: "For tcps, whether the certificate must name the host. auto leaves it to sqlnet.ora and the client library.",
+			Help:         "For tcps, whether the certificate must name the host. auto leaves it to sqlnet.ora and the client library.",
+			ChoiceLabels: map[string]string{"auto": "As the client is set up (auto)", "yes": "Yes", "no": "No"},
 		},
 		{
 			Name: "wallet_location", Label: "Wallet folder",

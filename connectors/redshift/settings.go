@@ -19,7 +19,8 @@ var options = []connectors.Option{
 	pgwire.CAOption,
 	{
 		Name: "auth", Label: "Login", Choices: []string{"password", "iam"},
-		Help: "iam asks AWS for a temporary password at each login. Leave the user empty to log in as the IAM identity.",
+		Help:         "iam asks AWS for a temporary password at each login. Leave the user empty to log in as the IAM identity.",
+		ChoiceLabels: map[string]string{"password": "With a password", "iam": "Through AWS (iam)"},
 	},
 	{Name: "profile", Label: "AWS profile", Help: "For iam. Empty is the environment, the default profile or the machine's role."},
 	{Name: "cluster_id", Label: "Cluster", Help: "For iam, if the host is not the cluster's own name."},
@@ -27,7 +28,8 @@ var options = []connectors.Option{
 	{Name: "region", Label: "Region", Help: "For iam. Empty is the one in the host's name, or else that of the AWS settings."},
 	{
 		Name: "timetz_offsets", Label: "TIMETZ offsets", Choices: []string{"keep", "utc"},
-		Help: "Redshift stores TIMETZ in UTC. keep rejects any other offset, and utc lets the time be shifted.",
+		Help:         "Redshift stores TIMETZ in UTC. keep rejects any other offset, and utc lets the time be shifted.",
+		ChoiceLabels: map[string]string{"keep": "Reject other offsets (keep)", "utc": "Shift the time (utc)"},
 	},
 	{
 		Name: "error_wait", Label: "Wait for error rows",

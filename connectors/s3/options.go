@@ -31,7 +31,10 @@ var options = []connectors.Option{
 		Help: "With no keys, credentials come from the environment, this profile or the machine's role.",
 	},
 	{Name: "session_token", Label: "Session token", Secret: true, Help: "For temporary keys."},
-	{Name: "anonymous", Label: "Anonymous", Choices: []string{"false", "true"}, Help: "Sends no credentials, for a public bucket."},
+	{
+		Name: "anonymous", Label: "Anonymous", Choices: []string{"false", "true"}, Help: "Sends no credentials, for a public bucket.",
+		ChoiceLabels: map[string]string{"false": "No", "true": "Yes"},
+	},
 	{
 		Name: "iam_role", Label: "Role for Redshift",
 		Help: "An ARN, or default. With none, COPY and UNLOAD are given this connection's keys.",
@@ -39,15 +42,25 @@ var options = []connectors.Option{
 	{
 		Name: "sse", Label: "Encryption", Choices: []string{bucketDefault, "AES256", "aws:kms", "aws:kms:dsse"},
 		Help: "The server-side encryption of new objects.",
+		ChoiceLabels: map[string]string{
+			"default": "The bucket's own", "AES256": "S3's keys (AES256)",
+			"aws:kms": "A KMS key (aws:kms)", "aws:kms:dsse": "A KMS key, twice (aws:kms:dsse)",
+		},
 	},
 	{Name: "kms_key", Label: "KMS key", Help: "A key's ID, ARN or alias. It turns aws:kms on."},
 	{
 		Name: "acl", Label: "ACL", Help: "The canned ACL of new objects.",
 		Choices: []string{bucketDefault, "bucket-owner-full-control", "bucket-owner-read", "private", "authenticated-read", "public-read"},
+		ChoiceLabels: map[string]string{
+			"default": "The bucket's own", "bucket-owner-full-control": "Bucket owner has full control",
+			"bucket-owner-read": "Bucket owner can read", "private": "Private",
+			"authenticated-read": "Any AWS user can read", "public-read": "Anyone can read",
+		},
 	},
 	{
 		Name: "requester_pays", Label: "Requester pays", Choices: []string{"false", "true"},
-		Help: "Accepts the charges of a Requester Pays bucket.",
+		Help:         "Accepts the charges of a Requester Pays bucket.",
+		ChoiceLabels: map[string]string{"false": "No", "true": "Yes"},
 	},
 }
 

@@ -29,6 +29,10 @@ var options = []connectors.Option{
 	{
 		Name: "tlsmode", Label: "TLS", Choices: []string{"prefer", "none", "server", "server-strict"}, Initial: "server-strict",
 		Help: "server-strict checks the server's certificate and its name. server insists on TLS, but checks nothing.",
+		ChoiceLabels: map[string]string{
+			"prefer": "If the server has it (prefer)", "none": "Off (none)",
+			"server": "On, with no check (server)", "server-strict": "Check the certificate and the name (server-strict)",
+		},
 	},
 	{
 		Name: "tls_ca_file", Label: "CA certificate file", File: true,
@@ -38,13 +42,17 @@ var options = []connectors.Option{
 		Name: "backup_server_node", Label: "Backup hosts",
 		Help: "Nodes to try in turn if the host does not answer, such as node2:5433,node3:5433.",
 	},
-	{Name: "connection_load_balance", Label: "Load balancing", Choices: []string{"0", "1"}, Help: "1 lets the cluster choose the node."},
+	{
+		Name: "connection_load_balance", Label: "Load balancing", Choices: []string{"0", "1"}, Help: "It lets the cluster choose the node.",
+		ChoiceLabels: map[string]string{"0": "Off", "1": "On"},
+	},
 	{Name: "connect_timeout", Label: "Seconds to wait for each host", Help: "Empty is 15."},
 	{Name: "workload", Label: "Workload", Help: "The workload name by which the cluster routes the session."},
 	{
 		Name: "floats", Label: "Reading floats", Choices: []string{"exact", "rounded"},
 		Help: "exact has the server work out every bit of a FLOAT. rounded takes the 15 digits that it prints, " +
 			"which changes most computed values.",
+		ChoiceLabels: map[string]string{"exact": "Every bit (exact)", "rounded": "15 digits (rounded)"},
 	},
 }
 

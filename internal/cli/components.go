@@ -67,7 +67,7 @@ func (c componentsCommand) printOne(spec *components.Spec) error {
 		if property.Required {
 			initial = "(required)"
 		}
-		list.row(property.Name, kind, initial, strings.TrimSpace(property.Label+". "+property.Help))
+		list.row(property.Name, kind, initial, property.Meaning(func(value string) string { return value }))
 	}
 
 	list.row()

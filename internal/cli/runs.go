@@ -29,7 +29,7 @@ func newRunsCommand(inv *invocation) *cobra.Command {
 	c := &runsCommand{invocation: inv}
 	command := inv.newCommand(definition{
 		use:          "runs [RUN]",
-		short:        "List the project's runs, newest first, or show one with its log and variables",
+		short:        "List the project's runs, newest first, or show one with its log, times and variables",
 		args:         cobra.MaximumNArgs(1),
 		needsProject: true,
 		run:          c.run,
@@ -85,6 +85,11 @@ func (c *runsCommand) show(number string) error {
 	}
 
 	fmt.Fprintln(c.out)
+	if err := printTimes(c.out, described.Report); err != nil {
+		return err
+	}
+
+	fmt.Fprintln(c.out)
 	return printVariables(c.out, described.Report)
 }
 
@@ -130,6 +135,20 @@ func printRuns(c *console, runs []projectstore.Run) (err error) {
 		list.row(strconv.FormatInt(run.ID, 10), run.Started.Local().Format(time.DateTime), title, run.Status, rows)
 	}
 
+	return list.Flush()
+}
+
+// printTimes lists the nodes that ran, the busiest first.
+func printTimes(out io.Writer, report runreport.Report) error {
+	ids := slices.Sorted(maps.Keys(report.Nodes))
+	slices.SortStableFunc(ids, func(a, b string) int { return cmp.Compare(report.Nodes[b].BusySeconds, report.Nodes[a].BusySeconds) })
+
+	list := newTable(out, "NODE", "STATUS", "BUSY", "ITS STAGE")
+	for _, id := range ids {
+		if node := report.Nodes[id]; node.BusySeconds > 0 {
+			list.row(id, string(node.Status), fmt.Sprintf("%.2f s", node.BusySeconds), fmt.Sprintf("%.2f s", node.Seconds))
+		}
+	}
 	return list.Flush()
 }
 

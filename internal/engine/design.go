@@ -12,6 +12,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/commit"
 	"stevedore/internal/engine/connect"
 	"stevedore/internal/engine/plan"
@@ -40,6 +41,8 @@ type NodeDesign struct {
 	// Wanted is the columns of the table downstream, or a target's own, if it exists and connecting was allowed.
 	Wanted []connectors.Column
 	Notes  map[string]string // lines to show under properties' fields
+	// Proposals are the names that the node proposes for its lists of columns, by property.
+	Proposals map[string][]string
 }
 
 // Resolve returns the text that a property's written value stands for at the start of a run.
@@ -57,6 +60,7 @@ func (e *Engine) Describe(ctx context.Context, s *script.Script, mayConnect bool
 	d := e.newDesignRun(s, access)
 	defer d.close()
 	d.prepareAll(ctx)
+	d.checkErrorLinks()
 
 	check := e.crossCheck(s, RunOptions{}, access)
 	check.describeCallees(ctx)
@@ -227,6 +231,10 @@ func (d *designRun) describe(n *node) NodeDesign {
 	}
 	for property, note := range n.info.notes {
 		described.Notes[property] = n.info.Redact(note)
+	}
+
+	if proposer, ok := n.step.(builtinapi.Proposer); ok {
+		described.Proposals = proposer.Proposals()
 	}
 
 	if n.Is(components.Target) {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
@@ -73,7 +74,9 @@ func (in *inlet) Each(ctx context.Context, use func(*record.Batch) error) (err e
 	refused := in.refusedSpecialValues()
 	var batch *record.Batch
 	for {
+		asked := time.Now()
 		batch, err = in.queue.Next(ctx, batch)
+		in.receiver.counts.AddWait(asked)
 		if batch == nil || err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"stevedore/components"
 	"stevedore/connectors/errcode"
@@ -114,6 +115,7 @@ func (p *nodePorts) Emit(ctx context.Context, port string, batch *record.Batch) 
 
 	p.node.counts.Emit(rows, links...)
 
+	defer p.node.counts.AddWait(time.Now())
 	for i, out := range receivers {
 		send := out.queue.Push
 		if i == len(receivers)-1 { // nobody else needs the rows, so they are not copied

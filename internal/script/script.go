@@ -19,6 +19,7 @@ const Format = 1
 type Script struct {
 	Format      int                   `json:"format"`
 	Name        string                `json:"name"`
+	Folder      string                `json:"folder,omitempty"` // in the designer's list of scripts; it has no effect on a run
 	Comment     string                `json:"comment,omitempty"`
 	Transaction string                `json:"transaction,omitempty"` // PerStage if empty
 	MassData    string                `json:"mass_data,omitempty"`   // MassDataOn if empty

@@ -123,7 +123,7 @@ func (p *page) properties(prefix string, properties []components.Property, drive
 			initial = "required"
 		}
 
-		p.row(code(prefix+property.Name), takes, initial, strings.TrimSpace(property.Label+". "+property.Help))
+		p.row(code(prefix+property.Name), takes, initial, property.Meaning(func(value string) string { return code(value) }))
 		p.properties(prefix+property.Name+"[].", property.Fields, drivers)
 	}
 }

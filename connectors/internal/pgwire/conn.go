@@ -25,6 +25,11 @@ func TLSOption(modes ...string) connectors.Option {
 	return connectors.Option{
 		Name: "sslmode", Label: "TLS", Choices: modes, Initial: initial,
 		Help: "verify-full checks the server's certificate and its name, and verify-ca only the certificate. The others check nothing.",
+		ChoiceLabels: map[string]string{
+			"prefer": "If the server has it (prefer)", "disable": "Off (disable)",
+			"require": "On, with no check (require)", "verify-ca": "Check the certificate (verify-ca)",
+			"verify-full": "Check the certificate and the name (verify-full)",
+		},
 	}
 }
 

@@ -19,7 +19,8 @@ type Figures struct {
 	Inputs []string `json:"Inputs,omitempty"`
 
 	began       time.Time
-	done, total int64 // of a source's progress
+	waited      time.Duration // in the phase that is going on
+	done, total int64         // of a source's progress
 }
 
 // Elapsed returns the seconds since the node's stage began.
@@ -59,6 +60,7 @@ func (f *Figures) addCall(later Figures) {
 	f.Out += later.Out
 	f.Written += later.Written
 	f.Seconds += later.Seconds
+	f.BusySeconds += later.BusySeconds
 	f.Made += later.Made
 	f.StoppedEarly = f.StoppedEarly || later.StoppedEarly
 	f.OnlyErrorData = later.OnlyErrorData

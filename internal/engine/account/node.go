@@ -66,6 +66,19 @@ func (n *Node) End(status runreport.Status) {
 	})
 }
 
+// AddWait counts the time since a moment as spent waiting for another node.
+func (n *Node) AddWait(since time.Time) {
+	n.update(func(f *Figures) { f.waited += time.Since(since) })
+}
+
+// AddPhase counts the time since a moment as work, less the waits in it.
+func (n *Node) AddPhase(since time.Time) {
+	n.update(func(f *Figures) {
+		f.BusySeconds += max(time.Since(since)-f.waited, 0).Seconds()
+		f.waited = 0
+	})
+}
+
 // Emit counts rows that go out along each of some links. With no link, they count as filtered.
 func (n *Node) Emit(rows int64, links ...*Link) {
 	n.update(func(f *Figures) {

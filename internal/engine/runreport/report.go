@@ -92,12 +92,14 @@ func FailedReport(failure *Failure) Report {
 type NodeReport struct {
 	Status Status `json:"status"`
 	Counts
-	In        int64                   `json:"in"`
-	Out       int64                   `json:"out"`
-	Written   int64                   `json:"written"` // by a target, whether or not they were then committed
-	Seconds   float64                 `json:"seconds"`
-	Variables map[string]record.Value `json:"variables"`
-	// StoppedEarly says that a target passed its maximum error count, and did not attempt the rest of its rows.
+	In      int64   `json:"in"`
+	Out     int64   `json:"out"`
+	Written int64   `json:"written"` // by a target, whether or not they were then committed
+	Seconds float64 `json:"seconds"` // of its whole stage
+	// BusySeconds is the part of them in which it worked, and did not wait for its neighbours to give or take rows.
+	BusySeconds float64                 `json:"busy_seconds,omitempty"`
+	Variables   map[string]record.Value `json:"variables"`
+	// StoppedEarly says that a target passed its max_errors, and did not attempt the rest of its rows.
 	StoppedEarly bool `json:"stopped_early,omitempty"`
 	// Remarks is what a reader of the receipt should know, such as the columns that a load left empty.
 	Remarks []string `json:"remarks,omitempty"`

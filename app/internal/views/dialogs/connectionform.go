@@ -208,7 +208,8 @@ func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject
 	set := func(value string) { f.address.Options[option.Name] = value }
 	label := cmp.Or(option.Label, option.Name)
 	if len(option.Choices) > 0 {
-		return kit.Labelled(label, kit.NewSelect(kit.Options(option.Choices...), cmp.Or(value, option.Choices[0]), set), help(option.Help))
+		choices := kit.LabelledOptions(option.Choices, option.ChoiceLabels)
+		return kit.Labelled(label, kit.NewSelect(choices, cmp.Or(value, option.Choices[0]), set), help(option.Help))
 	}
 
 	entry := kit.NewEntry(value, "", set)

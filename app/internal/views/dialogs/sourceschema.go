@@ -126,13 +126,13 @@ func (f *sourceForm) show(d *schemaDraft) {
 		d.Strategy = ""
 	}
 
-	strategy := kit.NewSelect(kit.Options(strategies...), cmp.Or(d.Strategy, script.Full), func(strategy string) {
+	strategy := kit.NewSelect(kit.LabelledOptions(strategies, form.StrategyLabels), cmp.Or(d.Strategy, script.Full), func(strategy string) {
 		d.Strategy = strategy
 		f.show(d)
 	})
 	page := []fyne.CanvasObject{kit.Column(5,
 		kit.Row(12, kit.Grow(kit.Labelled("Schema name", name)), kit.Grow(input),
-			kit.Sized(170, 0, kit.Labelled("Extraction strategy", strategy))),
+			kit.Sized(190, 0, kit.Labelled("Extraction strategy", strategy))),
 		help(strategyHelp[cmp.Or(d.Strategy, script.Full)]))}
 	if d.Strategy == script.Watermark {
 		column := boundEntry(&d.Watermark, "Such as updated_at")
@@ -184,7 +184,7 @@ func (f *sourceForm) readingOptions(d *schemaDraft) fyne.CanvasObject {
 		case components.Text, components.Integer:
 			texts = append(texts, kit.Grow(kit.Labelled(p.Label, kit.NewEntry(value, p.Default, set))))
 		case components.Choice:
-			texts = append(texts, kit.Grow(kit.Labelled(p.Label, kit.NewSelect(kit.Options(p.Choices...), cmp.Or(value, p.Default), set))))
+			texts = append(texts, kit.Grow(kit.Labelled(p.Label, form.NewChoice(p, value, set))))
 		case components.Boolean:
 			box := kit.NewCheck(p.Label, cmp.Or(value, p.Default) == "true", func(on bool) { set(strconv.FormatBool(on)) })
 			checks = append(checks, kit.Grow(box))

@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"cmp"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -12,10 +13,18 @@ import (
 type Option struct{ Value, Label, Hint string }
 
 // Options are choices that are shown as they are stored.
-func Options(values ...string) []Option {
-	options := make([]Option, len(values))
-	for i, value := range values {
-		options[i] = Option{Value: value, Label: value}
+func Options(values ...string) []Option { return LabelledOptions(values, nil) }
+
+// LabelledOptions are choices that are shown by their labels, where they have one. Of those that share a label, the first is offered.
+func LabelledOptions(values []string, labels map[string]string) []Option {
+	options := make([]Option, 0, len(values))
+	offered := map[string]bool{}
+	for _, value := range values {
+		label := cmp.Or(labels[value], value)
+		if !offered[label] {
+			offered[label] = true
+			options = append(options, Option{Value: value, Label: label})
+		}
 	}
 	return options
 }
