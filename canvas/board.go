@@ -33,6 +33,8 @@ type Board struct {
 	OnTip func(part draw.Rect, text string)
 	// OnSelect reports that the user changed the selection.
 	OnSelect func(Selection)
+	// OnOpen reports a double click on a card.
+	OnOpen func(card string)
 	// OnMenu asks for a context menu for the selection, at a point of the window.
 	OnMenu func(fyne.Position)
 
@@ -58,6 +60,12 @@ func (b *Board) SetGraph(g Graph) {
 		move.apply() // progress may redraw the graph in mid-drag
 	}
 	b.Select(b.selection)
+}
+
+// SetHighlight lights up a path, or none if it has no cards.
+func (b *Board) SetHighlight(h Highlight) {
+	b.highlight = h
+	b.Refresh()
 }
 
 // Selection is what is selected.

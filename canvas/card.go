@@ -3,7 +3,7 @@ package canvas
 import (
 	"cmp"
 	"image/color"
-	"strconv"
+	"slices"
 	"strings"
 
 	"stevedore/canvas/draw"
@@ -14,13 +14,14 @@ var stateMarks = [...]struct {
 	icon  string
 	color draw.Color
 }{
-	Waiting:   {"clock", draw.Faint},
-	Running:   {"play", draw.Blue},
-	Paused:    {"pause", draw.Amber},
-	Succeeded: {"done", draw.Green},
-	Warned:    {"warning", draw.Amber},
-	Failed:    {"fail", draw.Red},
-	Skipped:   {"skip", draw.Faint},
+	Waiting:    {"clock", draw.Faint},
+	Running:    {"play", draw.Blue},
+	Paused:     {"pause", draw.Amber},
+	Succeeded:  {"done", draw.Green},
+	Warned:     {"warning", draw.Amber},
+	Incomplete: {"half", draw.Pink},
+	Failed:     {"fail", draw.Red},
+	Skipped:    {"skip", draw.Faint},
 }
 
 func (c *Card) accent() color.Color {
@@ -30,23 +31,71 @@ func (c *Card) accent() color.Color {
 	return c.Accent
 }
 
+// standsOut is true of the states that colour a card's outline and its status.
+func (s State) standsOut() bool {
+	return slices.Contains([]State{Running, Paused, Warned, Incomplete, Failed}, s)
+}
+
 func (p painter) paintCard(pen *draw.Pen, card *Card) {
-	zoom := p.view.zoom()
-	r := p.view.rect(card.bounds())
+	radius := 10 * p.view.zoom()
+	r := p.view.cardRect(card)
+	column, lit := p.highlight.Cards[card.ID]
 	outline := draw.Mix(draw.BorderStrong, draw.Surface, 0.75)
 	switch {
 	case p.selected(card.ID):
-		pen.Box(r.Inset(-4), draw.Fade(draw.Blue, 0.18), 10*zoom+4)
+		pen.Box(r.Inset(-4), draw.Fade(draw.Blue, 0.18), radius+4)
 		outline = draw.Blue
-	case card.State == Running || card.State == Paused || card.State == Failed:
+	case lit:
+		outline = draw.Teal
+	case card.State.standsOut():
 		outline = stateMarks[card.State].color
 	}
 
-	if !p.view.detailed() {
-		pen.Box(r, draw.Mix(card.accent(), draw.Surface, 0.55), 10*zoom)
+	switch {
+	case p.crowded:
+		pen.Box(p.view.rect(card.bounds()), p.plainColor(card), radius)
+		return
+	case p.view.compact():
+		p.paintCompactCard(pen, card, r, outline)
+	default:
+		p.paintWholeCard(pen, card, r, outline)
+	}
+
+	if p.dimmed(card.ID) {
+		pen.Box(r.Inset(-1), draw.Fade(draw.Backdrop, 0.6), radius)
+	}
+	p.paintBadges(pen, card, r)
+	if !p.view.hasPorts() {
 		return
 	}
 
+	for _, s := range card.placedPorts() {
+		p.paintPort(pen, s)
+	}
+	if column != "" && p.hovered != card.ID { // the names of the exits go there
+		font := draw.Font{Size: 10, Color: draw.OnAccent, Style: draw.Strong.Style}
+		column = font.Fit(column, r.W+24)
+		pen.Pill(column, r.Center().X-draw.PillWidth(column, font)/2, r.Bottom()+7, font, draw.Teal, draw.Surface)
+	}
+}
+
+// plainColor is that of a card which is only a box.
+func (p painter) plainColor(card *Card) color.Color {
+	switch {
+	case p.dimmed(card.ID):
+		return draw.Border
+	case len(p.highlight.Cards) > 0:
+		return draw.Teal
+	case card.Problems > 0:
+		return draw.Red
+	case card.State.standsOut():
+		return stateMarks[card.State].color
+	}
+	return draw.Mix(card.accent(), draw.Surface, 0.55)
+}
+
+func (p painter) paintWholeCard(pen *draw.Pen, card *Card, r draw.Rect, outline color.Color) {
+	zoom := p.view.zoom()
 	title := draw.Strong.Scaled(zoom)
 	if card.Disabled {
 		pen.Frame(r, draw.Backdrop, outline, 1, 10*zoom)
@@ -57,10 +106,36 @@ func (p painter) paintCard(pen *draw.Pen, card *Card) {
 
 	pen.Tile(card.Icon, draw.Square(r.X+28*zoom, r.Y+28*zoom, 32*zoom), card.accent())
 	p.paintNames(pen, card, r, title)
-	p.paintStatus(pen, card, draw.Rect{X: r.X, Y: r.Y + headHeight*zoom, W: r.W, H: r.H - headHeight*zoom})
-	p.paintBadges(pen, card, r)
-	for _, s := range card.placedPorts() {
-		p.paintPort(pen, s)
+	paintStatus(pen, card, draw.Rect{X: r.X, Y: r.Y + headHeight*zoom, W: r.W, H: r.H - headHeight*zoom}, zoom)
+}
+
+// paintCompactCard keeps the name at a size that can be read, and leaves out the rest as the room shrinks.
+func (p painter) paintCompactCard(pen *draw.Pen, card *Card, r draw.Rect, outline color.Color) {
+	const statusHeight, statusScale = 17, 0.85
+	font := draw.Font{Size: min(max(draw.Round(r.W/7), 9), 11), Color: draw.Ink, Style: draw.Strong.Style}
+	fill := draw.Tint(card.accent())
+	if card.Disabled {
+		font.Color = draw.Faint
+	}
+	pen.Frame(r, fill, outline, 1, 10*p.view.zoom())
+
+	head := r
+	if p.view.hasPorts() {
+		head.H -= statusHeight
+		paintStatus(pen, card, draw.Rect{X: r.X - 4, Y: head.Bottom(), W: r.W + 8, H: statusHeight}, statusScale)
+		head.X, head.W = r.X+4, r.W-8
+	}
+	if r.W < 50 {
+		font.Style = draw.Body.Style // it is narrower
+	}
+
+	lineHeight := font.Size + 1
+	if width := head.W - 3; width != card.nameWidth {
+		card.name = font.WrapAtMost(card.Title, width, max(int((head.H-1)/lineHeight), 1))
+		card.nameWidth = width
+	}
+	for i, line := range card.name {
+		pen.TextAround(line, head.Center().AddXY(0, lineHeight*(float32(i)-float32(len(card.name)-1)/2)), font)
 	}
 }
 
@@ -87,36 +162,28 @@ func (p painter) paintNames(pen *draw.Pen, card *Card, r draw.Rect, title draw.F
 	pen.Text(caption.Fit(card.Caption, width), left, captionY, caption)
 }
 
-func (p painter) paintStatus(pen *draw.Pen, card *Card, foot draw.Rect) {
-	zoom := p.view.zoom()
-	font := draw.Caption.Scaled(zoom)
-	x := foot.X + 12*zoom
-	y := foot.Center().Y - zoom
-	pen.Rule(draw.Rect{X: foot.X + 1, Y: foot.Y, W: foot.W - 2, H: 1})
-	if mark := stateMarks[card.State]; mark.icon != "" {
-		pen.Icon(mark.icon, draw.Square(x+6*zoom, y, 14*zoom), mark.color)
-		x += 17 * zoom
+func paintStatus(pen *draw.Pen, card *Card, foot draw.Rect, scale float32) {
+	font := draw.Caption.Scaled(scale)
+	x := foot.X + 12*scale
+	y := foot.Center().Y - scale
+	right := foot.Right() - 10*scale
+	pen.Rule(draw.Rect{X: x, Y: foot.Y, W: right - x, H: 1})
+	if card.Share > 0 {
+		pen.Box(draw.Rect{X: x, Y: foot.Y - 1, W: max((right-x)*card.Share, 3), H: 3}, draw.Mix(draw.Blue, draw.Surface, 0.7), 1.5)
 	}
 
-	right := foot.Right() - 10*zoom
+	mark := stateMarks[card.State]
+	if mark.icon != "" {
+		pen.Icon(mark.icon, draw.Square(x+6*scale, y, 14*scale), mark.color)
+		x += 17 * scale
+	}
 	if x+font.Width(card.Status+" "+card.Detail) < right {
 		pen.TextBefore(card.Detail, right, y, font.In(draw.Faint))
 	}
-
+	if card.State.standsOut() {
+		font.Color = mark.color
+	}
 	pen.Text(font.Fit(card.Status, right-x), x, y, font)
-}
-
-func (p painter) paintBadges(pen *draw.Pen, card *Card, r draw.Rect) {
-	if card.Problems > 0 {
-		font := draw.Heading.In(draw.OnAccent)
-		text := "! " + strconv.Itoa(card.Problems)
-		pen.Pill(text, r.Right()-draw.PillWidth(text, font)+6, r.Y-1, font, draw.Red, draw.Surface)
-	}
-	if card.Breakpoint {
-		mark := draw.Square(r.X+4, r.Y, 20)
-		pen.Frame(mark, draw.Amber, draw.Surface, 1, 10)
-		pen.Icon("pause", mark.Inset(4), draw.OnAccent)
-	}
 }
 
 func (p painter) paintPort(pen *draw.Pen, s placedPort) {

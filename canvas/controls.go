@@ -8,7 +8,7 @@ import (
 	"stevedore/canvas/draw"
 )
 
-const controlMargin = 16
+const controlMargin = 10
 
 // zoomButton is one part of the zoom control. The one without an icon shows the zoom.
 type zoomButton struct {

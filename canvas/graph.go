@@ -10,8 +10,21 @@ import (
 
 // Graph is everything a Board shows.
 type Graph struct {
-	Cards []Card
-	Wires []Wire
+	Cards  []Card
+	Wires  []Wire
+	Groups []Group
+}
+
+// Group is some cards that get an outline around them.
+type Group struct {
+	Label string
+	Cards []string
+}
+
+// Highlight is a path through the graph. While there is one, everything else is dimmed.
+type Highlight struct {
+	Cards map[string]string // by id, each with a few words to show under it
+	Wires map[Link]bool
 }
 
 // Card is one node.
@@ -30,7 +43,13 @@ type Card struct {
 	Status string // the state in words
 	Detail string // at the right of the status, such as a duration
 
-	Problems   int
+	// Share, from 0 to 1, is drawn as a bar over the status.
+	Share float32
+
+	// Problems and Warnings are counted on badges. Alert is a badge of a few words.
+	Problems, Warnings int
+	Alert              string
+
 	Disabled   bool
 	Breakpoint bool
 
@@ -39,6 +58,9 @@ type Card struct {
 	Exits   []Port // outputs on the bottom edge, hidden until they are wired or the card is pointed at
 
 	lines []string // of a note
+	// name is the title as it was last wrapped for a compact card, at the width nameWidth.
+	name      []string
+	nameWidth float32
 }
 
 // State picks the mark in front of a card's status.
@@ -52,6 +74,7 @@ const (
 	Paused
 	Succeeded
 	Warned
+	Incomplete
 	Failed
 	Skipped
 )

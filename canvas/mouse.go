@@ -16,6 +16,7 @@ type mouse struct {
 	hovered  string  // the card under the pointer
 	onOutput bool    // the pointer is on a port from which a wire can be dragged
 	tip      string
+	pressed  [2]string // the cards under the last two presses
 }
 
 // MouseDown selects, and decides what a drag would do: Fyne's drag events carry no button.
@@ -25,6 +26,10 @@ func (m *mouse) MouseDown(e *desktop.MouseEvent) {
 	m.gesture = nil
 	b.fitted = false
 	m.showTip(draw.Rect{}, "")
+	m.pressed = [2]string{m.pressed[1], ""}
+	if card := b.cardAt(at, 0); card != nil {
+		m.pressed[1] = card.ID
+	}
 	switch {
 	case e.Button == desktop.MouseButtonTertiary || e.Modifier&fyne.KeyModifierAlt != 0:
 		m.gesture = &panGesture{board: b, grip: at.Subtract(b.view.origin)}
@@ -66,6 +71,17 @@ func (m *mouse) selectAt(at fyne.Position, extend bool) {
 		b.userSelect(Selection{Cards: append(cards, card.ID)})
 	case !b.selected(card.ID):
 		b.userSelect(Selection{Cards: []string{card.ID}})
+	}
+}
+
+// DoubleTapped implements fyne.DoubleTappable.
+func (m *mouse) DoubleTapped(e *fyne.PointEvent) {
+	b := m.board
+	card := b.cardAt(e.Position, 0)
+	isOnControl := slices.ContainsFunc(b.zoomButtons(), func(button zoomButton) bool { return button.area.Contains(e.Position) })
+	// Fyne also counts quick clicks on two different cards as a double click.
+	if card != nil && card.ID == m.pressed[0] && card.ID == m.pressed[1] && !isOnControl && b.OnOpen != nil {
+		b.OnOpen(card.ID)
 	}
 }
 
@@ -137,7 +153,7 @@ func (m *mouse) tipAt(p fyne.Position) (draw.Rect, string) {
 		}
 	}
 	if card := b.cardAt(p, 0); card != nil && !m.onOutput {
-		return b.view.rect(card.bounds()).Inset(-14), card.Tip // clear of the names of its exits
+		return b.view.cardRect(card).Inset(-14), card.Tip // clear of the names of its exits
 	}
 	return draw.Rect{}, ""
 }

@@ -84,6 +84,8 @@ func (g *moveGesture) apply() map[string]fyne.Position {
 			moved[id] = card.Position
 		}
 	}
+
+	g.board.placeOutlines()
 	return moved
 }
 

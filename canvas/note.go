@@ -33,7 +33,7 @@ func (p painter) paintNote(pen *draw.Pen, note *Card) {
 	}
 
 	pen.Frame(r, draw.Tint(draw.Amber), outline, 1, 6*zoom)
-	if !p.view.detailed() {
+	if !p.view.hasPorts() {
 		return
 	}
 

@@ -31,15 +31,38 @@ type painter struct {
 	*scene
 	hovered string // the card under the pointer
 	wiring  bool   // a new wire is being dragged
+	// crowded says that too many cards are in view for their names to be drawn quickly.
+	crowded bool
 }
 
-// paintGraph draws what is in view, from the bottom up: notes, wires, cards, and the wires' labels.
+// paintGraph draws what is in view, from the bottom up: outlines, notes, wires, cards, and the wires' labels.
 func (p painter) paintGraph(pen *draw.Pen) {
 	inView := pen.Area().Inset(-64) // port names and labels reach past what they belong to
+	var cards, notes []*Card
 	for i := range p.graph.Cards {
-		if note := &p.graph.Cards[i]; note.Note && p.view.rect(note.bounds()).Overlaps(inView) {
-			p.paintNote(pen, note)
+		switch card := &p.graph.Cards[i]; {
+		case !p.view.rect(card.bounds()).Overlaps(inView):
+		case card.Note:
+			notes = append(notes, card)
+		default:
+			cards = append(cards, card)
 		}
+	}
+
+	const mostNamed = 100
+	p.crowded = len(cards) > mostNamed && !p.view.hasPorts()
+	if !p.crowded {
+		for _, o := range p.outlines {
+			p.paintOutline(pen, o)
+		}
+	}
+	if p.view.hasPorts() {
+		for _, o := range p.outlines {
+			p.paintOutlineLabel(pen, o)
+		}
+	}
+	for _, note := range notes {
+		p.paintNote(pen, note)
 	}
 
 	var labels []func()
@@ -49,16 +72,14 @@ func (p painter) paintGraph(pen *draw.Pen) {
 		}
 		if curve, ok := p.path(wire); ok && curve.Bounds().Overlaps(inView) {
 			p.paintWire(pen, wire, curve)
-			if wire.Label != "" && p.view.detailed() {
+			if wire.Label != "" && p.view.hasPorts() {
 				labels = append(labels, func() { p.paintWireLabel(pen, wire, curve.At(0.5)) })
 			}
 		}
 	}
 
-	for i := range p.graph.Cards {
-		if card := &p.graph.Cards[i]; !card.Note && p.view.rect(card.bounds()).Overlaps(inView) {
-			p.paintCard(pen, card)
-		}
+	for _, card := range cards {
+		p.paintCard(pen, card)
 	}
 
 	for _, paintLabel := range labels {
@@ -114,11 +135,14 @@ func (p painter) paintWire(pen *draw.Pen, wire Wire, curve draw.Curve) {
 	case p.selection.Link != nil && *p.selection.Link == wire.Link, p.dropTarget != nil && *p.dropTarget == wire.Link:
 		pen.Curve(curve, draw.Stroke{Color: draw.Fade(draw.Blue, 0.2), Width: 5 * stroke.Width})
 		stroke.Color = draw.Blue
-	case wire.Disabled:
+	case p.highlight.Wires[wire.Link]:
+		stroke.Color = draw.Teal
+		stroke.Width *= 1.6
+	case wire.Disabled || len(p.highlight.Cards) > 0:
 		stroke.Color = draw.BorderStrong
 	}
 
-	if p.view.detailed() {
+	if p.view.hasPorts() {
 		pen.Curve(curve, stroke)
 	} else {
 		pen.Line(curve[0], curve[3], stroke.Color)
@@ -126,7 +150,7 @@ func (p painter) paintWire(pen *draw.Pen, wire Wire, curve draw.Curve) {
 }
 
 func (p painter) paintWireLabel(pen *draw.Pen, wire Wire, at fyne.Position) {
-	font := draw.Heading.In(draw.Muted).Scaled(max(p.view.zoom(), 0.8))
+	font := draw.Heading.In(draw.Muted).Scaled(max(p.view.zoom(), 0.85))
 	fill := draw.Surface
 	outline := draw.Border
 	if wire.Style == Alert {

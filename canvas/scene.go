@@ -15,13 +15,16 @@ type scene struct {
 	cards map[string]*Card
 	wired map[End]bool // the outputs that have a wire
 
+	outlines  []outline
+	highlight Highlight
+
 	selection     Selection
 	selectedCards map[string]bool
 	dropTarget    *Link // the wire that what is being dragged would go into
 }
 
 func (s *scene) setGraph(g Graph) {
-	s.graph = Graph{Cards: slices.Clone(g.Cards), Wires: slices.Clone(g.Wires)}
+	s.graph = Graph{Cards: slices.Clone(g.Cards), Wires: slices.Clone(g.Wires), Groups: g.Groups}
 	s.cards = make(map[string]*Card, len(g.Cards))
 	s.wired = make(map[End]bool, len(g.Wires))
 	for i := range s.graph.Cards {
@@ -35,6 +38,7 @@ func (s *scene) setGraph(g Graph) {
 	for _, wire := range g.Wires {
 		s.wired[wire.From] = true
 	}
+	s.placeOutlines()
 }
 
 func (s *scene) setSelection(selection Selection) {
@@ -46,6 +50,12 @@ func (s *scene) setSelection(selection Selection) {
 }
 
 func (s *scene) selected(id string) bool { return s.selectedCards[id] }
+
+// dimmed tells whether a path is lit, and the card is not on it.
+func (s *scene) dimmed(id string) bool {
+	_, lit := s.highlight.Cards[id]
+	return len(s.highlight.Cards) > 0 && !lit
+}
 
 // path is where a wire runs on the screen.
 func (s *scene) path(w Wire) (curve draw.Curve, ok bool) {
@@ -69,7 +79,7 @@ func (s *scene) path(w Wire) (curve draw.Curve, ok bool) {
 	case w.Style == Dashed:
 		end.X -= 2
 	case w.Style == Alert:
-		end.X -= 7 // the arrowhead stops at the port'port rim
+		end.X -= 7 // the arrowhead stops at the port's rim
 	}
 
 	return s.view.curve(curveFrom(start, end)), true
@@ -79,7 +89,7 @@ func (s *scene) path(w Wire) (curve draw.Curve, ok bool) {
 func (s *scene) cardAt(p fyne.Position, margin float32) (note *Card) {
 	for i := range slices.Backward(s.graph.Cards) {
 		switch card := &s.graph.Cards[i]; {
-		case !s.view.rect(card.bounds()).Inset(-margin).Contains(p):
+		case !s.view.cardRect(card).Inset(-margin).Contains(p):
 		case !card.Note:
 			return card
 		case note == nil:
@@ -103,7 +113,7 @@ func (s *scene) nearestPort(card *Card, p fyne.Position, input bool) (nearest pl
 
 func (s *scene) outputAt(p fyne.Position) (placedPort, bool) {
 	card := s.cardAt(p, portReach)
-	if card == nil || !s.view.detailed() {
+	if card == nil || !s.view.hasPorts() {
 		return placedPort{}, false
 	}
 	nearest, distance := s.nearestPort(card, p, false)

@@ -19,8 +19,33 @@ type view struct {
 
 func (v view) zoom() float32 { return zoomLevels[v.level] }
 
-// detailed is false when text would be too small to read, and cards become plain boxes.
-func (v view) detailed() bool { return v.zoom() >= 0.5 }
+// compact is true where a whole card's text would be too small to read, so a card shows little but its name.
+func (v view) compact() bool { return v.zoom() < 0.8 }
+
+// hasPorts is false where ports would be too small to hit. Wires are then straight, and have no labels.
+func (v view) hasPorts() bool { return v.zoom() >= 0.5 }
+
+// spread is how far, in graph coordinates, the smallest cards reach into the gaps beside them, to make room for their names.
+func (v view) spread() float32 {
+	switch {
+	case v.zoom() < 0.25:
+		return 26
+	case v.zoom() < 0.35:
+		return 14
+	}
+	return 0
+}
+
+// cardRect is where a card is drawn.
+func (v view) cardRect(card *Card) draw.Rect {
+	r := card.bounds()
+	if card.Note {
+		return v.rect(r)
+	}
+
+	across, down := v.spread(), 0.6*v.spread()
+	return v.rect(draw.Rect{X: r.X - across, Y: r.Y - down, W: r.W + 2*across, H: r.H + 2*down})
+}
 
 func (v view) point(p fyne.Position) fyne.Position {
 	return fyne.NewPos(draw.Round(p.X*v.zoom()), draw.Round(p.Y*v.zoom())).Add(v.origin)
@@ -64,12 +89,11 @@ func (b *Board) ResetZoom() { b.Zoom(actualSize - b.view.level) }
 // Fit shows the whole graph, at 100% if there is room. It stays fitted as the board is resized,
 // until the user moves something.
 func (b *Board) Fit() {
-	const margin = 20
-	all := b.graph.extent()
+	const margin = 6
+	all := b.graph.extent().Inset(-outlineTop)
 	room := draw.Fill(b.Size()).Inset(margin)
-	if !b.Static { // the controls and a banner float over the edges
-		room.Y += 36
-		room.H -= 72
+	if !b.Static { // the controls float over the bottom edge
+		room.H -= controlMargin + 26
 	}
 
 	b.view.level = actualSize

@@ -109,6 +109,7 @@ func (c *browserController) addReaderAt(table starters.Table, at fyne.Position) 
 func (c *browserController) startCopying() {
 	showBrowser := func() {
 		c.frame.setWelcome(false)
+		c.panes.left.show()
 		c.frame.sidebar.ShowDatabases()
 		c.toast.Info("Open a connection at the left, and tick the tables to copy.")
 	}

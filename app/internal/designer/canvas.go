@@ -11,6 +11,7 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
 	"stevedore/canvas/draw"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 )
@@ -48,9 +49,14 @@ func position(at fyne.Position) edit.Position { return edit.Position{float64(at.
 func (c *canvasController) showGraph() {
 	g := diagram.Graph(c.docs.Script(), c.toolbox.Components)
 	diagram.MarkDesign(g, c.checks.Design)
+	problems := c.checks.Design.Problems
 	if run := c.runs.Shown; run != nil {
 		diagram.MarkRun(g, run.State)
+		problems = slices.Concat(problems, run.Warnings())
 	}
+
+	names := c.names()
+	diagram.MarkProblems(g, problems, func(p runreport.Problem) string { return kit.Sentence(names.Describe(p).String()) })
 	for i := range g.Cards {
 		g.Cards[i].Breakpoint = c.docs.Current.Breakpoints[g.Cards[i].ID]
 	}

@@ -12,12 +12,12 @@ type designController struct {
 	code   *codeController
 }
 
-func newDesignController(s *shared, canvas *canvasController, code *codeController) *designController {
-	c := &designController{shared: s, canvas: canvas, code: code}
+func newDesignController(s *shared, inspector *inspectorController) *designController {
+	c := &designController{shared: s, canvas: inspector.canvas, code: inspector.code}
 	s.panels.Schema.OnRefresh = c.validate
-	s.panels.Variables.OnEdit = code.editVariables
+	s.panels.Variables.OnEdit = s.panes.right.before(c.code.editVariables)
 	s.panels.Problems.OnValidate = c.validate
-	s.panels.Problems.OnPick = code.goToProblem
+	s.panels.Problems.OnPick = inspector.goTo
 	return c
 }
 
@@ -49,10 +49,11 @@ func (c *designController) showSchema() {
 		c.panels.Schema.ShowEmpty("Finding the columns…")
 		return
 	}
+	design.Unknown = c.names().Reword(node.ID, design.Unknown)
 	c.panels.Schema.Show(c.title(node.ID), design, c.specOf(node), c.outletsOf(node))
 }
 
-func (c *designController) showProblems() { c.panels.ShowProblems(c.checks.Design.Problems, c.title) }
+func (c *designController) showProblems() { c.panels.ShowProblems(c.checks.Design.Problems, c.names()) }
 
 // showVariables shows the values in the shown run or, if there is none, those with which a run would start.
 func (c *designController) showVariables() {

@@ -12,12 +12,11 @@ import (
 	"cmp"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
 
 	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/views/frame"
-	"stevedore/app/internal/views/inspector"
-	"stevedore/app/internal/views/panels"
 	"stevedore/app/internal/widgets/kit"
 )
 
@@ -32,18 +31,22 @@ const (
 type designer struct {
 	*shared
 
-	canvas    *canvasController
-	code      *codeController
-	frame     *frameController
-	inspector *inspectorController
-	design    *designController
-	preview   *previewController
-	results   *resultsController
-	errorData *errorDataController
-	browser   *browserController
-	projects  *projectController
-	recovery  *recoveryController
-	keyboard  *keyboardController
+	canvas      *canvasController
+	code        *codeController
+	frame       *frameController
+	inspector   *inspectorController
+	design      *designController
+	preview     *previewController
+	results     *resultsController
+	errorData   *errorDataController
+	browser     *browserController
+	projects    *projectController
+	recovery    *recoveryController
+	banner      *bannerController
+	lineage     *lineageController
+	errorLinks  *errorLinkController
+	preferences *preferencesController
+	keyboard    *keyboardController
 }
 
 // Fill puts a designer for an open project in a window, and sizes the window. The designer closes the project.
@@ -69,37 +72,40 @@ func Fill(window fyne.Window, p *project.Project, store *prefs.Store) (checking 
 func newDesigner(s *shared) *designer {
 	d := &designer{shared: s}
 	menus := &menuBar{shared: s} // the header needs its titles now, and its commands only when a menu opens
-	preferences := newPreferencesController(s)
-	sidebar := frame.NewSidebar(s.toolbox.Components.Specs())
+	d.preferences = newPreferencesController(s)
+	sidebar := frame.NewSidebar(s.toolbox.Components.Specs(), &s.prefs.Layout.Scripts)
 
 	d.canvas = newCanvasController(s, d.showSelection)
 	d.code = newCodeController(s, d.canvas)
 	d.frame = newFrameController(s, d.code, sidebar, menus.headerMenus())
-	d.inspector = newInspectorController(s, d.canvas, d.code, sidebar.Palette)
-	links := newLinkController(s, d.canvas, d.code, sidebar.Palette)
 	answers := &answerController{shared: s, canvas: d.canvas, code: d.code}
+	d.inspector = newInspectorController(s, answers, sidebar.Palette)
+	links := newLinkController(s, d.canvas, d.code, sidebar.Palette)
+	d.errorLinks = newErrorLinkController(s, answers)
 	scripts := newScriptController(s, d.code, d.frame)
 	runner := newRunController(s, d.code, d.frame, scripts)
 
 	// The controllers of the panels under the canvas.
-	d.design = newDesignController(s, d.canvas, d.code)
+	d.design = newDesignController(s, d.inspector)
 	d.preview = newPreviewController(s, d.canvas, d.code, answers)
-	d.results = newResultsController(s, d.canvas, runner, answers)
+	d.results = newResultsController(s, runner)
+	d.banner = newBannerController(s, d.results, d.inspector)
+	d.lineage = newLineageController(s, d.canvas, d.code)
 	d.errorData = newErrorDataController(s, runner)
 
 	d.browser = newBrowserController(s, links, d.frame, scripts)
-	d.projects = newProjectController(s, d.code, d.frame, scripts, preferences)
+	d.projects = newProjectController(s, d.code, d.frame, scripts, d.preferences)
 	d.recovery = &recoveryController{shared: s, frame: d.frame, scripts: scripts, projects: d.projects}
 	start := newStartController(s, runner, d.recovery)
 
 	d.keyboard = &keyboardController{
 		shared: s, canvas: d.canvas, code: d.code, links: links, frame: d.frame, inspector: d.inspector, scripts: scripts,
-		menus: menus.menus(),
+		lineage: d.lineage, menus: menus.menus(),
 	}
 	*menus = menuBar{
 		shared: s, canvas: d.canvas, code: d.code, links: links, frame: d.frame, inspector: d.inspector, scripts: scripts,
 		runner: runner, design: d.design, results: d.results, browser: d.browser, projects: d.projects, start: start,
-		preferences: preferences, keyboard: d.keyboard,
+		preferences: d.preferences, lineage: d.lineage, keyboard: d.keyboard,
 	}
 	d.canvas.board.OnMenu = menus.showCanvasMenu
 	d.frame.header.Find.OnTap = d.keyboard.findAnything
@@ -107,15 +113,18 @@ func newDesigner(s *shared) *designer {
 }
 
 func (d *designer) layout() fyne.CanvasObject {
-	sizes := &d.prefs.Layout
-	sizes.Sidebar = cmp.Or(sizes.Sidebar, frame.SidebarWidth)
-	sizes.Inspector = cmp.Or(sizes.Inspector, inspector.Width)
-	sizes.Panels = cmp.Or(sizes.Panels, panels.Height)
-
 	editor := d.code.editorArea
-	editor.Objects = append(editor.Objects, d.results.banner, d.results.followUpLayer, d.toast)
-	middle := kit.Split(kit.Bottom, &sizes.Panels, d.panels.Container, kit.Column(0, d.frame.tabs.Drawing, kit.Grow(editor)))
-	right := kit.Split(kit.Right, &sizes.Inspector, d.inspector.view.Container, middle)
-	body := kit.Split(kit.Left, &sizes.Sidebar, d.frame.sidebar.CanvasObject, right)
+	editor.Objects = append(editor.Objects, d.toast)
+	canvasArea := kit.Column(0,
+		d.frame.tabs.Drawing, d.banner.view.Container, kit.Grow(editor), d.errorLinks.notice.Container, d.lineage.notice.Container)
+	// Fyne misses a change of height when something further down has changed in the same frame.
+	layOut := func() { canvasArea.Layout.Layout(canvasArea.Objects, canvasArea.Size()) }
+	d.banner.view.OnResize = layOut
+	d.errorLinks.notice.OnResize = layOut
+	d.lineage.notice.OnResize = layOut
+
+	middle := d.panes.bottom.dock(d.panels.Container, container.NewClip(canvasArea))
+	right := d.panes.right.dock(d.inspector.view.Container, middle)
+	body := d.panes.left.dock(d.frame.sidebar.CanvasObject, right)
 	return kit.WithTips(kit.Sized(minWidth, minHeight, d.frame.around(body)), d.frame.sidebar.Palette.DragImage)
 }

@@ -29,6 +29,8 @@ func newFormContext(c *inspectorController, id string) form.Context {
 		Files:       formFiles{c.shared},
 		Sources:     formSources{c.shared},
 		Tables:      formTables{c.shared, c, node},
+		Proposals:   func(property string) []string { return c.checks.Design.Nodes[id].Proposals[property] },
+		Reword:      func(text string) string { return c.docs.Project.Names(c.docs.Script()).Reword(id, text) },
 	}
 }
 

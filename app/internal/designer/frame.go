@@ -6,13 +6,17 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"github.com/dustin/go-humanize"
 
 	"stevedore/app/internal/session/checks"
 	"stevedore/app/internal/session/project"
+	"stevedore/app/internal/session/runs"
+	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/views/frame"
 	"stevedore/app/internal/views/welcome"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
+	"stevedore/projectstore"
 )
 
 // frameController shows what surrounds the editor: the header, the sidebar, the tabs, the status bar and the welcome view.
@@ -32,11 +36,12 @@ type frameController struct {
 	workbench *fyne.Container
 }
 
-func newFrameController(s *shared, code *codeController, sidebar *frame.Sidebar, menus []frame.Menu) *frameController {
+func newFrameController(s *shared, code *codeController, sidebar *frame.Sidebar, menus []kit.Menu) *frameController {
 	c := &frameController{
 		shared: s, code: code, sidebar: sidebar, tabs: frame.NewScriptTabs(), status: frame.NewStatusBar(), welcome: welcome.New(),
 	}
 	c.header = frame.NewHeader(menus, c.chooseEnvironment)
+	c.tabs.Toggles = s.panes.toggles()
 	c.header.View.OnPick = func(int) { code.toggle() }
 	c.header.Undo.OnTap = code.afterApplying(s.docs.Undo)
 	c.header.Redo.OnTap = code.afterApplying(s.docs.Redo)
@@ -130,15 +135,26 @@ func (c *frameController) showLists() {
 	c.tabs.Set(c.scriptEntries(c.docs.Tabs()))
 }
 
-func (c *frameController) scriptEntries(scripts []*project.Document) []frame.Entry {
-	entries := make([]frame.Entry, len(scripts))
+func (c *frameController) scriptEntries(scripts []*project.Document) []frame.Script {
+	entries := make([]frame.Script, len(scripts))
 	for i, document := range scripts {
-		entries[i] = frame.Entry{Name: document.Name(), Current: document == c.docs.Current}
-		if document.Dirty() {
-			entries[i].Note = "edited"
+		entries[i] = frame.Script{
+			Name: document.Name(), Folder: document.Script().Folder, Current: document == c.docs.Current, Edited: document.Dirty(),
+		}
+		if result, hasRun := c.lastResults.ByScript[document.Name()]; hasRun {
+			entries[i].Result = describeResult(result)
 		}
 	}
 	return entries
+}
+
+func describeResult(result runs.Result) frame.Indicator {
+	outcome := diagram.OutcomeOf(projectstore.Ordinary, result.Report)
+	text := outcome.Word + " on " + kit.Timestamp(result.Started) + "."
+	if result.Rejected > 0 {
+		text += " " + humanize.Comma(result.Rejected) + " rejected, " + humanize.Comma(result.OpenRejects) + " still open."
+	}
+	return frame.Indicator{Icon: outcome.Icon, Color: outcome.Color, Text: text}
 }
 
 func (c *frameController) showStatus() {

@@ -34,6 +34,7 @@ type inspectorController struct {
 	*shared
 	canvas  *canvasController
 	code    *codeController
+	answers *answerController
 	palette *frame.Palette
 	view    *inspector.Inspector
 
@@ -43,10 +44,13 @@ type inspectorController struct {
 	onDesign func()
 }
 
-func newInspectorController(s *shared, canvas *canvasController, code *codeController, palette *frame.Palette) *inspectorController {
-	c := &inspectorController{shared: s, canvas: canvas, code: code, palette: palette, view: inspector.New()}
+func newInspectorController(s *shared, answers *answerController, palette *frame.Palette) *inspectorController {
+	c := &inspectorController{
+		shared: s, canvas: answers.canvas, code: answers.code, answers: answers, palette: palette, view: inspector.New(),
+	}
+	c.canvas.board.OnOpen = func(string) { c.open() }
 	c.view.OnEdit = c.apply
-	c.view.OnBreakpoint = canvas.setBreakpoint
+	c.view.OnBreakpoint = c.canvas.setBreakpoint
 	c.view.OnHelp = c.showReference
 	c.view.OnChangeID = c.changeID
 	return c
@@ -109,6 +113,32 @@ func (c *inspectorController) unfocus() {
 	}
 }
 
+// open edits the selection: a Mapper in the mapping editor, and anything else in the inspector.
+func (c *inspectorController) open() {
+	if node := c.canvas.selectedNode(); node != nil {
+		properties := c.specOf(node).Properties
+		if i := slices.IndexFunc(properties, func(p components.Property) bool { return p.Kind == components.Mapping }); i >= 0 {
+			newFormContext(c, node.ID).Tables.EditMapping(properties[i])
+			return
+		}
+	}
+	c.focus()
+}
+
+func (c *inspectorController) focus() {
+	c.panes.right.show()
+	c.view.Focus()
+}
+
+// goTo shows the field that a problem is about, in whichever view is open.
+func (c *inspectorController) goTo(p runreport.Problem) {
+	c.code.goToProblem(p)
+	if !c.code.visible() {
+		c.panes.right.show()
+		c.view.GoTo(p.Property, p.Item)
+	}
+}
+
 // showProblems puts the problems of the selected node, or of the script itself, beside their fields.
 func (c *inspectorController) showProblems() {
 	selection := c.canvas.board.Selection()
@@ -125,7 +155,11 @@ func (c *inspectorController) problemsOf(id string) (problems []form.Problem) {
 		if p.Node != id {
 			continue
 		}
-		problem := form.Problem{Property: p.Property, Item: p.Item, Text: p.Message, Warning: p.Warning}
+		described := c.names().Describe(p)
+		problem := form.Problem{
+			Property: p.Property, Item: p.Item, Field: described.Field, Text: described.Text, Warning: p.Warning,
+			Place: described.Place, Fixes: c.answers.fixesFor(p),
+		}
 		if exprErr, located := errors.AsType[*expr.Error](p.Err); located {
 			problem.Source = c.expressionAt(p)
 			problem.Span = form.SpanAt(problem.Source, exprErr.Position)
@@ -158,17 +192,21 @@ func (c *inspectorController) showFigures() {
 	node := c.canvas.selectedNode()
 	run := c.runs.Shown
 	if node == nil || run == nil {
-		c.view.SetFigures(nil)
+		c.view.SetFigures(nil, "")
 		return
 	}
 
 	report, found := run.Nodes[node.ID]
 	if !found || report.Status == runreport.Pending || report.Status == runreport.Skipped {
-		c.view.SetFigures(nil)
+		c.view.SetFigures(nil, "")
 		return
 	}
 
-	c.view.SetFigures(figuresOf(report, c.specOf(node), run.IsRehearsal()))
+	timing := ""
+	if report.Status != runreport.Running && report.BusySeconds > 0 {
+		timing = diagram.DescribeTime(report)
+	}
+	c.view.SetFigures(figuresOf(report, c.specOf(node), run.IsRehearsal()), timing)
 }
 
 func figuresOf(node runreport.NodeReport, spec *components.Spec, rehearsed bool) []inspector.Figure {
@@ -241,5 +279,5 @@ func (c *inspectorController) changeID() {
 func (c *inspectorController) addNote(at fyne.Position) {
 	c.docs.Do(edit.AddNote(position(at)))
 	c.canvas.selectCard(edit.NoteID(len(c.docs.Script().Notes) - 1))
-	c.view.Focus()
+	c.focus()
 }

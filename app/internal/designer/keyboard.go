@@ -21,6 +21,7 @@ type keyboardController struct {
 	frame     *frameController
 	inspector *inspectorController
 	scripts   *scriptController
+	lineage   *lineageController
 	menus     []menu
 }
 
@@ -43,6 +44,15 @@ func (c *keyboardController) bind() {
 	add := func(typed, keys string) {
 		window.AddShortcut(shortcutFor(typed), func(fyne.Shortcut) { c.press(keys) })
 	}
+	for i, menu := range c.menus {
+		altKey := &desktop.CustomShortcut{KeyName: fyne.KeyName(menu.title[:1]), Modifier: fyne.KeyModifierAlt}
+		window.AddShortcut(altKey, func(fyne.Shortcut) {
+			if !c.hasOverlay() {
+				c.frame.header.Menus.Open(i)
+			}
+		})
+	}
+
 	add("Ctrl+Shift+Z", "Ctrl+Y")
 	add("Ctrl+Shift+P", "Ctrl+K")
 	for _, command := range c.commands {
@@ -82,10 +92,12 @@ func (c *keyboardController) typedKey(e *fyne.KeyEvent) {
 		dialog.HandleKey(e)
 	case e.Name == fyne.KeyEscape && window.Focused() != nil && !c.code.visible():
 		window.Unfocus()
+	case e.Name == fyne.KeyEscape && c.lineage.notice.Visible():
+		c.lineage.clear()
 	case isArrow && onCanvas:
 		c.canvas.selectTowards(direction)
 	case isEnter && onCanvas:
-		c.inspector.view.Focus()
+		c.inspector.focus()
 	case e.Name == fyne.KeyBackspace:
 		c.press("Delete")
 	default:
@@ -135,7 +147,8 @@ func (c *keyboardController) findAnything() {
 		}
 	}
 
-	kit.ShowPicker(c.window.Canvas(), "Find a command, a component, or something in the project", items)
+	items = append(items, c.lineage.columnItems()...)
+	kit.ShowPicker(c.window.Canvas(), "Find a command, a component, a script or a column", items)
 }
 
 // placeItems are the places to go to: the script's nodes, the other scripts, and the panels.
@@ -152,14 +165,16 @@ func (c *keyboardController) placeItems() (items []kit.PickerItem) {
 	for _, document := range c.docs.Project.Documents {
 		if document != c.docs.Current {
 			items = append(items, kit.PickerItem{
-				Icon: "script", Color: draw.Blue, Label: document.Name(), Hint: "Script", Action: func() { c.scripts.openTab(document) },
+				Icon: "script", Color: draw.Blue, Label: document.Name(), Detail: document.Script().Folder, Hint: "Script",
+				Action: func() { c.scripts.openTab(document) },
 			})
 		}
 	}
 
 	for _, title := range c.panels.Titles() {
 		items = append(items, kit.PickerItem{
-			Icon: "eye", Color: draw.Muted, Label: "Show " + title, Hint: "Panel", Action: func() { c.panels.OpenTitled(title) },
+			Icon: "eye", Color: draw.Muted, Label: "Show " + title, Hint: "Panel",
+			Action: c.panes.bottom.before(func() { c.panels.OpenTitled(title) }),
 		})
 	}
 
@@ -172,6 +187,8 @@ func (c *keyboardController) showShortcuts() {
 	}
 	rows := [][]kit.Cell{
 		row("Arrows", "Select the next component", "Canvas"),
+		row("Alt+F, E, V, S, H", "Open a menu", "Menu bar"),
+		row("Letters", "Go to the item that starts with them", "Menus and lists"),
 		row("Tab, Shift+Tab", "Go to the next field, or the one before", "Forms"),
 		row("Down", "Open a field's list, or its file chooser", "Forms"),
 		row("Escape", "Go back to the canvas", "Forms"),

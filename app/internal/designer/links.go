@@ -148,7 +148,7 @@ func (c *linkController) insertCard(id string, at fyne.Position, into canvas.Lin
 
 func (c *linkController) checkLink(l canvas.Link) error {
 	if err := plan.CanLink(c.toolbox.Components, c.docs.Script(), diagram.Link(l)); err != nil {
-		return errors.New(kit.Sentence(err.Error()))
+		return errors.New(c.sentence(err))
 	}
 	return nil
 }
@@ -159,6 +159,7 @@ func (c *linkController) link(l canvas.Link) {
 		return
 	}
 	c.docs.Do(edit.PutLink(diagram.Link(l)))
+	c.checks.Check() // nobody is typing, so there is nothing to wait for
 }
 
 func (c *linkController) carriesRows(l canvas.Link) bool {
@@ -168,7 +169,7 @@ func (c *linkController) carriesRows(l canvas.Link) bool {
 func componentItem(spec *components.Spec, action func()) kit.PickerItem {
 	return kit.PickerItem{
 		Icon: spec.Icon, Color: diagram.Accent(spec.Category), Label: spec.Title, Detail: spec.Summary, Hint: string(spec.Category),
-		Action: action,
+		Keywords: spec.Keywords, Action: action,
 	}
 }
 

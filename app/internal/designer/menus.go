@@ -4,7 +4,6 @@ import (
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/session/prefs"
-	"stevedore/app/internal/views/frame"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
@@ -41,6 +40,7 @@ type menuBar struct {
 	start       *startController
 	preferences *preferencesController
 	keyboard    *keyboardController
+	lineage     *lineageController
 }
 
 func (m *menuBar) menus() []menu {
@@ -48,9 +48,9 @@ func (m *menuBar) menus() []menu {
 }
 
 // headerMenus are the menus as the header takes them.
-func (m *menuBar) headerMenus() (menus []frame.Menu) {
+func (m *menuBar) headerMenus() (menus []kit.Menu) {
 	for _, menu := range m.menus() {
-		menus = append(menus, frame.Menu{Title: menu.title, Items: func() []kit.MenuItem {
+		menus = append(menus, kit.Menu{Title: menu.title, Items: func() []kit.MenuItem {
 			items := menuItems(menu.commands())
 			for i := range items {
 				items[i].Checked = items[i].Label == themeLabels[m.prefs.Theme]
@@ -131,7 +131,7 @@ func (m *menuBar) editMenu() []command {
 		command{label: "Select all", keys: "Ctrl+A", run: m.canvas.selectAll},
 	)
 
-	find := command{label: "Find a component", keys: "Ctrl+F", run: m.frame.sidebar.FindComponent}
+	find := command{label: "Find a component", keys: "Ctrl+F", run: m.panes.left.before(m.frame.sidebar.FindComponent)}
 	if m.code.visible() {
 		find = command{label: "Find in the code", keys: "Ctrl+F", run: m.code.view.Search}
 	}
@@ -173,8 +173,8 @@ func (m *menuBar) nodeCommands() []command {
 	}
 
 	return unless(node == nil, []command{
-		{label: "Edit properties", keys: "Enter", run: m.inspector.view.Focus},
-		{label: "Rename", keys: "F2", run: m.inspector.view.FocusName},
+		{label: "Edit properties", keys: "Enter", run: m.inspector.focus},
+		{label: "Rename", keys: "F2", run: m.panes.right.before(m.inspector.view.FocusName)},
 		{label: "Change the id…", run: m.inspector.changeID},
 		{label: "Link to…", keys: "Ctrl+L", run: m.links.askLink},
 		{label: "Select a link…", run: m.links.askSelectLink},
@@ -209,8 +209,9 @@ func (m *menuBar) viewMenu() []command {
 
 	views := []command{
 		{label: "Find anything…", keys: "Ctrl+K", run: m.keyboard.findAnything},
-		{label: "Database browser", keys: "Ctrl+B", run: m.frame.sidebar.ShowDatabases, disabled: welcomeShown},
+		{label: "Database browser", keys: "Ctrl+B", run: m.panes.left.before(m.frame.sidebar.ShowDatabases), disabled: welcomeShown},
 		{label: otherView, keys: "Ctrl+E", run: m.code.toggle, disabled: welcomeShown},
+		{label: "Clear the column's path", run: m.lineage.clear, disabled: m.lineage.column == ""},
 	}
 	tabs := unless(len(m.docs.Tabs()) < 2, []command{
 		{label: "Next tab", keys: "Ctrl+PageDown", run: func() { m.scripts.openTab(m.docs.TabAt(1)) }},
@@ -230,25 +231,27 @@ func (m *menuBar) viewMenu() []command {
 		themes = append(themes, command{label: themeLabels[theme], run: func() { m.preferences.chooseTheme(theme) }})
 	}
 
-	return sections(views, tabs, unless(welcomeShown || m.code.visible(), sections(zoom, layout)), themes)
+	return sections(views, unless(welcomeShown, m.panes.commands()), tabs,
+		unless(welcomeShown || m.code.visible(), sections(zoom, layout)), themes)
 }
 
 func (m *menuBar) scriptMenu() []command {
 	running := m.runs.Active()
-	busy := running && !m.runs.IsPaused()
+	isEmpty := !running && len(m.docs.Script().Nodes) == 0 && !m.code.text.Unapplied()
+	cannotRun := isEmpty || running && !m.runs.IsPaused()
 	start := "Run"
 	if running {
 		start = "Continue"
 	}
 
 	return unless(m.frame.welcome.Visible(), sections([]command{
-		{label: start, keys: "F5", run: m.runner.runOrContinue, disabled: busy},
-		{label: "Step one stage", keys: "F10", run: m.runner.step, disabled: busy},
+		{label: start, keys: "F5", run: m.runner.runOrContinue, disabled: cannotRun},
+		{label: "Step one stage", keys: "F10", run: m.runner.step, disabled: cannotRun},
 		{label: "Cancel the run", keys: "Ctrl+.", run: m.runs.Cancel, disabled: !running},
 		{label: "Validate", keys: "F6", run: m.design.validate},
 	}, []command{
 		{label: "Past runs…", keys: "Ctrl+R", run: m.results.chooseRun, disabled: running},
-		{label: "Rehearse", keys: "F7", run: m.runner.rehearse, disabled: running},
+		{label: "Rehearse", keys: "F7", run: m.runner.rehearse, disabled: running || isEmpty},
 		{label: "Resume the run…", run: m.runner.resume, disabled: !m.runs.CanResume()},
 		{label: "Replay the rejects", run: m.runner.replayAll, disabled: !m.runs.CanReplay()},
 		{label: "Receipt…", run: m.results.showReceipt, disabled: !m.runs.HasReceipt()},
@@ -265,6 +268,8 @@ func (m *menuBar) helpMenu() []command {
 		{label: "Component reference…", keys: "F1", run: m.inspector.showReference},
 		{label: "Keyboard shortcuts…", run: m.keyboard.showShortcuts},
 		{label: "Open the samples", run: func() { m.start.openSample("") }, disabled: m.runs.Active()},
+		{},
+		{label: "About Stevedore…", run: func() { m.dialogs().About() }},
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"stevedore/canvas/draw"
 )
 
-// preferencesController applies and saves what the user's preferences hold: the theme, and the recent projects.
+// preferencesController applies and saves what the user's preferences hold: the theme, the recent projects and their tabs.
 type preferencesController struct{ *shared }
 
 func newPreferencesController(s *shared) *preferencesController {
@@ -37,6 +37,13 @@ func (c *preferencesController) applyTheme() {
 func (c *preferencesController) addRecent() {
 	if p := c.docs.Project; !p.IsUntitled() {
 		c.prefs.AddRecent(p.Project.Path())
+		c.save()
+	}
+}
+
+// rememberTabs notes the open tabs, for the next time that the project is opened.
+func (c *preferencesController) rememberTabs() {
+	if p := c.docs.Project; !p.IsUntitled() && c.prefs.SetTabs(p.Project.Path(), c.docs.TabNames()) {
 		c.save()
 	}
 }

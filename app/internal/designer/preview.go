@@ -101,17 +101,17 @@ func (c *previewController) showRows(rows checks.Result[engine.Preview]) {
 	case c.readsFile && len(answers) > 0:
 		c.view.ShowEmpty(kit.AwaitingAnswer)
 		apply := func(answer errcode.Answer) { c.answers.applyToNode(rows.Node, answer) }
-		c.view.Question.Ask(rows.Err.Error(), answerButtons(answers, apply))
+		c.view.Question.Ask(c.sentence(rows.Err), answerButtons(answers, apply))
 	case rows.Err != nil:
-		c.view.ShowEmpty("No preview. " + kit.Sentence(rows.Err.Error()))
+		c.view.ShowEmpty("No preview. " + c.sentence(rows.Err))
 	default:
-		c.view.Show(c.title(rows.Node), rows.Value)
+		c.view.Show(c.title(rows.Node), rows.Value, func(text string) string { return c.names().Reword(rows.Node, text) })
 	}
 }
 
 func (c *previewController) showLines(lines checks.Result[[]string]) {
 	if lines.Err != nil {
-		c.view.ShowLines(nil, "No raw text. "+kit.Sentence(lines.Err.Error()))
+		c.view.ShowLines(nil, "No raw text. "+c.sentence(lines.Err))
 		return
 	}
 	c.view.ShowLines(lines.Value, "The file is empty.")
@@ -119,7 +119,7 @@ func (c *previewController) showLines(lines checks.Result[[]string]) {
 
 func (c *previewController) showProfile(found checks.Result[profile.Profile]) {
 	if found.Err != nil {
-		c.view.Profile.ShowEmpty("No profile. " + kit.Sentence(found.Err.Error()))
+		c.view.Profile.ShowEmpty("No profile. " + c.sentence(found.Err))
 		return
 	}
 	c.view.Profile.Show(found.Value)

@@ -44,7 +44,7 @@ func (c *projectController) show(p *project.Project) {
 	p.SetPasswordPrompt(func(ctx context.Context, connection string) (string, bool) {
 		return dialogs.AskPassword(ctx, window, connection)
 	})
-	c.docs.SetProject(p)
+	c.docs.ReopenProject(p, c.prefs.Tabs[p.Project.Path()])
 	c.preferences.addRecent()
 	c.frame.setWelcome(p.IsUntitled())
 	c.failed("Some scripts cannot be shown, and are left as they are", p.Unreadable)

@@ -26,6 +26,14 @@ func (d *designer) followModels() {
 		d.browser.show() // an environment may put other connections in their places
 		d.checks.Schedule()
 	}
+	d.lastResults.OnChange = func() {
+		d.frame.showLists()
+		d.banner.show()
+	}
+	d.panes.onChange = func() {
+		d.frame.tabs.Refresh()
+		d.preferences.save()
+	}
 	d.projects.onSavedAs = d.showRun
 	d.panels.OnChange = func() { d.preview.refresh(true) }
 }
@@ -46,7 +54,8 @@ func (d *designer) documentsChanged(change documents.Change) {
 	case documents.ProjectOpened:
 		d.checks.SetOnline(false)
 		d.launcher.ForgetAnswers()
-		d.panels.Open(&d.panels.Schema.Tab) // an open Preview would read at the first click
+		d.lastResults.ByScript = nil
+		d.panels.Tabs.Open(&d.panels.Schema.Tab) // an open Preview would read at the first click
 		d.showOpenedScript()
 		d.browser.show()
 	case documents.SettingsChanged:
@@ -85,6 +94,7 @@ func (d *designer) showEdit() {
 
 func (d *designer) showOpenedScript() {
 	d.checks.Clear()
+	d.lineage.clear()
 	d.runs.Clear()
 
 	d.canvas.leaveTab()
@@ -107,6 +117,7 @@ func (d *designer) showScript() {
 	d.frame.showStatus()
 	d.frame.showLists()
 	d.autosave.Schedule()
+	d.preferences.rememberTabs()
 }
 
 // showSelection builds the inspector afresh, and has the panels follow.
@@ -128,6 +139,9 @@ func (d *designer) showDesign() {
 	d.code.showDiagnostics()
 	d.design.showProblems()
 	d.inspector.updateOpenDialog()
+	d.errorLinks.show()
+	d.lineage.show()
+	d.banner.show()
 }
 
 // showRun follows the shown run.
@@ -138,5 +152,6 @@ func (d *designer) showRun() {
 	d.inspector.showFigures()
 	d.design.showVariables()
 	d.results.show()
+	d.banner.show()
 	d.errorData.show()
 }

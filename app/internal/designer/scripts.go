@@ -1,6 +1,10 @@
 package designer
 
 import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,7 +13,9 @@ import (
 	"stevedore/app/internal/session/documents"
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/draw"
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 )
 
 // scriptController opens, closes, adds, renames and deletes the project's scripts.
@@ -36,6 +42,7 @@ func newScriptController(s *shared, code *codeController, frame *frameController
 func (c *scriptController) commands(document *project.Document) []command {
 	return unless(c.runs.Active(), []command{
 		{label: "Rename script…", run: c.code.afterApplying(func() { c.rename(document) })},
+		{label: "Move to a folder…", run: c.code.afterApplying(func() { c.askFolder(document) })},
 		{label: "Duplicate script…", run: c.code.afterApplying(func() { c.addCopy("Duplicate the script", document.Script()) })},
 		{label: "Delete script…", run: func() { c.delete(document) }},
 	})
@@ -119,6 +126,37 @@ func (c *scriptController) rename(document *project.Document) {
 		})
 		return nil
 	})
+}
+
+// askFolder offers the project's folders, and a new one. A folder exists for as long as a script is in it.
+func (c *scriptController) askFolder(document *project.Document) {
+	move := func(folder string) {
+		document.Do(edit.ChangeScript("folder", func(s *script.Script) { s.Folder = folder }))
+		c.docs.Notify(documents.Replaced)
+	}
+	askName := func() {
+		kit.AskText(c.window.Canvas(), "New folder", "Name", "", "Move", func(name string) error {
+			if strings.TrimSpace(name) == "" {
+				return errors.New("a folder needs a name")
+			}
+			move(strings.TrimSpace(name))
+			return nil
+		})
+	}
+	item := func(icon, label string, action func()) kit.PickerItem {
+		return kit.PickerItem{Icon: icon, Color: draw.Blue, Label: label, Action: action}
+	}
+
+	items := []kit.PickerItem{item("plus", "New folder…", askName)}
+	folders := map[string]bool{"": true}
+	for _, other := range c.docs.Project.Documents {
+		folders[other.Script().Folder] = true
+	}
+	delete(folders, document.Script().Folder)
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		items = append(items, item("folder", cmp.Or(folder, "No folder"), func() { move(folder) }))
+	}
+	kit.ShowPicker(c.window.Canvas(), "Move "+document.Name()+" to…", items)
 }
 
 func (c *scriptController) delete(document *project.Document) {

@@ -5,6 +5,7 @@ import (
 
 	"stevedore/app/internal/session/checks"
 	"stevedore/app/internal/session/documents"
+	"stevedore/app/internal/session/labels"
 	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/session/rejects"
 	"stevedore/app/internal/session/runs"
@@ -22,15 +23,17 @@ type shared struct {
 	window  fyne.Window
 	toast   *kit.Toast
 	panels  *panels.Panels
+	panes   *panes
 	toolbox workspace.Toolbox
 
-	prefs    *prefs.Store
-	docs     *documents.Model
-	autosave *documents.Autosave
-	checks   *checks.Model
-	runs     *runs.Model
-	launcher *runs.Launcher
-	rejects  *rejects.Model
+	prefs       *prefs.Store
+	docs        *documents.Model
+	autosave    *documents.Autosave
+	checks      *checks.Model
+	runs        *runs.Model
+	launcher    *runs.Launcher
+	rejects     *rejects.Model
+	lastResults *runs.Results
 }
 
 func newShared(window fyne.Window, toolbox workspace.Toolbox, store *prefs.Store) *shared {
@@ -41,7 +44,10 @@ func newShared(window fyne.Window, toolbox workspace.Toolbox, store *prefs.Store
 	s.launcher = runs.NewLauncher(s.runs, runPrompter{s})
 	s.checks = checks.New(s.docs, s.runs.Active)
 	s.rejects = &rejects.Model{}
+	s.lastResults = &runs.Results{}
 	s.panels = panels.New(s.rejects)
+	s.panes = newPanes(&store.Layout)
+	s.panels.OnOpen = s.panes.bottom.show
 	return s
 }
 
@@ -49,6 +55,7 @@ func (s *shared) dialogs() dialogs.Dialogs {
 	return dialogs.Dialogs{
 		Window:           s.window.Canvas(),
 		Project:          s.docs.Project,
+		Names:            s.names(),
 		OnInfo:           s.toast.Info,
 		OnScriptsChanged: func() { s.docs.Notify(documents.Replaced) },
 	}
@@ -57,7 +64,7 @@ func (s *shared) dialogs() dialogs.Dialogs {
 // failed shows an error, if there is one, and reports whether there was.
 func (s *shared) failed(title string, err error) bool {
 	if err != nil {
-		kit.ShowMessage(s.window.Canvas(), title, kit.Sentence(err.Error()))
+		kit.ShowMessage(s.window.Canvas(), title, s.sentence(err))
 	}
 	return err != nil
 }
@@ -75,10 +82,18 @@ func (s *shared) requireIdle() bool {
 // hasOverlay reports whether a dialog or a menu is open.
 func (s *shared) hasOverlay() bool { return s.window.Canvas().Overlays().Top() != nil }
 
-// title names a node of the current script. One that it lacks, such as a called script's, goes by its id.
-func (s *shared) title(id string) string {
-	return diagram.TitleIn(s.docs.Script(), s.toolbox.Components, id)
+// names are what the window calls the parts of the current script.
+func (s *shared) names() labels.Names {
+	names := s.docs.Project.Names(s.docs.Script())
+	names.IsColumn = s.checks.HasColumn
+	return names
 }
+
+// sentence words an error for the window.
+func (s *shared) sentence(err error) string { return kit.Sentence(s.names().Message(err.Error())) }
+
+// title names a node of the current script, or of one that it calls.
+func (s *shared) title(id string) string { return s.names().Title(id) }
 
 func (s *shared) specOf(node *script.Node) *components.Spec {
 	return diagram.SpecOrUnknown(s.toolbox.Components.Spec(node.Type), node.Type)

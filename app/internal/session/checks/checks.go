@@ -4,13 +4,16 @@ package checks
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/session/documents"
 	"stevedore/app/internal/session/project"
+	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/lineage"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 )
@@ -25,6 +28,8 @@ type Model struct {
 
 	// Design is what the check found. It lags a moment behind the edits.
 	Design engine.Design
+	// Lineage goes with the Design. It is nil until there is one.
+	Lineage *lineage.Graph
 
 	documents *documents.Model
 	running   func() bool
@@ -42,10 +47,23 @@ func New(docs *documents.Model, running func() bool) *Model {
 func (m *Model) SetOnline(online bool) { m.online = online }
 
 // Clear forgets the check, when another script is opened.
-func (m *Model) Clear() { m.Design = engine.Design{} }
+func (m *Model) Clear() {
+	m.Design = engine.Design{}
+	m.Lineage = nil
+}
 
 // Checked reports whether the current script has been checked since it was opened.
 func (m *Model) Checked() bool { return m.Design.Lookup != nil }
+
+// HasColumn reports whether any node gives or takes a column of this name.
+func (m *Model) HasColumn(name string) bool {
+	for _, node := range m.Design.Nodes {
+		if node.Output.Index(name) >= 0 || slices.ContainsFunc(node.Wanted, func(c connectors.Column) bool { return c.Name == name }) {
+			return true
+		}
+	}
+	return false
+}
 
 // Busy reports whether a check is scheduled or going on.
 func (m *Model) Busy() bool { return m.job.Busy() }
@@ -66,12 +84,20 @@ func (m *Model) check(requested bool, done func()) {
 	s := m.documents.Script()
 	online := m.online && !m.running() // a run holds locks that a check would only wait for
 
-	project.RunEngine(m.documents.Project, &m.job, func(ctx context.Context, e *engine.Engine) (engine.Design, error) {
+	type findings struct {
+		design  engine.Design
+		lineage *lineage.Graph
+	}
+	project.RunEngine(m.documents.Project, &m.job, func(ctx context.Context, e *engine.Engine) (found findings, _ error) {
 		if requested || !online {
-			return e.Describe(project.AllowPrompt(ctx, requested), s, online), nil
+			found.design = e.Describe(project.AllowPrompt(ctx, requested), s, online)
+		} else {
+			found.design = describeWithTimeout(ctx, e, s)
 		}
-		return describeWithTimeout(ctx, e, s), nil
-	}, func(design engine.Design, err error) {
+		found.lineage = lineage.Build(e.Components, s, found.design, e.Host.DataSource)
+		return found, nil
+	}, func(found findings, err error) {
+		design := found.design
 		if err != nil {
 			design.Problems = []runreport.Problem{{Message: err.Error()}}
 		}
@@ -84,6 +110,7 @@ func (m *Model) check(requested bool, done func()) {
 		}
 
 		m.Design = design
+		m.Lineage = found.lineage
 		m.OnChange()
 		done()
 	})

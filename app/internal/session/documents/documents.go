@@ -5,6 +5,7 @@ package documents
 import (
 	"slices"
 
+	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/session/project"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
@@ -23,7 +24,7 @@ const (
 	Replaced
 	// ScriptOpened means that another script is current.
 	ScriptOpened
-	// ProjectOpened means that another project is open, with its first script current.
+	// ProjectOpened means that another project is open, with its tabs.
 	ProjectOpened
 	// SettingsChanged is a change of the connections, the environments or the data sources.
 	SettingsChanged
@@ -40,11 +41,23 @@ type Model struct {
 }
 
 // SetProject switches to a project, and opens its first script. The caller closes the previous project.
-func (m *Model) SetProject(p *project.Project) {
+func (m *Model) SetProject(p *project.Project) { m.ReopenProject(p, prefs.Tabs{}) }
+
+// ReopenProject is SetProject with the tabs that the project had, as far as it still has their scripts.
+func (m *Model) ReopenProject(p *project.Project, tabs prefs.Tabs) {
 	p.OnSettings = func() { m.Notify(SettingsChanged) }
 	m.Project = p
-	m.Current = p.Documents[0]
-	m.tabs = []*project.Document{m.Current}
+	m.tabs = nil
+	for _, name := range tabs.Open {
+		if document := p.Document(name); document != nil && !slices.Contains(m.tabs, document) {
+			m.tabs = append(m.tabs, document)
+		}
+	}
+	if len(m.tabs) == 0 {
+		m.tabs = []*project.Document{p.Documents[0]}
+	}
+
+	m.Current = m.tabs[max(slices.Index(m.tabs, p.Document(tabs.Current)), 0)]
 	m.Notify(ProjectOpened)
 }
 

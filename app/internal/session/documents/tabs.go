@@ -3,6 +3,7 @@ package documents
 import (
 	"slices"
 
+	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/session/project"
 )
 
@@ -44,4 +45,13 @@ func (m *Model) CloseTab(document *project.Document) {
 func (m *Model) CloseOtherTabs() {
 	m.tabs = []*project.Document{m.Current}
 	m.Notify(Updated)
+}
+
+// TabNames are the tabs as ReopenProject takes them.
+func (m *Model) TabNames() prefs.Tabs {
+	tabs := prefs.Tabs{Current: m.Current.Name()}
+	for _, tab := range m.tabs {
+		tabs.Open = append(tabs.Open, tab.Name())
+	}
+	return tabs
 }

@@ -29,13 +29,25 @@ type Layout struct {
 	Sidebar   float32 `json:"sidebar"`
 	Inspector float32 `json:"inspector"`
 	Panels    float32 `json:"panels"`
+	Scripts   float32 `json:"scripts"` // the list of them, in the sidebar
+
+	SidebarHidden   bool `json:"sidebar_hidden,omitempty"`
+	InspectorHidden bool `json:"inspector_hidden,omitempty"`
+	PanelsHidden    bool `json:"panels_hidden,omitempty"`
+}
+
+// Tabs are the scripts that were open in a project, by name.
+type Tabs struct {
+	Open    []string `json:"open"`
+	Current string   `json:"current"`
 }
 
 // Preferences belong to the user rather than to a project.
 type Preferences struct {
-	Theme  Theme    `json:"theme,omitempty"`
-	Layout Layout   `json:"layout"`
-	Recent []string `json:"recent,omitempty"` // project files, newest first
+	Theme  Theme           `json:"theme,omitempty"`
+	Layout Layout          `json:"layout"`
+	Recent []string        `json:"recent,omitempty"` // project files, newest first
+	Tabs   map[string]Tabs `json:"tabs,omitempty"`   // of the recent projects
 }
 
 // Store holds the preferences and the drafts. It is used on the UI thread, and writes off it. The zero Store keeps nothing.
@@ -61,6 +73,22 @@ func Open(dir string) *Store {
 func (store *Store) AddRecent(path string) {
 	store.RemoveRecent(path)
 	store.Recent = slices.Insert(store.Recent[:min(len(store.Recent), maxRecent-1)], 0, path)
+}
+
+// SetTabs notes a recent project's tabs, and reports whether they have changed.
+func (store *Store) SetTabs(path string, tabs Tabs) bool {
+	if before := store.Tabs[path]; before.Current == tabs.Current && slices.Equal(before.Open, tabs.Open) {
+		return false
+	}
+
+	kept := map[string]Tabs{path: tabs}
+	for _, other := range store.Recent {
+		if known, found := store.Tabs[other]; found && other != path {
+			kept[other] = known
+		}
+	}
+	store.Tabs = kept
+	return true
 }
 
 // RemoveRecent takes a project off the recent ones.

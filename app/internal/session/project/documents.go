@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"stevedore/app/internal/session/labels"
 	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/script"
@@ -112,4 +113,14 @@ func (p *Project) Delete(d *Document, done func(error)) {
 		}
 		done(err)
 	})
+}
+
+// Names returns what the window calls the parts of a script, and of those that it calls.
+func (p *Project) Names(s *script.Script) labels.Names {
+	return labels.Names{Script: s, Registry: p.Components, Called: func(name string) *script.Script {
+		if document := p.Document(name); document != nil {
+			return document.Script()
+		}
+		return nil
+	}}
 }

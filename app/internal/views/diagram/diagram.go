@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -58,21 +59,18 @@ func Title(node script.Node, spec *components.Spec) string {
 	return cmp.Or(node.Name, spec.Title, node.ID)
 }
 
-// TitleIn is the title of a script's node, or the id if the script has no such node.
-func TitleIn(s *script.Script, registry *components.Registry, id string) string {
-	node := s.Node(id)
-	if node == nil {
-		return id
-	}
-	return Title(*node, SpecOrUnknown(registry.Spec(node.Type), node.Type))
-}
-
 // Graph draws a script as it stands, with nothing that a check or a run would add.
 // Its cards and wires are in the order of the script's nodes and links, and its notes come last.
 func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 	var g canvas.Graph
 	positions := edit.Positions(s)
-	disabled := plan.Disabled(registry, s)
+	planned := plan.Build(registry, s)
+	disabled := map[string]bool{}
+	for _, node := range planned.Nodes {
+		disabled[node.ID] = node.Disabled
+	}
+	g.Groups = stageGroups(planned)
+
 	specs := map[string]*components.Spec{}
 	for _, node := range s.Nodes {
 		spec := SpecOrUnknown(registry.Spec(node.Type), node.Type)
@@ -102,7 +100,7 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 	for _, link := range s.Links {
 		from, to := link.Source(), link.Target()
 		wire := canvas.Wire{
-			Link:  canvas.Link{From: canvas.End{Card: from.Node, Port: from.Port}, To: canvas.End{Card: to.Node, Port: to.Port}},
+			Link:  WireOf(link),
 			Style: styles[plan.KindOf(link, specs[from.Node])], Disabled: disabled[from.Node] || disabled[to.Node],
 		}
 		if link.Recover {
@@ -114,6 +112,24 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 	}
 
 	return g
+}
+
+// stageGroups numbers the stages in the order in which they run.
+func stageGroups(p *plan.Plan) []canvas.Group {
+	groups := make([]canvas.Group, len(p.Stages))
+	for i, stage := range p.Stages {
+		groups[i].Label = "Stage " + strconv.Itoa(i+1)
+		for _, node := range stage.Nodes {
+			groups[i].Cards = append(groups[i].Cards, node.ID)
+		}
+	}
+	return groups
+}
+
+// WireOf is the wire that a link is drawn as.
+func WireOf(link script.Link) canvas.Link {
+	from, to := link.Source(), link.Target()
+	return canvas.Link{From: canvas.End{Card: from.Node, Port: from.Port}, To: canvas.End{Card: to.Node, Port: to.Port}}
 }
 
 // Link is the script's form of a wire.

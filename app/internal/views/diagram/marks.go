@@ -11,16 +11,29 @@ import (
 	"stevedore/canvas"
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/runreport"
-	"stevedore/internal/workspace/receipt"
 )
 
-// MarkDesign adds what a check of the script found: column counts and problems.
+// MarkDesign adds the number of columns that a check of the script found for each node.
 func MarkDesign(g canvas.Graph, design engine.Design) {
+	for i := range g.Cards {
+		card := &g.Cards[i]
+		if columns := len(design.Nodes[card.ID].Output); columns > 0 && !card.Disabled {
+			card.Status = kit.Count(columns, "column")
+		}
+	}
+}
+
+// MarkProblems counts each node's errors and warnings on its card, and puts the first few in its tip.
+// A check and a run may give the same warning, which counts once.
+func MarkProblems(g canvas.Graph, problems []runreport.Problem, describe func(runreport.Problem) string) {
 	const maxInTip = 3
-	problems := map[string][]string{}
-	for _, problem := range design.Problems {
-		if !problem.Warning {
-			problems[problem.Node] = append(problems[problem.Node], kit.Sentence(problem.Message))
+	type message struct{ node, text string }
+	seen := map[message]bool{}
+	byNode := map[string][]runreport.Problem{}
+	for _, problem := range problems {
+		if key := (message{problem.Node, problem.Message}); !seen[key] || problem.Property != "" {
+			seen[key] = true
+			byNode[problem.Node] = append(byNode[problem.Node], problem)
 		}
 	}
 
@@ -29,21 +42,35 @@ func MarkDesign(g canvas.Graph, design engine.Design) {
 		if card.Disabled {
 			continue
 		}
-		card.Problems = len(problems[card.ID])
-		for _, problem := range problems[card.ID][:min(card.Problems, maxInTip)] {
-			card.Tip += "\n! " + problem
-		}
-		if columns := len(design.Nodes[card.ID].Output); columns > 0 {
-			card.Status = kit.Count(columns, "column")
+
+		for n, problem := range byNode[card.ID] {
+			mark := "\n! "
+			if problem.Warning {
+				mark = "\nWarning: "
+				card.Warnings++
+			} else {
+				card.Problems++
+			}
+			if n < maxInTip {
+				card.Tip += mark + describe(problem)
+			}
 		}
 	}
 }
 
 // MarkRun adds each node's state, and the rows that went along each link.
 func MarkRun(g canvas.Graph, run liverun.State) {
+	markCards(g, run)
+	markStageTimes(g, run.Report)
+	markWires(g, run.Report)
+}
+
+func markCards(g canvas.Graph, run liverun.State) {
+	called := callTotals(run.Report)
 	for i := range g.Cards {
 		card := &g.Cards[i]
 		node, ran := run.Nodes[card.ID]
+		node.Rejected += called[card.ID].Rejected
 		switch {
 		case card.Disabled || !ran:
 		case slices.Contains(run.PausedAt, card.ID):
@@ -54,15 +81,48 @@ func MarkRun(g canvas.Graph, run liverun.State) {
 			if count, loaded := strings.CutSuffix(card.Status, " loaded"); loaded && run.Rehearsal != nil {
 				card.Status = count + " would load"
 			}
-			if node.Seconds > 0 {
-				card.Detail = kit.Elapsed(node.Seconds)
+			if node.Rejected > 0 {
+				card.Alert = humanize.Comma(node.Rejected) + " rejected"
 			}
-			if node.Status == runreport.Succeeded && stoppedEarly(run.Report, card.ID) {
+			markTime(card, node)
+
+			gotNoRows := len(card.Inputs) > 0 && node.In == 0 && run.Rejected > 0 && run.Loaded == 0
+			switch {
+			case node.Status != runreport.Succeeded:
+			case node.StoppedEarly || called[card.ID].StoppedEarly:
 				markStoppedEarly(card, run.Report)
+			case gotNoRows:
+				card.State = canvas.Warned
+				card.Status = "No rows came"
 			}
 		}
 	}
+}
 
+// markTime shows the part of its stage's time in which a node worked. That is known once it has ended.
+func markTime(card *canvas.Card, node runreport.NodeReport) {
+	if node.Status == runreport.Running || node.BusySeconds == 0 || node.Seconds == 0 {
+		return
+	}
+	card.Detail = kit.Elapsed(node.BusySeconds)
+	card.Share = float32(min(node.BusySeconds/node.Seconds, 1))
+	card.Tip += "\n" + DescribeTime(node)
+}
+
+// DescribeTime says in a sentence what the bar on a card shows.
+func DescribeTime(node runreport.NodeReport) string {
+	return "Busy for " + kit.Elapsed(min(node.BusySeconds, node.Seconds)) + " of its stage's " + kit.Elapsed(node.Seconds) + "."
+}
+
+func markStageTimes(g canvas.Graph, run runreport.Report) {
+	for i, stage := range g.Groups {
+		if seconds := run.Nodes[stage.Cards[0]].Seconds; seconds > 0 {
+			g.Groups[i].Label += "  ·  " + kit.Elapsed(seconds)
+		}
+	}
+}
+
+func markWires(g canvas.Graph, run runreport.Report) {
 	rows := map[[2]string]int64{}
 	for _, link := range run.Links {
 		rows[[2]string{link.From, link.To}] = link.Rows
@@ -83,25 +143,28 @@ func MarkRun(g canvas.Graph, run liverun.State) {
 	}
 }
 
-// stoppedEarly tells whether a node did so, or one in a script that it called.
-func stoppedEarly(report runreport.Report, id string) bool {
+// callTotals adds up, for each node that called scripts, what went wrong in them.
+func callTotals(report runreport.Report) map[string]runreport.NodeReport {
+	totals := map[string]runreport.NodeReport{}
 	for path, node := range report.Called {
-		if node.StoppedEarly && strings.HasPrefix(path, id+"/") {
-			return true
-		}
+		caller, _, _ := strings.Cut(path, "/")
+		total := totals[caller]
+		total.Rejected += node.Rejected
+		total.StoppedEarly = total.StoppedEarly || node.StoppedEarly
+		totals[caller] = total
 	}
-	return report.Nodes[id].StoppedEarly
+	return totals
 }
 
 func markStoppedEarly(card *canvas.Card, report runreport.Report) {
-	card.State = canvas.Warned
+	card.State = canvas.Incomplete
 	card.Status = "Stopped early"
 	card.Detail = ""
 	if report.Rehearsal != nil {
 		card.Status = "Would stop early"
 	}
-	if shortfall := receipt.Shortfall(report); shortfall != "" {
-		card.Tip += "\n! " + shortfall
+	if report.Unattempted > 0 {
+		card.Tip += "\n! " + kit.Count(report.Unattempted, "row") + " never attempted."
 	}
 }
 
@@ -120,13 +183,13 @@ func stateOf(node runreport.NodeReport) (canvas.State, string) {
 	case runreport.Cancelled:
 		return canvas.Skipped, "Cancelled"
 	case runreport.Succeeded:
-		return outcomeOf(node)
+		return stateAfterSuccess(node)
 	default:
-		return canvas.Failed, StyleOf(node.Status).Word
+		return canvas.Failed, outcomeOfStatus(node.Status).Word
 	}
 }
 
-func outcomeOf(node runreport.NodeReport) (canvas.State, string) {
+func stateAfterSuccess(node runreport.NodeReport) (canvas.State, string) {
 	state := canvas.Succeeded
 	if node.Rejected > 0 {
 		state = canvas.Warned
@@ -135,10 +198,10 @@ func outcomeOf(node runreport.NodeReport) (canvas.State, string) {
 	switch {
 	case node.Loaded > 0:
 		return state, humanize.Comma(node.Loaded) + " loaded"
-	case node.Rejected > 0:
-		return state, humanize.Comma(node.Rejected) + " rejected"
 	case node.Out > 0:
 		return state, kit.Count(node.Out, "row")
+	case node.Rejected > 0 && node.Rejected == node.In+node.Read:
+		return state, "All rejected"
 	}
 
 	return state, "Done"

@@ -5,15 +5,17 @@ package dialogs
 import (
 	"fyne.io/fyne/v2"
 
+	"stevedore/app/internal/session/labels"
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/canvas/draw"
 )
 
 // Dialogs opens dialogs about one project.
 type Dialogs struct {
 	Window  fyne.Canvas
 	Project *project.Project
+	// Names are those of the current script.
+	Names labels.Names
 	// OnInfo confirms something in passing.
 	OnInfo func(string)
 	// OnScriptsChanged reports that the scripts were changed to follow a rename.
@@ -43,7 +45,7 @@ func (d Dialogs) Loading() Loading           { return Loading{d} }
 func (d Dialogs) Incremental() Incremental   { return Incremental{d} }
 func (d Dialogs) Runs() Runs                 { return Runs{d} }
 
-func help(text string) fyne.CanvasObject { return kit.NewNote(text, draw.Caption.In(draw.Faint)) }
+func help(text string) fyne.CanvasObject { return kit.NewHelp(text) }
 
 // boundEntry returns an entry that keeps a string up to date.
 func boundEntry(text *string, placeholder string) *kit.Entry {

@@ -12,7 +12,6 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/session/project"
-	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/internal/incremental/ledger"
@@ -182,7 +181,7 @@ func (d Incremental) Watermarks() {
 		cells: func(m loadstate.Watermark) []kit.Cell {
 			node := m.Node
 			if document := d.Project.Document(m.Script); document != nil {
-				node = diagram.TitleIn(document.Script(), d.Project.Components, m.Node)
+				node = d.Project.Names(document.Script()).Title(m.Node)
 			}
 			value := kit.Value(m.Value)
 			if m.InDoubt != 0 {

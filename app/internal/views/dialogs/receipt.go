@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"stevedore/app/internal/background"
+	"stevedore/app/internal/session/labels"
 	"stevedore/app/internal/session/liverun"
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/widgets/kit"
@@ -79,7 +80,7 @@ func (d Runs) showReceipt(a runReceipt) {
 		pages.SetBadge(tabs[3], humanize.Comma(int64(len(a.Rehearsal.Unchecked))), draw.Amber)
 	}
 
-	body := kit.Column(10, receiptStatus(a), kit.NewLabel(a.subtitle(), draw.Small), figures(a), kit.Grow(kit.Framed(pages.Container)))
+	body := kit.Column(10, receiptStatus(a, d.Project.Names(a.script)), kit.NewLabel(a.subtitle(), draw.Small), figures(a), kit.Grow(kit.Framed(pages.Container)))
 	saved := kit.NewLabel("", draw.Small.In(draw.Green))
 	save := kit.NewButton("Save as HTML…", "file-out", kit.Secondary, func() { d.saveReceipt(a.Receipt, saved) })
 	kit.NewDialog(d.Window, title, 1100, 800, body).
@@ -101,8 +102,8 @@ func (a runReceipt) subtitle() string {
 	return strings.Join(facts, "  ·  ")
 }
 
-func receiptStatus(a runReceipt) fyne.CanvasObject {
-	style := diagram.StyleOf(a.Status)
+func receiptStatus(a runReceipt, names labels.Names) fyne.CanvasObject {
+	style := diagram.OutcomeOf(a.Kind, a.Report)
 	text := "Every row is accounted for."
 	if a.Kind == projectstore.Rehearsal {
 		text = "Nothing was changed."
@@ -114,14 +115,14 @@ func receiptStatus(a runReceipt) fyne.CanvasObject {
 		pen.Box(pen.Area(), style.Color, 11)
 		pen.Icon(style.Icon, pen.Area().Inset(4), draw.OnAccent)
 	})
-	column := kit.Column(6, kit.Row(8, mark, kit.Grow(kit.NewLabel(Outcome(a.Kind, a.Status)+". "+text, draw.Strong))))
+	column := kit.Column(6, kit.Row(8, mark, kit.Grow(kit.NewLabel(style.Word+". "+text, draw.Strong))))
 	if shortfall := a.Shortfall(); shortfall != "" {
-		column.Add(kit.NewNote(shortfall, draw.Small.In(draw.Red)))
+		column.Add(kit.NewNote(names.Message(shortfall), draw.Small.In(draw.Red)))
 	}
 
 	if a.Error != nil {
-		const longest = 400
-		column.Add(kit.NewNote(kit.Sentence(fmt.Sprintf("%.*s", longest, kit.OneLine(a.Error.Message))), draw.Small.In(draw.Red)))
+		const tallest = 68
+		column.Add(kit.ScrollPast(tallest, kit.NewNote(kit.Sentence(names.Message(a.Error.Message)), draw.Small.In(draw.Red))))
 	}
 
 	return column
@@ -180,7 +181,7 @@ func (d Runs) rowsTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, line := range a.Lines {
 		status := strings.ReplaceAll(string(line.Status), "_", " ")
-		row := []kit.Cell{{Text: diagram.TitleIn(a.script, d.Project.Components, line.ID)}, {Text: status, Style: kit.Dim}}
+		row := []kit.Cell{{Text: d.Project.Names(a.script).Title(line.ID)}, {Text: status, Style: kit.Dim}}
 		counts := []int64{line.Taken(), line.Passed(), line.Loaded, line.Rejected, line.Filtered, line.Consumed, line.NotKept()}
 		for _, count := range counts {
 			row = append(row, countCell(count))
@@ -197,7 +198,7 @@ func (d Runs) rowsTab(a runReceipt) *kit.Tab {
 func (d Runs) rejectsTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, g := range a.Rejects {
-		title := diagram.TitleIn(a.script, d.Project.Components, g.Node)
+		title := d.Project.Names(a.script).Title(g.Node)
 		rows = append(rows, []kit.Cell{countCell(int64(g.Count)), {Text: title}, {Text: g.Field}, {Text: g.Reason}})
 	}
 
@@ -250,7 +251,7 @@ func (d Runs) leftOutTab(a runReceipt) (*kit.Tab, int) {
 	var rows [][]kit.Cell
 	for _, line := range a.Lines {
 		for _, remark := range line.Remarks {
-			title := diagram.TitleIn(a.script, d.Project.Components, line.ID)
+			title := d.Project.Names(a.script).Title(line.ID)
 			rows = append(rows, []kit.Cell{{Text: title}, {}, {Text: "columns"}, {Text: kit.Sentence(remark)}})
 		}
 	}

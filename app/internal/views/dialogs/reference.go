@@ -69,7 +69,8 @@ func propertyEntries(within string, properties []components.Property) (entries [
 			facts = append(facts, "takes ${…}")
 		}
 
-		entries = append(entries, definition(label, strings.Join(facts, " · "), p.Help))
+		meaning := strings.TrimPrefix(p.Meaning(func(value string) string { return value }), p.Label+". ")
+		entries = append(entries, definition(label, strings.Join(facts, " · "), meaning))
 		entries = append(entries, propertyEntries(label+" › ", p.Fields)...)
 	}
 

@@ -15,7 +15,7 @@ import (
 func (d Runs) AskResume(run runreport.Report, changed bool, resume func(latest bool)) {
 	body := kit.Column(12)
 	if run.Error != nil {
-		body.Add(kit.NewNote(kit.Sentence(run.Error.Message), draw.Small.In(draw.Red)))
+		body.Add(kit.NewNote(kit.Sentence(d.Names.Message(run.Error.Message)), draw.Small.In(draw.Red)))
 	}
 
 	body.Add(kit.NewNote("The stages that committed are skipped. "+

@@ -12,11 +12,13 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"stevedore/app/internal/background"
+	"stevedore/app/internal/session/labels"
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/runreport"
+	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/internal/workspace/receipt"
@@ -28,33 +30,6 @@ type RunActions struct {
 	Show, Resume func(run int64)
 	// Pruned reports that old runs may have been deleted.
 	Pruned func()
-}
-
-// Outcome says how a run of some kind stands.
-func Outcome(kind string, status runreport.Status) string {
-	word := diagram.StyleOf(status).Word
-	rehearsal := kind == projectstore.Rehearsal
-	replay := kind == projectstore.Replay
-	switch {
-	case rehearsal && status == runreport.Running:
-		return "Rehearsing"
-	case rehearsal && status == runreport.Succeeded:
-		return "Rehearsed"
-	case rehearsal && status == runreport.Failed:
-		return "Would fail"
-	case rehearsal && status == runreport.Incomplete:
-		return "Would be incomplete"
-	case rehearsal:
-		return "Rehearsal " + strings.ToLower(word)
-	case replay && status == runreport.Running:
-		return "Replaying"
-	case replay && status == runreport.Succeeded:
-		return "Replayed"
-	case replay:
-		return "Replay " + strings.ToLower(word)
-	}
-
-	return word
 }
 
 // runsDialog lists the project's runs, those from the command line too.
@@ -81,13 +56,14 @@ type listedRun struct {
 	script    string
 	resumable bool
 	failure   string
+	document  []byte // the script as it ran, if there is a failure to word
 	cells     []kit.Cell
 }
 
 // List opens the Runs view.
 func (d Runs) List(actions RunActions) {
 	const firstRuns = 500
-	failure := kit.NewLabel("", draw.Small.In(draw.Red))
+	failure := kit.NewProblemNote()
 	v := &runsDialog{Dialogs: d.Dialogs, actions: actions, limit: firstRuns, grid: kit.NewGrid(), failure: failure}
 	var dialog *kit.Dialog
 	closeThen := func(act func(int64)) func() {
@@ -114,7 +90,8 @@ func (d Runs) List(actions RunActions) {
 	scripts.Options = v.scriptOptions
 	v.grid.OnSelect = func(int) { v.showSelected() }
 	v.grid.OnOpen = func(int) { v.show.OnTap() }
-	body := kit.Column(10, kit.Row(10, kit.Sized(260, 0, scripts), kit.Gap(), v.older), kit.Grow(kit.Framed(v.grid)), v.failure)
+	body := kit.Column(10, kit.Row(10, kit.Sized(260, 0, scripts), kit.Gap(), v.older), kit.Grow(kit.Framed(v.grid)),
+		kit.Sized(0, 52, kit.Scroll(kit.Column(0, v.failure))))
 	dialog = kit.NewDialog(d.Window, "Runs", 1060, 600, body).AddLeft(v.retention).Cancel("Close").Add(v.receipt).Add(v.resume).Add(v.show)
 	dialog.OnDismiss = v.job.Cancel
 	dialog.Open()
@@ -147,7 +124,10 @@ func (v *runsDialog) showSelected() {
 	v.show.SetEnabled(picked)
 	v.receipt.SetEnabled(picked)
 	v.resume.SetEnabled(run.resumable)
-	v.failure.Set(kit.OneLine(run.failure))
+	v.failure.Set("")
+	if run.failure != "" {
+		v.failure.Set(kit.Sentence(v.namesIn(run.document).Message(run.failure)))
+	}
 }
 
 func (v *runsDialog) load() {
@@ -194,12 +174,21 @@ func (v *runsDialog) load() {
 	})
 }
 
+// namesIn returns the names of a script as it ran. One that cannot be read has none.
+func (d Dialogs) namesIn(document []byte) labels.Names {
+	s, err := script.Parse(document)
+	if err != nil {
+		s = &script.Script{}
+	}
+	return d.Project.Names(s)
+}
+
 func runName(id int64) string { return "Run " + strconv.FormatInt(id, 10) }
 
 func listRun(run projectstore.Run) listedRun {
 	report, _ := jobs.ReportOf(run) // a damaged report still has its status
-	style := diagram.StyleOf(report.Status)
-	status := Outcome(run.Kind, report.Status)
+	style := diagram.OutcomeOf(run.Kind, report)
+	status := style.Word
 	loaded := kit.Cell{Text: humanize.Comma(report.Loaded)}
 	if report.Status == runreport.Incomplete && run.Kind != projectstore.Rehearsal {
 		status += ": " + humanize.Comma(report.Unattempted) + " not attempted"
@@ -230,7 +219,10 @@ func listRun(run projectstore.Run) listedRun {
 
 	listed.failure = receipt.Shortfall(report)
 	if report.Error != nil {
-		listed.failure = kit.Sentence(report.Error.Message)
+		listed.failure = report.Error.Message
+	}
+	if listed.failure != "" {
+		listed.document = run.Document
 	}
 
 	return listed

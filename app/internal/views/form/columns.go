@@ -30,10 +30,7 @@ func columnsEditor(f *field) fyne.CanvasObject {
 	c := &typeOverrides{field: f, rows: kit.Column(4), more: kit.NewNote("The columns appear here once the input can be read.", draw.Small)}
 	c.search = kit.NewEntry("", "Find a column", func(string) { c.show() })
 	c.search.Hidden = true
-	f.refresh = func(problems []Problem) []Problem {
-		c.show()
-		return problems
-	}
+	f.refresh = func([]Problem) { c.show() }
 	c.show()
 	return kit.Column(6, c.search, c.rows, c.more)
 }
@@ -142,7 +139,7 @@ func typeEntry(f *field, name string) *kit.Entry {
 func declaredColumnsEditor(f *field) fyne.CanvasObject {
 	items := Items(f.value())
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
-	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
+	f.addLink("Add", "plus", func() { f.addItem(FromItems(f.Fields, append(items, Values{}))) })
 	if len(items) == 0 {
 		return nil
 	}
@@ -163,6 +160,8 @@ func declaredColumnsEditor(f *field) fyne.CanvasObject {
 		}})
 		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(edit("name", "Name")), kit.Grow(dataType), remove))
 	}
+
+	f.items = rows.Objects
 
 	return rows
 }

@@ -20,10 +20,7 @@ func connectionEditor(f *field) fyne.CanvasObject {
 	}
 	list.Extras = []kit.MenuItem{{Label: "Add…", Action: add}, {Label: "Edit list…", Action: connections.EditList}}
 	offer := kit.Row(0, kit.NewButton("Add a connection to "+connections.Describe(f.Property), "plus", kit.Link, add))
-	f.refresh = func(problems []Problem) []Problem {
-		kit.SetVisible(offer, len(list.Options()) == 0)
-		return problems
-	}
+	f.refresh = func([]Problem) { kit.SetVisible(offer, len(list.Options()) == 0) }
 	offer.Hidden = len(list.Options()) > 0
 	return kit.Column(4, list, offer)
 }

@@ -19,6 +19,17 @@ type Context struct {
 	Tables      Tables
 	Files       Files
 	Sources     Sources
+	// Proposals, if set, returns the names that the node proposes for one of its lists of columns.
+	Proposals func(property string) []string
+	// Reword, if set, puts labels in the place of the names that a help text uses.
+	Reword func(text string) string
+}
+
+func (c Context) reword(text string) string {
+	if c.Reword == nil {
+		return text
+	}
+	return c.Reword(text)
 }
 
 // Node is the node that is being edited.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 
 	"fyne.io/fyne/v2"
 
@@ -37,9 +36,9 @@ func editorFor(f *field) fyne.CanvasObject {
 	}
 
 	switch fixed := !f.holdsVariables(); {
-	case f.Kind == components.Boolean && fixed:
+	case f.Kind == components.Boolean && fixed && f.ChoiceLabels == nil:
 		return checkEditor(f)
-	case f.Kind == components.Choice && fixed:
+	case (f.Kind == components.Choice || f.Kind == components.Boolean) && fixed:
 		return choiceEditor(f)
 	case f.Kind == components.Connection && fixed:
 		return connectionEditor(f)
@@ -149,21 +148,34 @@ func checkEditor(f *field) fyne.CanvasObject {
 }
 
 func choiceEditor(f *field) fyne.CanvasObject {
-	var options []kit.Option
-	if f.Default == "" && !f.Required {
-		options = append(options, kit.Option{Label: "(not set)"})
-	}
-
-	for _, choice := range f.Choices {
-		options = append(options, kit.Option{Value: choice, Label: strings.ReplaceAll(choice, "_", " ")})
-	}
-
-	return kit.NewSelect(options, cmp.Or(Text(f.value()), f.Default), func(choice string) {
-		if choice == f.Default {
-			choice = ""
+	return NewChoice(f.Property, Text(f.value()), func(choice string) {
+		switch {
+		case choice == f.Default:
+			f.set(nil)
+		case f.Kind == components.Boolean:
+			f.set(json.RawMessage(choice))
+		default:
+			f.set(FromText(choice))
 		}
-		f.set(FromText(choice))
 	})
+}
+
+// NewChoice is a list of a property's choices, by their labels. An empty value is the default.
+func NewChoice(p components.Property, value string, changed func(choice string)) *kit.Select {
+	choices := p.Choices
+	if p.Kind == components.Boolean {
+		choices = []string{"false", "true"}
+	}
+
+	options := kit.LabelledOptions(choices, p.ChoiceLabels)
+	value = cmp.Or(value, p.Default)
+	if i := slices.IndexFunc(options, func(o kit.Option) bool { return o.Label == p.ChoiceLabel(value) }); i >= 0 {
+		value = options[i].Value // the one on offer of those that mean the same
+	}
+	if p.Default == "" && !p.Required {
+		options = slices.Insert(options, 0, kit.Option{Label: "(not set)"})
+	}
+	return kit.NewSelect(options, value, changed)
 }
 
 func variableNameEditor(f *field) fyne.CanvasObject {

@@ -3,6 +3,7 @@ package form
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -18,9 +19,12 @@ type field struct {
 	components.Property
 	form *Form
 
-	box, heading, body *fyne.Container
-	resolved, note     *kit.Text
-	notes              *Notes
+	box, heading, body    *fyne.Container
+	title, resolved, note *kit.Text
+	// help also lends its room to the field's first problem. The inspector lists that in full.
+	help *kit.Text
+	// items are the editors of a list's items.
+	items []fyne.CanvasObject
 
 	// entry is where a picked variable goes. It is nil unless the editor is a text field.
 	entry kit.TextInput
@@ -29,18 +33,22 @@ type field struct {
 	columnsSeen  record.Schema
 	// answers are those last given to the Builder.
 	answers Values
-	// refresh, if the editor sets it, catches up with the context and returns the problems that it does not show.
-	refresh func([]Problem) []Problem
+	// refresh, if the editor sets it, catches up with the context and with the field's problems.
+	refresh func([]Problem)
 }
 
 func newField(form *Form, p components.Property) *field {
-	f := &field{Property: p, form: form, heading: kit.Row(3), body: kit.Column(0), notes: NewNotes()}
+	f := &field{Property: p, form: form, heading: kit.Row(3), body: kit.Column(0), help: kit.NewHelp("")}
+	f.title = kit.NewLabel(f.label(), draw.Label)
 	f.resolved = kit.NewNote("", draw.Code.In(draw.Teal).Scaled(0.92))
 	f.note = kit.NewNote("", draw.Small.In(draw.BlueDeep))
-	f.box = kit.Column(4, f.heading, f.body, f.resolved, f.notes.Container, f.note)
+	f.resolved.KeepsHeight = true
+	f.note.KeepsHeight = true
 	if form.help {
-		f.box.Objects = append(f.box.Objects, kit.NewNote(p.Help, draw.Caption.In(draw.Faint)))
+		f.help = kit.NewHelp(form.context.reword(p.Help))
 	}
+
+	f.box = kit.Column(4, f.heading, f.body, f.resolved, f.help, f.note)
 	f.rebuild()
 	return f
 }
@@ -80,7 +88,8 @@ func (f *field) holdsVariables() bool {
 func (f *field) rebuild() {
 	f.entry = nil
 	f.refresh = nil
-	f.heading.Objects = []fyne.CanvasObject{kit.NewLabel(f.label(), draw.Label)}
+	f.items = nil
+	f.heading.Objects = []fyne.CanvasObject{f.title}
 	if f.Required {
 		f.heading.Add(kit.NewLabel("*", draw.Label.In(draw.Red)))
 	}
@@ -151,45 +160,30 @@ func (f *field) showResolved() {
 
 func (f *field) update(problems []Problem) {
 	if f.refresh != nil {
-		problems = f.refresh(problems)
+		f.refresh(problems)
 	}
-	f.notes.Set(problems)
 	f.showResolved()
+
+	first, ink := worst(problems)
+	f.title.SetStyled(f.label(), draw.Label.In(ink))
+	f.help.Cover(kit.Sentence(first.Text), draw.Caption.In(ink))
 }
 
-// Notes shows problems under whatever they are about.
-type Notes struct {
-	*fyne.Container
-	text    *kit.Text
-	excerpt *kit.Excerpt
-}
-
-// NewNotes returns hidden notes.
-func NewNotes() *Notes {
-	n := &Notes{text: kit.NewProblemNote(), excerpt: kit.NewExcerpt()}
-	n.Container = kit.Column(4, n.text, n.excerpt)
-	n.Hidden = true
-	return n
-}
-
-// Set changes the problems, and hides the notes if there are none.
-func (n *Notes) Set(problems []Problem) {
-	var lines []string
-	var located Problem
-	ink := draw.Amber
-	for _, p := range problems {
-		if p.Warning {
-			lines = append(lines, "Warning: "+p.Text)
-		} else {
-			lines = append(lines, kit.Sentence(p.Text))
-			ink = draw.Red
-		}
-		if located.Source == "" {
-			located = p
-		}
+// worst returns the first error, or else the first warning, with its colour. With no problems, that is a label's.
+func worst(problems []Problem) (Problem, draw.Color) {
+	if i := slices.IndexFunc(problems, func(p Problem) bool { return !p.Warning }); i >= 0 {
+		return problems[i], draw.Red
 	}
+	if len(problems) > 0 {
+		return problems[0], draw.Amber
+	}
+	return Problem{}, draw.Muted
+}
 
-	n.text.SetStyled(strings.Join(lines, "\n"), draw.Small.In(ink))
-	n.excerpt.Set(located.Source, located.Span[0], located.Span[1])
-	kit.SetVisible(n.Container, len(lines) > 0)
+// addItem stores a list with a new last item, and gives that the keyboard.
+func (f *field) addItem(list json.RawMessage) {
+	f.replace(list)
+	if len(f.items) > 0 {
+		kit.GoTo(f.items[len(f.items)-1])
+	}
 }

@@ -21,7 +21,7 @@ const (
 func fieldMapEditor(f *field) fyne.CanvasObject {
 	items := Items(f.value())
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
-	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
+	f.addLink("Add", "plus", func() { f.addItem(FromItems(f.Fields, append(items, Values{}))) })
 	rows := kit.Column(4)
 	if len(items) > 0 {
 		heading := func(text string) fyne.CanvasObject { return kit.Grow(kit.NewLabel(text, draw.Caption)) }
@@ -34,13 +34,14 @@ func fieldMapEditor(f *field) fyne.CanvasObject {
 		rows.Add(kit.NewNote(kit.Count(first, "earlier field")+" can be reached in the field mapping.", draw.Small))
 	}
 
+	f.items = slices.Repeat([]fyne.CanvasObject{rows}, len(items))
 	for i := first; i < len(items); i++ {
 		remove := kit.Sized(24, 0, kit.NewButton("", "trash", kit.Quiet, func() { save(slices.Delete(items, i, i+1)) }))
 		table, stream := pairEntries(f, items, i)
-		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(table), kit.Grow(stream), remove))
+		f.items[i] = kit.Row(4, kit.Grow(table), kit.Grow(stream), remove)
+		rows.Objects = append(rows.Objects, f.items[i])
 	}
 
-	f.refresh = func(problems []Problem) []Problem { return nameItems(problems, items, TableField) }
 	get := kit.NewButton("Get fields", "", kit.Secondary, func() { getFields(f, items, save) })
 	enter := kit.NewButton("Enter field mapping", "", kit.Secondary, func() { f.form.context.Tables.EditMapping(f.Property) })
 	rows.Hidden = len(items) == 0

@@ -12,14 +12,19 @@ import (
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
+	"stevedore/internal/script"
 )
 
 // Problem is something wrong with one property.
 type Problem struct {
 	Property string
-	Item     int // of a list, counted from 1; 0 is the whole property
+	Item     int    // of a list, counted from 1; 0 is the whole property
+	Field    string // of that item, if the problem is about one
 	Text     string
 	Warning  bool
+	// Place names the field for the user, and Fixes are ways to mend the problem. The form itself shows neither.
+	Place string
+	Fixes []kit.Reply
 	// Source and Span, if set, are the expression with the problem and the range of bytes that it is about.
 	Source string
 	Span   [2]int
@@ -29,11 +34,16 @@ type Problem struct {
 type Form struct {
 	*fyne.Container
 	style
-	fields  []*field
-	values  Values
-	context Context
-	changed func(name string, value json.RawMessage)
+	fields       []*field
+	sections     []section
+	alternatives []*alternative
+	values       Values
+	context      Context
+	changed      func(name string, value json.RawMessage)
 }
+
+// section is a group of fields under a heading.
+type section struct{ box, fields *fyne.Container }
 
 type style struct {
 	gap  float32
@@ -51,34 +61,80 @@ func New(properties []components.Property, values Values, context Context, chang
 }
 
 func build(properties []components.Property, values Values, context Context, changed func(string, json.RawMessage), formStyle style) *Form {
-	gap := formStyle.gap
-	f := &Form{Container: kit.Column(gap), style: formStyle, values: Values{}, context: context, changed: changed}
+	f := &Form{Container: kit.Column(formStyle.gap), style: formStyle, values: Values{}, context: context, changed: changed}
 	maps.Copy(f.values, values)
-	groups := map[string]*fyne.Container{"": kit.Column(gap)}
-	f.Objects = append(f.Objects, groups[""])
-	var last []fyne.CanvasObject
 	for _, p := range properties {
-		if groups[p.Group] == nil {
-			groups[p.Group] = kit.Column(gap)
-			if p.Group == advanced {
-				inUse := slices.ContainsFunc(properties, func(p components.Property) bool {
-					return p.Group == advanced && values[p.Name] != nil
-				})
-				last = append(last, kit.Section(p.Group, inUse, groups[p.Group]))
-			} else {
-				f.Objects = append(f.Objects, kit.Section(p.Group, true, groups[p.Group]))
-			}
+		f.fields = append(f.fields, newField(f, p))
+	}
+	for _, field := range f.fields {
+		if usual := f.field(field.InsteadOf); usual != nil {
+			f.alternatives = append(f.alternatives, newAlternative(usual, field))
 		}
-
-		field := newField(f, p)
-		f.fields = append(f.fields, field)
-		groups[p.Group].Objects = append(groups[p.Group].Objects, field.box)
 	}
 
-	f.Objects = append(f.Objects, last...)
-	groups[""].Hidden = len(groups[""].Objects) == 0
-	f.applyConditions()
+	for _, group := range groupsOf(properties) {
+		f.addSection(group)
+	}
+	f.applyConditions("")
 	return f
+}
+
+// groupsOf lists the groups in the order in which they are shown.
+func groupsOf(properties []components.Property) []string {
+	groups := []string{""}
+	for _, p := range properties {
+		if !slices.Contains(groups, p.Group) && p.Group != advanced {
+			groups = append(groups, p.Group)
+		}
+	}
+	return append(groups, advanced)
+}
+
+func (f *Form) addSection(group string) {
+	fields := kit.Column(f.gap)
+	inUse := false
+	for _, field := range f.fields {
+		if field.Group != group {
+			continue
+		}
+		for _, choice := range f.alternatives {
+			if choice.fields[0] == field {
+				fields.Objects = append(fields.Objects, choice.control)
+			}
+		}
+		fields.Objects = append(fields.Objects, field.box)
+		inUse = inUse || field.value() != nil
+	}
+
+	box := fields
+	if group != "" {
+		box = kit.Section(group, group != advanced || inUse, fields)
+	}
+	f.sections = append(f.sections, section{box, fields})
+	f.Objects = append(f.Objects, box)
+}
+
+// field returns nil if the form has none with that name.
+func (f *Form) field(name string) *field {
+	if i := slices.IndexFunc(f.fields, func(field *field) bool { return field.Name == name }); i >= 0 {
+		return f.fields[i]
+	}
+	return nil
+}
+
+// GoTo brings a property into view, and gives the keyboard to it or, counted from 1, to one of its items.
+func (f *Form) GoTo(property string, item int) {
+	field := f.field(property)
+	if field == nil {
+		return
+	}
+
+	kit.Unfold(f.Container, field.box)
+	if item > 0 && item <= len(field.items) {
+		kit.GoTo(field.items[item-1])
+		return
+	}
+	kit.GoTo(field.box)
 }
 
 // Attach puts something under the first field of a kind or, if there is none, at the form's end.
@@ -99,40 +155,41 @@ func (f *Form) SetNotes(notes map[string]string) {
 
 func (f *Form) set(name string, value json.RawMessage) {
 	f.values.Set(name, value)
-	f.applyConditions()
+	f.applyConditions(name)
 	f.changed(name, value)
 }
 
-// applyConditions hides the properties whose switch is off. A switch that holds a variable counts as on.
-func (f *Form) applyConditions() {
-	for _, field := range f.fields {
-		for _, other := range f.fields {
-			if other.Name == field.EnabledBy {
-				field.setApplies(cmp.Or(Text(other.value()), other.Default, "false") != "false")
-			}
+// applyConditions hides the properties that do not apply. The one that is being edited stays, even as it is emptied.
+func (f *Form) applyConditions(edited string) {
+	values := maps.Clone(f.values)
+	unchosen := map[*field]bool{}
+	for _, choice := range f.alternatives {
+		unchosen[choice.other()] = true
+		if chosen := choice.fields[choice.chosen]; chosen.value() == nil { // the others follow the choice before anything is typed
+			values[chosen.Name] = script.Text("")
 		}
+	}
+
+	for _, field := range f.fields {
+		matters := !unchosen[field] && (field.Applies == nil || field.Applies(values))
+		applies := matters || field.value() != nil || field.Name == edited
+		if enabler := f.field(field.EnabledBy); enabler != nil { // a switch that holds a variable counts as on
+			applies = applies && cmp.Or(Text(enabler.value()), enabler.Default, "false") != "false"
+		}
+		field.setApplies(applies)
+	}
+
+	for _, s := range f.sections {
+		kit.SetVisible(s.box, slices.ContainsFunc(s.fields.Objects, fyne.CanvasObject.Visible))
+	}
+	if isOnScreen := !f.Size().IsZero(); isOnScreen && f.MinSize().Height != f.Size().Height {
+		f.Refresh()
 	}
 }
 
-// Update shows problems beside their fields, and catches up with the context.
-// It returns the problems that belong to no field.
-func (f *Form) Update(problems []Problem) (others []Problem) {
-	byName := map[string][]Problem{}
+// Update marks the fields that have problems, and catches up with the context. No field moves.
+func (f *Form) Update(problems []Problem) {
 	for _, field := range f.fields {
-		byName[field.Name] = nil
+		field.update(slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Property != field.Name }))
 	}
-
-	for _, p := range problems {
-		if _, ok := byName[p.Property]; ok {
-			byName[p.Property] = append(byName[p.Property], p)
-		} else {
-			others = append(others, p)
-		}
-	}
-
-	for _, field := range f.fields {
-		field.update(byName[field.Name])
-	}
-
-	return others
 }

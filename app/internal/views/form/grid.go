@@ -71,10 +71,7 @@ func (f *field) openGrid() {
 		kit.Icons(24, kit.Action{Icon: "up", Tap: turn(-1)}, kit.Action{Icon: "down", Tap: turn(1)}))
 	width := 120 + (gridCellWidth+4)*float32(len(g.columns))
 	notes := NewNotes()
-	f.refresh = func(problems []Problem) []Problem {
-		notes.Set(problems)
-		return problems
-	}
+	f.refresh = notes.Set
 	body := kit.Column(10, tools, kit.Grow(container.NewHScroll(kit.Sized(width-10, 0, g.sheet))), notes.Container)
 	g.show(0)
 	dialog := kit.NewDialog(window, f.label(), max(width+40, 560), 620, body)
@@ -95,6 +92,7 @@ func (g *gridEditor) addRow() {
 	g.rows = append(g.rows, nil)
 	g.save()
 	g.show(len(g.rows))
+	kit.GoTo(g.sheet.Objects[len(g.sheet.Objects)-1])
 }
 
 func (g *gridEditor) show(page int) {

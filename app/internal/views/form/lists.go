@@ -1,11 +1,9 @@
 package form
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 
 	"fyne.io/fyne/v2"
 
@@ -37,49 +35,47 @@ func itemActions[T any](items []T, i int, save func([]T)) fyne.CanvasObject {
 func listEditor(f *field) fyne.CanvasObject {
 	items := Items(f.value())
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
-	f.addLink("Add", "plus", func() { save(append(items, Values{})) })
-	if len(items) == 0 {
-		return nil
-	}
+	f.addLink("Add", "plus", func() { f.addItem(FromItems(f.Fields, append(items, Values{}))) })
 
-	cards := kit.Column(8)
 	forms := make([]*Form, len(items))
-	notes := make([]*Notes, len(items))
+	numbers := make([]*kit.Text, len(items))
 	for i, item := range items {
 		forms[i] = build(f.Fields, item, f.form.context, func(name string, value json.RawMessage) {
 			item.Set(name, value)
 			f.set(FromItems(f.Fields, items))
 		}, style{gap: 8, help: i == 0}) // or the help would repeat in every item
-		notes[i] = NewNotes()
-		top := kit.Row(0, kit.Grow(kit.NewLabel(strconv.Itoa(i+1), draw.Heading)), itemActions(items, i, save))
-		card := kit.Outlined(draw.Backdrop, kit.Pad(10, 8, kit.Column(4, top, forms[i].Container, notes[i].Container)))
-		cards.Objects = append(cards.Objects, card)
+		numbers[i] = kit.NewLabel(strconv.Itoa(i+1), draw.Heading)
+		top := kit.Row(0, kit.Grow(numbers[i]), itemActions(items, i, save))
+		f.items = append(f.items, kit.Outlined(draw.Backdrop, kit.Pad(10, 8, kit.Column(4, top, forms[i].Container))))
 	}
 
-	f.refresh = func(problems []Problem) []Problem {
+	f.refresh = func(problems []Problem) {
 		for i := range items {
-			notes[i].Set(forms[i].Update(f.ofItem(problems, i)))
+			own := ofItem(problems, i)
+			_, ink := worst(own)
+			numbers[i].SetStyled(strconv.Itoa(i+1), draw.Heading.In(ink))
+			forms[i].Update(own)
 		}
-		return slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Item > 0 && p.Item <= len(items) })
+	}
+	if len(items) == 0 && !pairsTwoInputs(f.Property) {
+		return nil
+	}
+
+	cards := kit.Column(8, slices.Clone(f.items)...)
+	if pairsTwoInputs(f.Property) {
+		cards.Add(proposePairs(f, items))
 	}
 	return cards
 }
 
-// ofItem picks the problems of the item with that index. One whose text starts with a field's name goes to that field.
-func (f *field) ofItem(problems []Problem, index int) (picked []Problem) {
+// ofItem picks the problems of the item with that index, as the item's own form takes them.
+func ofItem(problems []Problem, index int) (picked []Problem) {
 	for _, p := range problems {
-		if p.Item != index+1 {
-			continue
+		if p.Item == index+1 {
+			p.Property, p.Item, p.Field = p.Field, 0, ""
+			picked = append(picked, p)
 		}
-		p.Property = ""
-		p.Item = 0
-		if name, rest, found := strings.Cut(p.Text, ": "); found && indexOf(f.Fields, name) >= 0 {
-			p.Property = name
-			p.Text = rest
-		}
-		picked = append(picked, p)
 	}
-
 	return picked
 }
 
@@ -88,7 +84,12 @@ func namesEditor(f *field) fyne.CanvasObject {
 	var names []json.RawMessage
 	_ = json.Unmarshal(f.value(), &names) // anything but a list starts empty
 	save := func(names []json.RawMessage) { f.replace(fromList(names)) }
-	add := f.addLink("Add", "plus", func() { save(append(names, script.Text(""))) })
+	addBlank := func() { f.addItem(fromList(append(names, script.Text("")))) }
+	if f.Kind == components.InputColumns && len(names) == 0 {
+		proposeNames(f)
+	}
+
+	add := f.addLink("Add", "plus", addBlank)
 	if f.Kind == components.InputColumns {
 		add.OnTap = func() {
 			var unused []kit.MenuItem
@@ -98,7 +99,7 @@ func namesEditor(f *field) fyne.CanvasObject {
 					unused = append(unused, kit.MenuItem{Label: column.Label, Hint: column.Hint, Action: choose})
 				}
 			}
-			kit.DropMenu(add, append(unused, kit.MenuItem{Label: "Type a name", Action: func() { save(append(names, script.Text(""))) }}))
+			kit.DropMenu(add, append(unused, kit.MenuItem{Label: "Type a name", Action: addBlank}))
 		}
 	}
 
@@ -114,6 +115,8 @@ func namesEditor(f *field) fyne.CanvasObject {
 		})
 		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(entry), itemActions(names, i, save)))
 	}
+
+	f.items = rows.Objects
 
 	return rows
 }
@@ -137,18 +140,6 @@ func mappingEditor(f *field) fyne.CanvasObject {
 		}
 	})
 	summary.Hidden = len(items) == 0
-	f.refresh = func(problems []Problem) []Problem { return nameItems(problems, items, "name") }
 	edit := kit.NewButton("Edit mapping…", "mapper", kit.Secondary, func() { f.form.context.Tables.EditMapping(f.Property) })
 	return kit.Column(6, summary, edit)
-}
-
-// nameItems starts each problem of an item with that item's value of a field, or else with its number.
-func nameItems(problems []Problem, items []Values, field string) []Problem {
-	problems = slices.Clone(problems)
-	for i, p := range problems {
-		if p.Item > 0 && p.Item <= len(items) {
-			problems[i].Text = cmp.Or(Text(items[p.Item-1][field]), "item "+strconv.Itoa(p.Item)) + ": " + p.Text
-		}
-	}
-	return problems
 }

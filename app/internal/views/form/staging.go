@@ -17,6 +17,12 @@ import (
 	"stevedore/internal/script"
 )
 
+// StrategyLabels name the extraction strategies of a data schema.
+var StrategyLabels = map[string]string{
+	script.Full: "Everything, each run", script.FileTimestamp: "New files, by time", script.FileList: "New files, by name",
+	script.Watermark: "New rows (watermark)",
+}
+
 // dataSourceEditor lists the data sources, and leads to their editor.
 func dataSourceEditor(f *field) fyne.CanvasObject {
 	context := f.form.context
@@ -69,7 +75,8 @@ func stagedSchemasEditor(f *field) fyne.CanvasObject {
 	save := func(items []Values) { f.replace(FromItems(f.Fields, items)) }
 	for i, item := range items {
 		cards[i] = &stagedCard{field: f, source: source, item: item, save: func() { f.set(FromItems(f.Fields, items)) }}
-		column.Add(cards[i].build(func() { save(slices.Delete(items, i, i+1)) }))
+		f.items = append(f.items, cards[i].build(func() { save(slices.Delete(items, i, i+1)) }))
+		column.Add(f.items[i])
 	}
 
 	for _, schema := range source.Schemas {
@@ -83,15 +90,16 @@ func stagedSchemasEditor(f *field) fyne.CanvasObject {
 		column.Add(kit.NewNote("Choose a data source, and its schemas appear here.", draw.Small))
 	}
 
-	f.refresh = func(problems []Problem) []Problem {
+	f.refresh = func(problems []Problem) {
 		if !reflect.DeepEqual(source, chosenSource(f)) {
 			f.rebuild()
-			return f.refresh(problems)
+			f.refresh(problems)
+			return
 		}
+
 		for i, card := range cards {
-			card.update(f.ofItem(problems, i))
+			card.update(ofItem(problems, i))
 		}
-		return slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Item > 0 && p.Item <= len(items) })
 	}
 	return column
 }
@@ -105,9 +113,10 @@ type stagedCard struct {
 	save   func()
 
 	table *kit.Text
-	notes *Notes
 	// target is the form of the target table's name, which accepts variables.
 	target *Form
+	// errors is the form of its error limit.
+	errors *Form
 }
 
 func (c *stagedCard) property(name string) components.Property {
@@ -119,21 +128,18 @@ func (c *stagedCard) set(name string, value json.RawMessage) {
 	c.save()
 }
 
-func stagingHelp(text string) *kit.Text { return kit.NewNote(text, draw.Caption.In(draw.Faint)) }
-
 func (c *stagedCard) build(remove func()) fyne.CanvasObject {
 	name := Text(c.item["schema"])
-	c.notes = NewNotes()
 	c.schema = cmp.Or(c.source.Schema(name), c.source.Schema(strings.TrimPrefix(name, c.source.Name+".")))
-	body := kit.Column(10, kit.NewCheck(name, true, func(bool) { remove() }), c.notes.Container)
+	body := kit.Column(10, kit.NewCheck(name, true, func(bool) { remove() }))
 	if c.schema != nil {
 		fact := func(label, value string) fyne.CanvasObject {
 			return kit.Column(2, kit.NewLabel(label, draw.Label), kit.NewNote(value, draw.Code))
 		}
 		body.Objects = append(body.Objects,
-			fact("Extraction strategy", cmp.Or(c.schema.Strategy, script.Full)),
+			fact("Extraction strategy", StrategyLabels[cmp.Or(c.schema.Strategy, script.Full)]),
 			fact("Primary key fields", cmp.Or(strings.Join(c.schema.Key, ", "), "(none)")),
-			c.fields(), c.tables(), c.skipping(), c.bulk(), c.repeatedFiles())
+			c.fields(), c.tables(), c.skipping(), c.errorLimit(), c.repeatedFiles())
 	}
 
 	return kit.Outlined(draw.Backdrop, kit.Pad(10, 8, body))
@@ -141,15 +147,10 @@ func (c *stagedCard) build(remove func()) fyne.CanvasObject {
 
 func (c *stagedCard) update(problems []Problem) {
 	if c.schema != nil {
-		problems = c.target.Update(problems)
+		c.target.Update(problems)
+		c.errors.Update(problems)
 		c.showTable()
 	}
-	for i, p := range problems {
-		if p.Property != "" {
-			problems[i].Text = c.property(p.Property).Label + ": " + p.Text
-		}
-	}
-	c.notes.Set(problems)
 }
 
 // fields ticks a subset of the schema's fields. With all of them ticked none is stored, so that a new one is loaded too.
@@ -209,7 +210,7 @@ func (c *stagedCard) tables() fyne.CanvasObject {
 	c.table = kit.NewNote("", draw.Code)
 	c.showTable()
 	c.target = build([]components.Property{p}, c.item, c.field.form.context, c.set, style{gap: 8, help: true})
-	staging := kit.Column(2, kit.NewLabel("Staging table", draw.Label), c.table, stagingHelp("It holds this run's rows."))
+	staging := kit.Column(2, kit.NewLabel("Staging table", draw.Label), c.table, kit.NewHelp("It holds this run's rows."))
 	staging.Hidden = c.item[name] != nil
 	c.target.Hidden = c.item[name] == nil
 	return kit.Column(8, staging, kit.NewCheck(stageOnTarget, c.item[name] != nil, func(on bool) {
@@ -252,7 +253,7 @@ func (c *stagedCard) skipping() fyne.CanvasObject {
 	if c.schema.TracksFiles() {
 		return box
 	}
-	return kit.Column(2, box, stagingHelp("It needs the strategy file_timestamp or file_list, which is set in the data source."))
+	return kit.Column(2, box, kit.NewHelp("It needs a strategy that goes by the files' times or names, which is set in the data source."))
 }
 
 // repeatedFiles has the options for files that arrive twice, changed or late.
@@ -267,48 +268,10 @@ func (c *stagedCard) repeatedFiles() fyne.CanvasObject {
 	return kit.Section("Repeated and late files", inUse, options.Container)
 }
 
-// droppedActions are the values of over_limit, under the names that the form gives them.
-var droppedActions = []struct{ value, label, help string }{
-	{"abort", "Abort", "Past the maximum the run ends, with no task."},
-	{"ask_strict", "WorkflowStrict", "Past the maximum the run waits, with a task that offers Abort and Retry."},
-	{"ask", "Workflow", "Past the maximum the run waits, with a task that offers Abort, Retry, and Ignore and Proceed."},
-	{"proceed", "Proceed", "Past the maximum the run goes on."},
-}
-
-func (c *stagedCard) bulk() fyne.CanvasObject {
-	limit := c.property("max_errors")
-	action := c.property("over_limit")
-	explanation := stagingHelp("")
-	most := DocumentEntry(Text(c.item[limit.Name]), limit.Default+", or -1 for no limit", func(text string) {
-		c.set(limit.Name, fromNumber(text))
-	})
-	most.Complete = func(before string) []kit.Suggestion { return completeVariable(before, c.field.form.context.Variables) }
-	var options []kit.Option
-	helps := map[string]string{}
-	for _, a := range droppedActions {
-		options = append(options, kit.Option{Value: a.value, Label: a.label})
-		helps[a.value] = a.help
-	}
-
-	chosen := func() string { return cmp.Or(Text(c.item[action.Name]), action.Default) }
-	actions := kit.NewSelect(options, chosen(), func(value string) {
-		explanation.Set(helps[value])
-		if value == action.Default {
-			value = ""
-		}
-		c.set(action.Name, FromText(value))
-	})
-	enable := func(on bool) {
-		actions.SetEnabled(on)
-		if on {
-			most.Enable()
-			explanation.Set(helps[chosen()])
-		} else {
-			most.Disable()
-			explanation.Set("These two need bulk load. Without it, the first record that cannot be inserted aborts the run.")
-		}
-	}
-	box, on := c.flag("bulk", false, enable)
-	enable(on)
-	return kit.Column(8, box, kit.Labelled(limit.Label, most), kit.Labelled(action.Label, actions, explanation))
+// errorLimit has the fields of the group in which every target says what happens to the rows that fail.
+func (c *stagedCard) errorLimit() fyne.CanvasObject {
+	isOfAnother := func(p components.Property) bool { return p.Group != components.ErrorsGroup }
+	properties := slices.DeleteFunc(slices.Clone(c.field.Fields), isOfAnother)
+	c.errors = build(properties, c.item, c.field.form.context, c.set, style{gap: 8, help: true})
+	return c.errors.Container
 }

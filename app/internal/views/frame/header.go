@@ -8,12 +8,6 @@ import (
 	"stevedore/canvas/draw"
 )
 
-// Menu is one of the header's menus.
-type Menu struct {
-	Title string
-	Items func() []kit.MenuItem
-}
-
 // Phase is how far a run has got, which decides the header's buttons.
 type Phase int
 
@@ -41,13 +35,14 @@ type Header struct {
 	Find, Undo, Redo, Rehearse, Run, Cancel, Step, Continue *kit.Button
 	Environment                                             *kit.Select
 	View                                                    *kit.Switch
+	Menus                                                   *kit.MenuBar
 
 	state                      HeaderState
 	row, tools, environmentBox *fyne.Container
 }
 
 // NewHeader returns a header whose buttons have yet to be given their actions.
-func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
+func NewHeader(menus []kit.Menu, chooseEnvironment func(string)) *Header {
 	h := &Header{
 		Find:        kit.NewButton("", "search", kit.BarQuiet, nil),
 		Undo:        kit.NewButton("", "undo", kit.BarQuiet, nil),
@@ -61,7 +56,7 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 		Environment: kit.NewSelect(nil, "", chooseEnvironment),
 	}
 	h.Environment.Style = kit.BarRaised
-	h.Find.Tip = "Find a command, a component or a script (Ctrl+K)"
+	h.Find.Tip = "Find a command, a component, a script or a column (Ctrl+K)"
 	h.Undo.Tip = "Undo (Ctrl+Z)"
 	h.Redo.Tip = "Redo (Ctrl+Y)"
 	h.Run.Tip = "Run the script as it stands (F5)"
@@ -70,15 +65,13 @@ func NewHeader(menus []Menu, chooseEnvironment func(string)) *Header {
 	h.Continue.Tip = "Run to the next breakpoint (F5)"
 	h.Cancel.Tip = "Stop, and roll back what is not committed"
 	h.Environment.Tip = "The environment gives other values to variables and connections"
-	titles := kit.Row(0)
-	for _, menu := range menus {
-		titles.Add(kit.NewMenuButton(menu.Title, "", kit.BarQuiet, menu.Items))
-	}
+	h.Menus = kit.NewMenuBar(menus)
 
 	h.environmentBox = kit.Sized(144, 0, h.Environment)
 	icons := kit.Row(0, h.Find, h.Undo, h.Redo)
 	h.tools = kit.Row(8, icons, h.View.Drawing, h.environmentBox, h.Step, h.Continue, h.Cancel, h.Rehearse, h.Run)
-	h.row = kit.Row(8, kit.NewPicture(brandWidth, 32, paintBrand), titles, kit.Grow(kit.NewPicture(0, 32, h.paintLocation)), h.tools)
+	location := kit.NewPicture(0, 32, h.paintLocation)
+	h.row = kit.Row(8, kit.NewPicture(brandWidth, 32, paintBrand), h.Menus.Container, kit.Grow(location), h.tools)
 	h.CanvasObject = kit.WithBackground(draw.Bar, kit.Pad(14, 10, h.row))
 	h.Set(HeaderState{})
 	return h

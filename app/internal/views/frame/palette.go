@@ -15,6 +15,7 @@ import (
 const (
 	paletteRow     = 32
 	paletteHeading = 30
+	emptyHeight    = 80
 )
 
 // Palette is the searchable list of components.
@@ -44,7 +45,10 @@ func newPalette(specs []*components.Spec) *Palette {
 	p.Search.ActionItem = kit.NewPicture(28, 0, func(pen *draw.Pen) { pen.Icon("search", draw.Square(12, pen.Area().H/2, 16), draw.Faint) })
 	p.Search.OnSubmitted = func(query string) {
 		if query != "" && len(p.shown) > 0 {
-			p.OnPick(p.shown[0])
+			inTitle := func(s *components.Spec) bool {
+				return strings.Contains(strings.ToLower(s.Title), strings.ToLower(query))
+			}
+			p.OnPick(p.shown[max(slices.IndexFunc(p.shown, inTitle), 0)])
 			p.Search.SetText("")
 		}
 	}
@@ -53,7 +57,7 @@ func newPalette(specs []*components.Spec) *Palette {
 	return p
 }
 
-// filter keeps the components whose title or type holds the query or, if there is none, whose summary does.
+// filter keeps the components that have the query in their title, type or keywords or, if there is none, in their summary.
 func (p *Palette) filter(query string) {
 	query = strings.ToLower(strings.TrimSpace(query))
 	matching := func(words func(*components.Spec) string) []*components.Spec {
@@ -61,7 +65,12 @@ func (p *Palette) filter(query string) {
 			return !strings.Contains(strings.ToLower(words(s)), query)
 		})
 	}
-	p.shown = matching(func(s *components.Spec) string { return s.Title + " " + s.Type })
+	p.shown = matching(func(s *components.Spec) string {
+		if kit.MatchesKeyword(s.Keywords, query) {
+			return query
+		}
+		return s.Title + " " + s.Type
+	})
 	if len(p.shown) == 0 {
 		p.shown = matching(func(s *components.Spec) string { return s.Summary + " " + s.Help + " " + string(s.Category) })
 	}
@@ -74,6 +83,7 @@ func (p *Palette) filter(query string) {
 		}
 	}
 
+	p.list.Minimum.Height = max(p.list.Minimum.Height, emptyHeight)
 	p.box.Refresh()
 }
 
@@ -83,7 +93,7 @@ func (p *Palette) startsCategory(i int) bool {
 
 func (p *Palette) paint(f *kit.Frame) {
 	if len(p.shown) == 0 {
-		kit.PaintEmptyText(f.Pen, draw.Rect{W: f.Area().W, H: 80}, "No component matches. Try another word.")
+		kit.PaintEmptyText(f.Pen, draw.Rect{W: f.Area().W, H: emptyHeight}, "No component matches. Try another word.")
 	}
 
 	row := draw.Rect{X: 8, Y: -6, W: f.Area().W - 16, H: paletteRow}

@@ -18,26 +18,29 @@ const SidebarWidth = 222
 // Sidebar holds the project's scripts, the palette or the database browser, and the project's connections.
 type Sidebar struct {
 	fyne.CanvasObject
-	Scripts, Connections *NameList
-	Palette              *Palette
-	Databases            *dbbrowser.Tree
+	Scripts     *ScriptList
+	Connections *NameList
+	Palette     *Palette
+	Databases   *dbbrowser.Tree
 
 	tabs                  *kit.Tabs
 	components, databases kit.Tab
 }
 
-// NewSidebar returns a sidebar that offers these components.
-func NewSidebar(specs []*components.Spec) *Sidebar {
+// NewSidebar returns a sidebar that offers these components. It keeps the height of the list of scripts in scriptsHeight.
+func NewSidebar(specs []*components.Spec, scriptsHeight *float32) *Sidebar {
 	s := &Sidebar{
-		Scripts:     newNameList("SCRIPTS", "script", "Add a script", 5),
-		Connections: newNameList("CONNECTIONS", "table-out", "Add a connection", 3),
+		Scripts:     newScriptList(),
+		Connections: newNameList("CONNECTIONS", "table-out", "Add a connection", 2),
 		Palette:     newPalette(specs),
 		Databases:   dbbrowser.New(),
 	}
 	s.components = kit.Tab{Title: "Components", Content: s.Palette.box}
 	s.databases = kit.Tab{Title: "Databases", Content: s.Databases.Container}
 	s.tabs = kit.NewTabs(&s.components, &s.databases)
-	s.CanvasObject = kit.Column(0, s.Scripts.box, kit.Rule(), kit.Grow(s.tabs.Container), kit.Rule(), s.Connections.box)
+	const leastScripts, leastPalette = 70, 230
+	pane := kit.Pane{Edge: kit.Top, Extent: scriptsHeight, Usual: s.Scripts.usualHeight, Least: leastScripts, LeastRest: leastPalette}
+	s.CanvasObject = kit.Column(0, kit.Grow(pane.Dock(s.Scripts.box, s.tabs.Container)), kit.Rule(), s.Connections.box)
 	return s
 }
 
@@ -51,8 +54,8 @@ func (s *Sidebar) FindComponent() {
 func (s *Sidebar) ShowDatabases() { s.tabs.Open(&s.databases) }
 
 // Set changes the lists.
-func (s *Sidebar) Set(scripts, connections []Entry) {
-	if !slices.Equal(scripts, s.Scripts.entries) || !slices.Equal(connections, s.Connections.entries) {
+func (s *Sidebar) Set(scripts []Script, connections []Entry) {
+	if !slices.Equal(scripts, s.Scripts.scripts) || !slices.Equal(connections, s.Connections.entries) {
 		s.Scripts.set(scripts)
 		s.Connections.set(connections)
 		s.Refresh()
@@ -60,10 +63,7 @@ func (s *Sidebar) Set(scripts, connections []Entry) {
 }
 
 // Entry is one line of a NameList.
-type Entry struct {
-	Name, Note string
-	Current    bool
-}
+type Entry struct{ Name, Note string }
 
 // NameList is a short list of named things, with a button to add one.
 type NameList struct {
@@ -83,14 +83,18 @@ const nameListRow = 28
 
 func newNameList(title, icon, addLabel string, maxRows int) *NameList {
 	s := &NameList{icon: icon, addLabel: addLabel, maxRows: maxRows}
-	heading := kit.NewDrawing(0, 28, func(f *kit.Frame) {
-		f.Text(title, 18, 14, draw.Heading)
-		f.IconButton("plus", f.Area().W-22, 14, func() { s.OnAdd() })
-	})
+	heading := listHeading(title, func() { s.OnAdd() })
 	s.list = kit.NewDrawing(0, nameListRow, s.paint)
 	s.spacer = kit.NewPicture(0, nameListRow, func(*draw.Pen) {})
 	s.box = kit.Pad(0, 6, kit.Column(0, heading, container.NewStack(s.spacer, kit.Scroll(s.list))))
 	return s
+}
+
+func listHeading(title string, add func()) *kit.Drawing {
+	return kit.NewDrawing(0, nameListRow, func(f *kit.Frame) {
+		f.Text(title, 18, nameListRow/2, draw.Heading)
+		f.IconButton("plus", f.Area().W-22, nameListRow/2, add)
+	})
 }
 
 func (s *NameList) set(entries []Entry) {
@@ -109,25 +113,19 @@ func (s *NameList) paint(f *kit.Frame) {
 	}
 
 	for _, entry := range s.entries {
-		font := draw.Body
-		ink := draw.Faint
 		y := row.Center().Y
 		hovered := f.Zone(kit.Zone{
 			Area: row,
 			Tap:  func() { s.OnOpen(entry.Name) },
 			Menu: func(at fyne.Position) { s.OnMenu(entry.Name, at) },
 		})
-		if entry.Current {
-			f.Box(row, draw.Selected, 6)
-			font = draw.Strong.In(draw.Blue)
-			ink = draw.Blue
-		} else if hovered {
+		if hovered {
 			f.Box(row, draw.Backdrop, 6)
 		}
 
-		f.Icon(s.icon, draw.Square(25, y, 15), ink)
+		f.Icon(s.icon, draw.Square(25, y, 15), draw.Faint)
 		right := f.TextBefore(entry.Note, row.Right()-8, y, draw.Caption.In(draw.Faint))
-		f.Text(font.Fit(entry.Name, right-44), 40, y, font)
+		f.Text(draw.Body.Fit(entry.Name, right-44), 40, y, draw.Body)
 		row.Y += nameListRow
 	}
 }

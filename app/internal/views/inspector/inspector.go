@@ -10,6 +10,7 @@ import (
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
+	"stevedore/components"
 	"stevedore/internal/script/edit"
 )
 
@@ -26,15 +27,16 @@ type Inspector struct {
 	// OnHelp and OnChangeID ask for the shown node's reference, and for its id to be changed.
 	OnHelp, OnChangeID func()
 
-	subject string // what is shown, so that the scroll position can be kept while it stays
-	heading heading
-	top     *kit.Drawing
-	name    *kit.Entry // of the node that is shown, or nil
-	figures []Figure
-	body    *fyne.Container
-	scroll  *fyne.Container
-	notes   *form.Notes
-	form    *form.Form
+	subject  string // what is shown, so that the scroll position can be kept while it stays
+	heading  heading
+	top      *kit.Drawing
+	name     *kit.Entry // of the node that is shown, or nil
+	figures  []Figure
+	timing   string
+	body     *fyne.Container
+	scroll   *fyne.Container
+	problems *problemList
+	form     *form.Form
 }
 
 type heading struct {
@@ -49,13 +51,14 @@ type Figure struct {
 	Color draw.Color
 }
 
-const headingHeight, figuresHeight = 70, 62
+const headingHeight, figuresHeight, timingHeight = 70, 60, 18
 
 // New returns an empty inspector.
 func New() *Inspector {
-	in := &Inspector{body: kit.Column(14), scroll: kit.Column(0), notes: form.NewNotes()}
+	in := &Inspector{body: kit.Column(14), scroll: kit.Column(0)}
+	in.problems = newProblemList(in.GoTo)
 	in.top = kit.NewDrawing(0, headingHeight, in.paintTop)
-	in.Container = kit.Column(0, in.top, kit.Rule(), kit.Grow(in.scroll))
+	in.Container = kit.Column(0, in.top, kit.Rule(), kit.Grow(in.scroll), in.problems.Container)
 	return in
 }
 
@@ -63,8 +66,8 @@ func (in *Inspector) show(subject string, h heading, f *form.Form, parts ...fyne
 	in.heading = h
 	in.form = f
 	in.name = nil
-	in.notes.Set(nil)
-	in.body.Objects = append([]fyne.CanvasObject{in.notes.Container}, parts...)
+	in.problems.set(nil)
+	in.body.Objects = parts
 	if subject != in.subject {
 		in.subject = subject
 		in.scroll.Objects = []fyne.CanvasObject{kit.Grow(kit.Scroll(kit.Pad(18, 14, in.body)))}
@@ -100,21 +103,33 @@ func (in *Inspector) FocusName() {
 	in.name.TypedShortcut(&fyne.ShortcutSelectAll{})
 }
 
-// SetProblems shows each problem beside its field, or at the top if it has none, and each note under its field.
+// GoTo gives the keyboard to a property of what is shown or, counted from 1, to one of its items.
+func (in *Inspector) GoTo(property string, item int) {
+	if in.form != nil {
+		in.form.GoTo(property, item)
+	}
+}
+
+// SetProblems marks each problem's field and lists the problems under the form. Each note goes under its field.
 func (in *Inspector) SetProblems(problems []form.Problem, notes map[string]string) {
 	if in.form != nil {
 		in.form.SetNotes(notes)
-		problems = in.form.Update(problems)
+		in.form.Update(problems)
 	}
-	in.notes.Set(problems)
+	in.problems.set(problems)
+	in.Layout.Layout(in.Objects, in.Size())
 }
 
-// SetFigures shows counts under the heading.
-func (in *Inspector) SetFigures(figures []Figure) {
+// SetFigures shows counts under the heading, with a line about the node's time.
+func (in *Inspector) SetFigures(figures []Figure, timing string) {
 	in.figures = figures
+	in.timing = timing
 	in.top.Minimum.Height = headingHeight
 	if len(figures) > 0 {
 		in.top.Minimum.Height += figuresHeight
+	}
+	if timing != "" {
+		in.top.Minimum.Height += timingHeight
 	}
 	in.Layout.Layout(in.Objects, in.Size())
 	in.top.Refresh()
@@ -139,7 +154,9 @@ func (in *Inspector) paintTop(pen *kit.Frame) {
 
 	pen.Text(draw.Title.Fit(h.title, width-108), 68, y, draw.Title)
 	pen.Text(draw.Small.Fit(h.summary, width-78), 68, 45, draw.Small)
-	tile := draw.Rect{X: margin, Y: headingHeight - 2, W: (width-2*margin+gap)/float32(max(len(in.figures), 1)) - gap, H: 52}
+	pen.Text(draw.Caption.Fit(in.timing, width-2*margin), margin, pen.Area().H-14, draw.Caption)
+
+	tile := draw.Rect{X: margin, Y: headingHeight - 4, W: (width-2*margin+gap)/float32(max(len(in.figures), 1)) - gap, H: 52}
 	for _, figure := range in.figures {
 		pen.Box(tile, draw.Backdrop, 8)
 		count := humanize.Comma(figure.Count)
@@ -153,17 +170,17 @@ func (in *Inspector) paintTop(pen *kit.Frame) {
 	}
 }
 
-func help(text string) fyne.CanvasObject { return kit.NewNote(text, draw.Caption.In(draw.Faint)) }
-
-// choice edits a setting that is stored as nothing while it has its first option.
-func choice(label string, options []kit.Option, value, explanation string, changed func(string)) fyne.CanvasObject {
-	if value == "" {
-		value = options[0].Value
-	}
-	return kit.Labelled(label, kit.NewSelect(options, value, func(value string) {
-		if value == options[0].Value {
+// choice edits a setting that is stored as nothing while it has its first choice.
+func choice(setting components.Property, value string, changed func(string)) fyne.CanvasObject {
+	setting.Default = setting.Choices[0]
+	return labelled(setting, form.NewChoice(setting, value, func(value string) {
+		if value == setting.Default {
 			value = ""
 		}
 		changed(value)
-	}), help(explanation))
+	}))
+}
+
+func labelled(setting components.Property, editor fyne.CanvasObject) fyne.CanvasObject {
+	return kit.Labelled(setting.Label, editor, kit.NewHelp(setting.Help))
 }

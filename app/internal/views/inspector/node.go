@@ -5,6 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"stevedore/app/internal/session/labels"
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
@@ -14,19 +15,20 @@ import (
 	"stevedore/internal/script/edit"
 )
 
-var executionModes = []kit.Option{
-	{Value: script.ValidateAndExecute, Label: "Validate and execute"},
-	{Value: script.ExecuteOnly, Label: "Execute only"},
-	{Value: script.Disabled, Label: "Disabled"},
+var executionMode = components.Property{
+	Label: "Execution mode", Choices: []string{script.ValidateAndExecute, script.ExecuteOnly, script.Disabled},
+	ChoiceLabels: map[string]string{
+		script.ValidateAndExecute: "Validate and execute", script.ExecuteOnly: "Execute only", script.Disabled: "Disabled",
+	},
+	Help: "Execute only gives no preview. Disabled skips this component and all that follows it.",
 }
 
-var massDataModes = []kit.Option{
-	{Value: script.MassDataScript, Label: "Apply script settings"},
-	{Value: script.MassDataOn, Label: "On"},
-	{Value: script.MassDataOff, Label: "Off"},
+// nodeMassData is the script's setting, with the choice to follow the script.
+func nodeMassData() components.Property {
+	setting := labels.MassData
+	setting.Choices = append([]string{script.MassDataScript}, setting.Choices...)
+	return setting
 }
-
-const massDataHelp = "On, rows spill to disk past the memory budget. Off, they stay in memory, and the run fails at the budget."
 
 // ShowNode edits a node, with a form made from its Spec alone.
 func (in *Inspector) ShowNode(node script.Node, breakpoint bool, context form.Context) {
@@ -48,22 +50,22 @@ func (in *Inspector) ShowNode(node script.Node, breakpoint bool, context form.Co
 	})
 	if diagram.Implements[components.DDLProvider](spec) {
 		button := kit.NewButton("SQL", "sql", kit.Secondary, context.Tables.ShowSQL)
-		properties.Attach(components.TableName, kit.Row(8, button, kit.Grow(help("Create the table, or add its missing columns."))))
+		properties.Attach(components.TableName, kit.Row(8, button, kit.Grow(kit.NewHelp("Create the table, or compare it with the input."))))
 	}
 
 	setComment := change("comment", func(n *script.Node, text string) { n.Comment = text })
 	general := kit.Column(14,
-		choice("Execution mode", executionModes, node.Execution,
-			"Execute only gives no preview. Disabled skips this component and all that follows it.",
-			change("execution mode", func(n *script.Node, mode string) { n.Execution = mode })),
-		choice("Mass data processing", massDataModes, node.MassData, massDataHelp,
-			change("mass data", func(n *script.Node, mode string) { n.MassData = mode })),
-		kit.NewCheck("Pause before this stage", breakpoint, func(on bool) { in.OnBreakpoint(node.ID, on) }),
-		kit.Labelled("Comment", form.DocumentEntry(node.Comment, "Why this is here", setComment).Lines(2)))
+		choice(executionMode, node.Execution, change("execution mode", func(n *script.Node, mode string) { n.Execution = mode })),
+		choice(nodeMassData(), node.MassData, change("mass data", func(n *script.Node, mode string) { n.MassData = mode })),
+		kit.Column(4, kit.NewCheck("Pause before this stage", breakpoint, func(on bool) { in.OnBreakpoint(node.ID, on) }),
+			kit.NewHelp("A breakpoint, for runs in this window. It is not saved.")),
+		kit.Labelled("Comment", form.DocumentEntry(node.Comment, "Why this is here", setComment).Lines(2),
+			kit.NewHelp("It shows when the pointer rests on the card.")))
 	id := kit.NewButton("id: "+draw.Label.Fit(node.ID, 160), "", kit.Link, in.OnChangeID)
 	id.Tip = "Variables and links know it by this id. Click to change it"
+	nameHelp := kit.NewHelp("The card and the messages call it by this.")
 	in.show("node "+node.ID, heading{spec.Icon, diagram.Title(node, spec), spec.Summary, diagram.Accent(spec.Category)}, properties,
-		kit.Column(5, kit.Row(0, kit.Grow(kit.NewLabel("Name", draw.Label)), id), name), properties.Container,
+		kit.Column(5, kit.Row(0, kit.Grow(kit.NewLabel("Name", draw.Label)), id), name, nameHelp), properties.Container,
 		kit.Section("Execution", true, general),
 		kit.Section("Component variables", len(node.Assign) > 0, in.assignments(node, spec, context)))
 	in.name = name
@@ -75,11 +77,11 @@ func (in *Inspector) assignments(node script.Node, spec *components.Spec, contex
 	for i := 1; i < len(options); i++ {
 		options[i].Label = "Assign to " + options[i].Value
 	}
-	rows := kit.Column(12, help("Each is set when this stage ends. "+
+	rows := kit.Column(12, kit.NewHelp("Each is set when this stage ends. "+
 		"Read it later as written here, or assign it to one of the script's variables."))
 	for _, v := range spec.VariablesFor(node.Properties) {
 		target := kit.NewSelect(options, node.Assign[v.Name], func(to string) { in.OnEdit(edit.Assign(node.ID, v.Name, to)) })
-		rows.Objects = append(rows.Objects, kit.Column(4, kit.NewLabel("${"+node.ID+"."+v.Name+"}", draw.Code), target, help(v.Help)))
+		rows.Objects = append(rows.Objects, kit.Column(4, kit.NewLabel("${"+node.ID+"."+v.Name+"}", draw.Code), target, kit.NewHelp(v.Help)))
 	}
 	return rows
 }

@@ -7,6 +7,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"stevedore/app/internal/session/labels"
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
@@ -20,18 +21,19 @@ var variablesProperty = components.Property{
 	Name: "variables", Label: "Variables", Kind: components.List,
 	Help: "Write ${name} in a property to use one. A required variable with no value is asked for when the script runs.",
 	Fields: []components.Property{
-		{Name: "name", Label: "Name", Kind: form.VariableName, Required: true},
+		{Name: "name", Label: "Name", Kind: form.VariableName, Required: true, Help: "Letters, digits, _ and -."},
 		{
-			Name: "type", Label: "Type", Kind: components.Choice, Default: "text",
+			Name: "type", Label: "Type", Kind: components.Choice, Default: "text", Help: "A value that does not fit it exactly is refused.",
 			Choices: []string{
 				"text", "integer", "decimal", "float", "boolean", "date", "time", "timetz", "timestamp", "timestamptz", "json",
 			},
 		},
-		{Name: "default", Label: "Default", Kind: components.Text, Variables: true},
-		{Name: "comment", Label: "Description", Kind: components.Text},
-		{Name: "required", Label: "Required", Kind: components.Boolean},
+		{Name: "default", Label: "Default", Kind: components.Text, Variables: true, Help: "For a run that is given no value."},
+		{Name: "comment", Label: "Description", Kind: components.Text, Help: "Shown wherever the variable is listed."},
+		{Name: "required", Label: "Required", Kind: components.Boolean, Help: "A run does not start without its value."},
 		{
 			Name: "secret", Label: "Secret", Kind: components.Choice, Default: "by_name", Choices: []string{"by_name", "yes", "no"},
+			ChoiceLabels: map[string]string{"by_name": "By its name", "yes": "Yes", "no": "No"},
 			Help: "A secret's value is never shown or saved. " +
 				"By name, it is one if the name holds pass, secret, token, credential or the word key.",
 		},
@@ -75,11 +77,6 @@ func decodeVariables(value json.RawMessage) (variables []script.Variable, ok boo
 	return variables, true
 }
 
-var transactions = []kit.Option{
-	{Value: script.PerStage, Label: "One for each stage"},
-	{Value: script.WholeScript, Label: "One for the whole script"},
-}
-
 // ShowScript edits the script's variables and settings.
 func (in *Inspector) ShowScript(s *script.Script, context form.Context) {
 	change := func(setting string, apply func(*script.Script, string)) func(string) {
@@ -94,21 +91,19 @@ func (in *Inspector) ShowScript(s *script.Script, context form.Context) {
 	setComment := change("comment", func(s *script.Script, text string) { s.Comment = text })
 	setTimeZone := change("time zone", func(s *script.Script, zone string) { s.TimeZone = zone })
 	settings := kit.Column(14,
-		choice("Transaction", transactions, s.Transaction, "With one for the whole script, nothing is committed unless all of it succeeds.",
-			change("transaction", func(s *script.Script, mode string) { s.Transaction = mode })),
-		choice("Mass data processing", massDataModes[1:], s.MassData, massDataHelp,
-			change("mass data", func(s *script.Script, mode string) { s.MassData = mode })),
+		choice(labels.Transaction, s.Transaction, change("transaction", func(s *script.Script, mode string) { s.Transaction = mode })),
+		choice(labels.MassData, s.MassData, change("mass data", func(s *script.Script, mode string) { s.MassData = mode })),
 		in.memoryBudget(s.MemoryMB), in.retries(s.Retries),
-		kit.Labelled("Time zone", form.DocumentEntry(s.TimeZone, "UTC", setTimeZone),
-			help("The zone whose date ${today} and ${bizdate} give, such as Europe/Oslo.")),
-		kit.Labelled("Comment", form.DocumentEntry(s.Comment, "What this script is for", setComment).Lines(3)))
+		labelled(labels.TimeZone, form.DocumentEntry(s.TimeZone, "UTC", setTimeZone)),
+		kit.Labelled("Comment", form.DocumentEntry(s.Comment, "What this script is for", setComment).Lines(3),
+			kit.NewHelp("It has no effect on a run.")))
 	in.show("script "+s.Name, heading{"script", s.Name, "Variables and settings", draw.Blue}, variables,
 		variables.Container, kit.Section("Settings", true, settings))
 }
 
 func (in *Inspector) memoryBudget(megabytes int) *fyne.Container {
 	text := ""
-	problem := kit.NewProblemNote()
+	help := kit.NewHelp(labels.Memory.Help)
 	if megabytes != 0 {
 		text = strconv.Itoa(megabytes)
 	}
@@ -116,18 +111,18 @@ func (in *Inspector) memoryBudget(megabytes int) *fyne.Container {
 	entry := form.DocumentEntry(text, strconv.Itoa(script.DefaultMemoryMB), func(text string) {
 		budget, err := strconv.Atoi(strings.TrimSpace(text))
 		if text != "" && (err != nil || budget < 1) {
-			problem.Set("Type a whole number of megabytes, such as 512.")
+			help.Cover("Type a whole number of megabytes, such as 512.", draw.Caption.In(draw.Red))
 			return
 		}
-		problem.Set("")
+		help.Cover("", draw.Caption.In(draw.Red))
 		in.OnEdit(edit.ChangeScript("memory budget", func(s *script.Script) { s.MemoryMB = budget }))
 	})
-	return kit.Labelled("Memory budget (MB)", entry, problem)
+	return kit.Labelled(labels.Memory.Label, entry, help)
 }
 
 func (in *Inspector) retries(times *int) *fyne.Container {
 	text := ""
-	problem := kit.NewProblemNote()
+	help := kit.NewHelp(labels.Retries.Help)
 	if times != nil {
 		text = strconv.Itoa(*times)
 	}
@@ -137,12 +132,11 @@ func (in *Inspector) retries(times *int) *fyne.Container {
 		if n, err := strconv.Atoi(strings.TrimSpace(text)); err == nil {
 			retries = &n
 		} else if text != "" {
-			problem.Set("Type a whole number. 0 never tries again.")
+			help.Cover("Type a whole number. 0 never tries again.", draw.Caption.In(draw.Red))
 			return
 		}
-		problem.Set("")
+		help.Cover("", draw.Caption.In(draw.Red))
 		in.OnEdit(edit.ChangeScript("retries", func(s *script.Script) { s.Retries = retries }))
 	})
-	const explanation = "How often a stage is tried again when its connection failed and it is known to have rolled back."
-	return kit.Labelled("Retries", entry, problem, help(explanation))
+	return kit.Labelled(labels.Retries.Label, entry, help)
 }

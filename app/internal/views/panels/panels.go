@@ -22,14 +22,16 @@ import (
 	"stevedore/canvas/draw"
 )
 
-// Height is the panels' height until the user changes it.
-const Height = 320
+// UsualHeight is the panels' share of a height, until the user changes it.
+func UsualHeight(total float32) float32 { return min(0.47*total, 320) }
 
 // Panels is the tabs.
 type Panels struct {
 	*kit.Tabs
 	// OnChooseRun asks for the list of past runs.
 	OnChooseRun func()
+	// OnOpen reports a tab that the user must see, even if the panels are hidden.
+	OnOpen func()
 
 	Schema    *Schema
 	Preview   *Preview
@@ -63,6 +65,12 @@ func New(errorData *rejects.Model) *Panels {
 	p.Tabs = kit.NewTabs(&p.Schema.Tab, &p.Preview.Tab, &p.Errors.Tab, &p.Variables.Tab, &p.Log.Tab, &p.Problems.Tab, &p.Tasks.Tab)
 	p.SetRun(nil, 0)
 	return p
+}
+
+// Open shows a tab that the user has asked for. Tabs.Open leaves hidden panels as they are.
+func (p *Panels) Open(tab *kit.Tab) {
+	p.Tabs.Open(tab)
+	p.OnOpen()
 }
 
 func (p *Panels) newRunButton() fyne.CanvasObject {

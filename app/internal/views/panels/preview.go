@@ -17,6 +17,8 @@ type Preview struct {
 	gridTab
 	// OnRefresh asks for the preview to be read again.
 	OnRefresh func()
+	// OnColumn reports the column that the user picked.
+	OnColumn func(name string)
 
 	Profile  *Profile
 	Question *kit.Question
@@ -24,6 +26,7 @@ type Preview struct {
 	raw      *kit.Grid
 	lines    []int64 // of the rows, in their file
 	rawLines int
+	columns  []string
 	toggle   *kit.Button
 	// rows holds the grid, alone or beside the raw text.
 	rows, besideRaw, page *fyne.Container
@@ -31,9 +34,9 @@ type Preview struct {
 }
 
 func newPreview() *Preview {
-	const rawWidth = 340
 	p := &Preview{gridTab: newGridTab("Preview"), Profile: newProfile(), raw: kit.NewGrid(), rows: container.NewStack()}
-	p.besideRaw = kit.Split(kit.Left, new(float32(rawWidth)), p.raw, p.grid)
+	rawPane := kit.Pane{Edge: kit.Left, Extent: new(float32), Usual: usualRawWidth, Least: 120, LeastRest: 120}
+	p.besideRaw = rawPane.Dock(p.raw, p.grid)
 	p.page = kit.Column(0, kit.Grow(p.rows), p.footer)
 	p.Question, p.Content = kit.NewQuestion(container.NewStack(p.page, p.Profile.box))
 	p.toggle = kit.NewButton("", "eye", kit.Quiet, func() {
@@ -46,9 +49,16 @@ func newPreview() *Preview {
 			p.raw.Select(line - 1)
 		}
 	}
+	p.grid.OnColumn = func(column int) {
+		if column > 0 { // the first is the line
+			p.OnColumn(p.columns[column-1])
+		}
+	}
 	p.SetFile(false)
 	return p
 }
+
+func usualRawWidth(total float32) float32 { return min(total/3, 340) }
 
 // SetFile says whether the node reads a file.
 func (p *Preview) SetFile(file bool) {
@@ -87,8 +97,9 @@ func (p *Preview) ShowLines(lines []string, emptyText string) {
 }
 
 // Show fills the grid.
-func (p *Preview) Show(title string, preview engine.Preview) {
+func (p *Preview) Show(title string, preview engine.Preview, reword func(string) string) {
 	batch := preview.Rows
+	p.columns = batch.Schema.Names()
 	headings := kit.Headings("Line")
 	for _, column := range batch.Schema {
 		headings = append(headings, kit.Heading{Title: column.Name, Note: column.Type.String()})
@@ -122,7 +133,7 @@ func (p *Preview) Show(title string, preview engine.Preview) {
 	}
 
 	const longest = 480 // the rows must keep their room
-	p.setNote(fmt.Sprintf("%.*s", longest, kit.OneLine(strings.Join(notes, " "))))
+	p.setNote(fmt.Sprintf("%.*s", longest, kit.OneLine(reword(strings.Join(notes, " ")))))
 }
 
 // line is empty for a row that has none, such as a group's total.

@@ -2,6 +2,7 @@ package panels
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2/container"
@@ -21,6 +22,8 @@ import (
 type Schema struct {
 	gridTab
 	OnRefresh func()
+	// OnColumn reports the column that the user picked.
+	OnColumn func(name string)
 
 	xml             *textedit.Editor
 	toggle, copyXML *kit.Button
@@ -31,6 +34,7 @@ type Schema struct {
 func newSchema() *Schema {
 	s := &Schema{gridTab: newGridTab("Output schema"), xml: textedit.New("", textedit.XML)}
 	s.xml.ReadOnly = true
+	s.grid.OnSelect = func(row int) { s.OnColumn(s.columns[row].Name) }
 	s.Content = kit.Column(0, kit.Grow(container.NewStack(s.grid, s.xml)), s.footer)
 	s.copyXML = kit.NewCopyButton("Copy", kit.Quiet, s.xml.Text)
 	s.toggle = kit.NewButton("As XML", "code", kit.Quiet, func() {
@@ -48,6 +52,9 @@ func newSchema() *Schema {
 }
 
 func (s *Schema) setColumns(columns record.Schema) {
+	if !slices.Equal(columns.Names(), s.columns.Names()) {
+		s.grid.Select(-1)
+	}
 	s.columns = columns
 	showXML := s.asXML && len(columns) > 0
 	if showXML {
@@ -103,8 +110,11 @@ func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spe
 	}
 
 	s.grid.SetRows(headings, rows, "")
-	s.setNote(title + verb + kit.Count(len(columns), "column") + ".")
+	s.setNote(title + verb + kit.Count(len(columns), "column") + ". Select one to see where it comes from, and where it goes.")
 }
+
+// Pick selects a column, if it is listed, without reporting it.
+func (s *Schema) Pick(name string) { s.grid.Select(s.columns.Index(name)) }
 
 func fit(from record.Type, to connectors.Column) kit.Cell {
 	text := cmp.Or(to.Native, to.Type.String())

@@ -21,6 +21,7 @@ var (
 	Primary   = ButtonStyle{draw.Blue, draw.BlueDeep, draw.None, draw.OnAccent, draw.Strong, controlHeight, 14}
 	Danger    = ButtonStyle{draw.Red, draw.Red, draw.None, draw.OnAccent, draw.Strong, controlHeight, 14}
 	Secondary = ButtonStyle{draw.Surface, draw.Backdrop, draw.BorderStrong, draw.Ink, draw.Body, controlHeight, 12}
+	Small     = ButtonStyle{draw.Surface, draw.Backdrop, draw.BorderStrong, draw.Ink, draw.Label, 26, 10}
 	Quiet     = ButtonStyle{draw.None, draw.Backdrop, draw.None, draw.Muted, draw.Small, 28, 8}
 	Link      = ButtonStyle{draw.None, draw.Selected, draw.None, draw.Blue, draw.Label, 20, 4}
 	BarRaised = ButtonStyle{draw.BarRaised, draw.BarHover, draw.None, draw.OnAccent, draw.Body, controlHeight, 12}

@@ -1,8 +1,9 @@
 package kit
 
 import (
+	"math"
+
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
 
 	"stevedore/canvas/draw"
@@ -26,7 +27,7 @@ func NewDialog(window fyne.Canvas, title string, width, height float32, body fyn
 	d := &Dialog{window: window, size: fyne.NewSize(width, height), buttons: Row(8, Gap())}
 	body = Pad(20, 16, body)
 	if height == 0 {
-		body = container.New(fitBodyLayout{body: body}, Scroll(body))
+		body = ScrollPast(math.MaxFloat32, body)
 	}
 	cross := Icons(24, Action{"close", d.Dismiss})
 	d.content = Column(0,
@@ -36,14 +37,6 @@ func NewDialog(window fyne.Canvas, title string, width, height float32, body fyn
 	d.ExtendBaseWidget(d)
 	return d
 }
-
-// fitBodyLayout asks for enough height that a body need not scroll.
-type fitBodyLayout struct {
-	growLayout
-	body fyne.CanvasObject
-}
-
-func (l fitBodyLayout) MinSize([]fyne.CanvasObject) fyne.Size { return l.body.MinSize() }
 
 // WithNote puts a note between the body and the buttons, where it stays in view however the body scrolls.
 func (d *Dialog) WithNote(note *Text) *Dialog {

@@ -1,8 +1,12 @@
 package kit
 
 import (
+	"time"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+
+	"stevedore/app/internal/background"
 )
 
 // walk visits what is visible in an object, each with the innermost scroll around it, until visit returns false.
@@ -70,6 +74,17 @@ func FocusFirst(in fyne.CanvasObject) bool {
 		CanvasOf(o).Focus(field)
 		return false
 	})
+}
+
+// GoTo gives the keyboard to the first field in an object that has just been added or shown, and scrolls to it.
+func GoTo(target fyne.CanvasObject) {
+	const untilLaidOut = 60 * time.Millisecond // Fyne places it in its next frame
+	if FocusFirst(target) {
+		target, _ = CanvasOf(target).Focused().(fyne.CanvasObject)
+	}
+	if target != nil {
+		new(background.Job).After(untilLaidOut, func() { ScrollTo(target) })
+	}
 }
 
 // SetAllEnabled enables or disables every control in an object.

@@ -30,7 +30,12 @@ func Gap() fyne.CanvasObject { return Grow(layout.NewSpacer()) }
 
 // Pad puts a margin around an object.
 func Pad(horizontal, vertical float32, o fyne.CanvasObject) *fyne.Container {
-	return container.New(layout.NewCustomPaddedLayout(vertical, vertical, horizontal, horizontal), o)
+	return Inset(horizontal, vertical, horizontal, vertical, o)
+}
+
+// Inset puts a margin of its own on each side of an object.
+func Inset(left, top, right, bottom float32, o fyne.CanvasObject) *fyne.Container {
+	return container.New(layout.NewCustomPaddedLayout(top, bottom, left, right), o)
 }
 
 // Sized fixes an object's width, its height or both. A zero leaves that one to the object.
@@ -79,6 +84,23 @@ func Scroll(content fyne.CanvasObject) *fyne.Container {
 	scroll := container.NewVScroll(content)
 	onScroll := func(dy float32) { scroll.Scrolled(&fyne.ScrollEvent{Scrolled: fyne.NewDelta(0, 2*dy)}) }
 	return container.NewStack(scroll, newWheelCatcher(onScroll))
+}
+
+// ScrollPast asks for enough height that its content need not scroll, up to a limit.
+func ScrollPast(height float32, content fyne.CanvasObject) *fyne.Container {
+	return container.New(fitContentLayout{content: content, tallest: height}, Scroll(content))
+}
+
+type fitContentLayout struct {
+	growLayout
+	content fyne.CanvasObject
+	tallest float32
+}
+
+func (l fitContentLayout) MinSize([]fyne.CanvasObject) fyne.Size {
+	size := l.content.MinSize()
+	size.Height = min(size.Height, l.tallest)
+	return size
 }
 
 type wheelCatcher struct {

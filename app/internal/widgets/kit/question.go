@@ -42,30 +42,29 @@ func (q *Question) Ask(text string, replies []Reply) {
 	}
 	const longest = 480 // what is above must keep its room
 	q.text.Set(Sentence(fmt.Sprintf("%.*s", longest, OneLine(text))))
-	Replace(q.buttons, q.buttonsFor(replies)...)
+	Replace(q.buttons, ReplyButtons(replies, Secondary, q.Clear)...)
 	SetVisible(q.Container, len(replies) > 0)
 	q.holder.Refresh()
 }
 
-// buttonsFor returns one button with a menu if there are too many for a row.
-func (q *Question) buttonsFor(replies []Reply) (buttons []fyne.CanvasObject) {
+// ReplyButtons returns a button for each reply, or one with a menu if there are too many for a row.
+// Each calls chosen, which may be nil, before its reply.
+func ReplyButtons(replies []Reply, style ButtonStyle, chosen func()) (buttons []fyne.CanvasObject) {
 	const most = 4
 	var items []MenuItem
 	for _, reply := range replies {
 		items = append(items, MenuItem{Label: reply.Label, Action: func() {
-			q.Clear()
+			call(chosen)
 			reply.Choose()
 		}})
 	}
 
 	if len(items) > most {
-		return []fyne.CanvasObject{NewMenuButton("Choose…", "", Secondary, func() []MenuItem { return items })}
+		return []fyne.CanvasObject{NewMenuButton("Choose…", "", style, func() []MenuItem { return items })}
 	}
-
 	for _, item := range items {
-		buttons = append(buttons, NewButton(item.Label, "", Secondary, item.Action))
+		buttons = append(buttons, NewButton(item.Label, "", style, item.Action))
 	}
-
 	return buttons
 }
 

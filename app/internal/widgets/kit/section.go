@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -61,4 +62,20 @@ func Icons(height float32, actions ...Action) *Drawing {
 			f.IconButton(action.Icon, 12+24*float32(i), f.Area().H/2, action.Tap)
 		}
 	})
+}
+
+// Unfold opens the sections in root that hide a target, and reports whether root holds it.
+func Unfold(root, target fyne.CanvasObject) bool {
+	box, isContainer := root.(*fyne.Container)
+	if root == target || !isContainer {
+		return root == target
+	}
+	if !slices.ContainsFunc(box.Objects, func(child fyne.CanvasObject) bool { return Unfold(child, target) }) {
+		return false
+	}
+
+	if heading, isSection := box.Objects[0].(*sectionHeading); isSection && !heading.body.Visible() {
+		heading.press()
+	}
+	return true
 }

@@ -18,6 +18,13 @@ type Text struct {
 
 	lines     []string
 	wrappedAt float32
+
+	// KeepsHeight has a note keep the room that it once needed, so that what is under it stays still.
+	KeepsHeight bool
+	mostLines   int
+	// cover, if set, is shown in the text's place.
+	cover     string
+	coverFont draw.Font
 }
 
 // NewLabel returns one line of text.
@@ -47,7 +54,7 @@ func (t *Text) SetStyled(text string, font draw.Font) {
 		t.text = text
 		t.font = font
 		t.lines = nil
-		SetVisible(t, text != "" || !t.wraps)
+		SetVisible(t, text != "" || !t.wraps || t.mostLines > 0)
 		t.Refresh()
 		// Fyne starts no frame for an object that it has never painted, as it has not a hidden or an empty one.
 		if driver := fyne.CurrentApp().Driver(); driver.CanvasForObject(t) == nil && len(driver.AllWindows()) > 0 {
@@ -56,10 +63,25 @@ func (t *Text) SetStyled(text string, font draw.Font) {
 	}
 }
 
+// Cover shows another text in a note's room, cut to fit it. An empty one brings the note back.
+func (t *Text) Cover(text string, font draw.Font) {
+	if text != t.cover || font != t.coverFont {
+		t.cover = text
+		t.coverFont = font
+		t.Refresh()
+	}
+}
+
 func (t *Text) wrapped() []string {
 	if width := t.Size().Width; t.lines == nil || width != t.wrappedAt {
+		if width != t.wrappedAt {
+			t.mostLines = 0
+		}
 		t.lines = t.font.Wrap(t.text, width)
 		t.wrappedAt = width
+		if t.KeepsHeight && t.text != "" {
+			t.mostLines = max(t.mostLines, len(t.lines))
+		}
 	}
 	return t.lines
 }
@@ -75,17 +97,24 @@ func (t *Text) CreateRenderer() fyne.WidgetRenderer {
 			pen.Text(t.font.Fit(t.text, pen.Area().W), 0, pen.Area().H/2, t.font)
 			return
 		}
-		for i, line := range t.wrapped() {
-			pen.Text(line, 0, (float32(i)+0.5)*lineHeight(t.font), t.font)
+		lines, font := t.wrapped(), t.font
+		if t.cover != "" {
+			lines, font = t.coverFont.WrapAtMost(t.cover, pen.Area().W, len(lines)), t.coverFont
+		}
+		for i, line := range lines {
+			pen.Text(line, 0, (float32(i)+0.5)*lineHeight(t.font), font)
 		}
 	}
 	return draw.NewRenderer(t, paint, func() fyne.Size {
 		if t.wraps {
-			return fyne.NewSize(0, float32(len(t.wrapped()))*lineHeight(t.font))
+			return fyne.NewSize(0, float32(max(len(t.wrapped()), t.mostLines))*lineHeight(t.font))
 		}
 		return fyne.NewSize(ceil(t.font.Width(t.text)), lineHeight(t.font))
 	})
 }
+
+// NewHelp returns the quiet note that explains a field.
+func NewHelp(text string) *Text { return NewNote(text, draw.Caption.In(draw.Faint)) }
 
 // Labelled is a row of a form: a label above its editor.
 func Labelled(label string, editor ...fyne.CanvasObject) *fyne.Container {
