@@ -8,7 +8,7 @@ import (
 )
 
 // The room between an outline and its cards, at 100% zoom. The label stands on the top edge.
-const outlineSide, outlineTop, outlineBottom = 14, 22, 14
+const outlineSide, outlineTop, outlineBottom = 14, 28, 14
 
 // outline is the shape around a group's cards: the union of some rectangles, in graph coordinates.
 type outline struct {
@@ -97,7 +97,11 @@ func (p painter) paintOutline(pen *draw.Pen, o outline) {
 	fill := draw.Mix(draw.BorderStrong, draw.Backdrop, 0.14)
 	var inView []draw.Rect
 	for _, part := range o.parts {
-		if r := p.view.rect(part.Inset(-p.view.spread() * 0.7)); r.Overlaps(pen.Area()) {
+		if !p.view.hasPorts() { // there is no label, and the cards may have spread
+			across := 0.7 * p.view.spread()
+			part = draw.Rect{X: part.X - across, Y: part.Y + (outlineTop-outlineBottom)/2, W: part.W + 2*across, H: part.H}
+		}
+		if r := p.view.rect(part); r.Overlaps(pen.Area()) {
 			inView = append(inView, r.Intersect(pen.Area().Inset(-2*radius))) // a shape costs time by its area
 		}
 	}

@@ -92,22 +92,33 @@ func (b *Board) Fit() {
 	const margin = 6
 	all := b.graph.extent().Inset(-outlineTop)
 	room := draw.Fill(b.Size()).Inset(margin)
-	if !b.Static { // the controls float over the bottom edge
-		room.H -= controlMargin + 26
-	}
-
 	b.view.level = actualSize
-	for b.view.level > 0 && (all.W*b.view.zoom() > room.W || all.H*b.view.zoom() > room.H) {
+	for b.view.level > 0 && !b.fits(all, room) {
 		b.view.level--
 	}
 
-	b.view.pin(all.Center(), room.Center())
+	b.view.pin(all.Center(), b.clearOfControls(all, room).Center())
 	if len(b.graph.Cards) == 0 {
 		b.view = view{level: actualSize}
 	}
 
 	b.fitted = true
 	b.Refresh()
+}
+
+func (b *Board) fits(all, room draw.Rect) bool {
+	room = b.clearOfControls(all, room)
+	return all.W*b.view.zoom() <= room.W && all.H*b.view.zoom() <= room.H
+}
+
+// clearOfControls leaves out the strip of the zoom control, unless the graph is narrow enough to stand beside that.
+func (b *Board) clearOfControls(all, room draw.Rect) draw.Rect {
+	buttons := b.zoomButtons()
+	control := buttons[len(buttons)-1].area
+	if left := room.Center().X - all.W*b.view.zoom()/2; !b.Static && left < control.Right() {
+		room.H = control.Y - room.Y
+	}
+	return room
 }
 
 // Resize implements fyne.Widget.

@@ -27,6 +27,10 @@ func newProblemList(goTo func(property string, item int)) *problemList {
 
 func (l *problemList) set(problems []form.Problem) {
 	const mostListed = 20
+	isWarning := func(p form.Problem) bool { return p.Warning }
+	isError := func(p form.Problem) bool { return !p.Warning }
+	problems = slices.Concat(slices.DeleteFunc(slices.Clone(problems), isWarning), slices.DeleteFunc(slices.Clone(problems), isError))
+
 	var rows []fyne.CanvasObject
 	for _, problem := range problems[:min(len(problems), mostListed)] {
 		rows = append(rows, l.row(problem))

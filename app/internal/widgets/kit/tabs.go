@@ -79,13 +79,13 @@ func (t *Tabs) SetBadge(tab *Tab, text string, c draw.Color) {
 	t.titles.Refresh()
 }
 
-const titlesHeight, toolsHeight, barMargin, titlePadding = 40, 30, 9, 11
+const titlesHeight, toolsHeight, barMargin, titlePadding, leastPadding = 40, 30, 9, 11, 6
 
 // barLayout puts the tools beside the titles or, where they would cover some, under them.
 type barLayout struct{ t *Tabs }
 
 func (l barLayout) stacked() bool {
-	return len(l.t.tools.Objects) > 0 && l.t.titlesWidth(titlePadding)+l.t.tools.MinSize().Width+2*barMargin > l.t.bar.Size().Width
+	return len(l.t.tools.Objects) > 0 && l.t.titlesWidth(leastPadding)+l.t.tools.MinSize().Width+2*barMargin > l.t.bar.Size().Width
 }
 
 func (l barLayout) MinSize([]fyne.CanvasObject) fyne.Size {
@@ -102,6 +102,8 @@ func (l barLayout) Layout(_ []fyne.CanvasObject, size fyne.Size) {
 	if l.stacked() {
 		tools.Y = titlesHeight
 		tools.H = toolsHeight
+	} else {
+		titles.W -= width
 	}
 	titles.Place(l.t.titles)
 	tools.Place(l.t.tools)
