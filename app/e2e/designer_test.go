@@ -105,7 +105,7 @@ func TestDrawRunSaveAndReopen(t *testing.T) {
 	d.fill(d.inInspector("Rejected rows allowed"), "1")
 
 	d.click("Run")
-	d.expect("Succeeded 2 loaded 1 rejected")
+	d.expect("Succeeded with rejects 2 loaded 1 rejected")
 	const rows = "select group_concat(id || '|' || qty || '|' || quote(note), ' ') from orders"
 	require.Equal(t, "1|5|'two\nlines' 3|7|NULL", d.query("dw.db", rows))
 
@@ -119,7 +119,7 @@ func TestDrawRunSaveAndReopen(t *testing.T) {
 	require.Contains(t, saved, `"max_errors": 1`)
 
 	d.start("loads.stv")
-	d.expect("2 components  ·  1 link", "Script is valid", "Succeeded 2 loaded 1 rejected")
+	d.expect("2 components  ·  1 link", "Script is valid", "Succeeded with rejects 2 loaded 1 rejected")
 	d.clickAt(d.find("orders"))
 	d.expect("Connection * dw", "Table * orders")
 	d.click("Error data", "many")
@@ -138,7 +138,7 @@ func TestTheNightlySampleRuns(t *testing.T) {
 	require.NoFileExists(t, filepath.Join(d.dir, "warehouse.db"), "opening a project runs nothing")
 
 	d.act("key", "F5")
-	d.expect("Succeeded 511 loaded 7 rejected", "18 quantity twelve", "142 customer_id 999")
+	d.expect("Succeeded with rejects 511 loaded 7 rejected", "18 quantity twelve", "142 customer_id 999")
 	d.quit()
 
 	const facts = "select count(*) from order_facts where customer = upper(customer) and quantity <= 500"

@@ -68,7 +68,7 @@ func TestThreeNightsOfStaging(t *testing.T) {
 			s.start(s.project)
 			s.expect("1 Tasks")
 			s.click("Tasks", "Ignore and Proceed")
-			s.expect("Succeeded 3 loaded 1 rejected")
+			s.expect("Succeeded with rejects 3 loaded 1 rejected")
 			require.Equal(s.t, "5 21 5", s.totals())
 		},
 	}

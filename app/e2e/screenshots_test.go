@@ -109,7 +109,7 @@ func (t tour) runTheSample() {
 	t.pick("open the samples")
 	t.click("Nightly load")
 	t.keys("F5")
-	t.expect("Succeeded 511 loaded")
+	t.expect("Succeeded with rejects 511 loaded")
 	t.click("order_facts", "2026-02-30")
 	t.until("the toast to go", func() bool { return !strings.Contains(t.text(), "The samples are in") })
 	t.shoot("designer")

@@ -54,9 +54,9 @@ func TestAnExpressionsFaultIsShownBesideItsField(t *testing.T) {
 	f := open(t, `"name": "Filter", "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "orders.csv"}},
 		{"id": "keep", "type": "filter", "name": "Keep", "properties": {"condition": "id > missing + 1"}}],
 			"links": [{"from": "read", "to": "keep"}]`)
-	f.Click("Problems", "condition")
+	f.Click("Problems", "Condition")
 	f.Find("missing") // the marked part of the excerpt
-	f.Fill("Condition", "id > 1")
+	f.Paste("id > 1") // the field has the keyboard
 	f.expectNo("missing")
 }
 

@@ -105,7 +105,7 @@ func newDesigner(s *shared) *designer {
 	*menus = menuBar{
 		shared: s, canvas: d.canvas, code: d.code, links: links, frame: d.frame, inspector: d.inspector, scripts: scripts,
 		runner: runner, design: d.design, results: d.results, browser: d.browser, projects: d.projects, start: start,
-		preferences: d.preferences, lineage: d.lineage, keyboard: d.keyboard,
+		preferences: d.preferences, keyboard: d.keyboard,
 	}
 	d.canvas.board.OnMenu = menus.showCanvasMenu
 	d.frame.header.Find.OnTap = d.keyboard.findAnything

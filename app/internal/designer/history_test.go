@@ -38,14 +38,14 @@ func (f *fixture) changeProject(statement string) {
 func TestARehearsalChangesNothingAndSaysWhatARunWould(t *testing.T) {
 	f := open(t, loadOrders)
 	f.Click("Rehearse")
-	f.Expect("Rehearsed. Nothing was changed.")
+	f.Expect("Rehearsed with rejects. Nothing was changed.")
 	f.Expect("3 Read 2 Would load 1 Would reject")
 	f.Click("Rejects")
 	f.Expect("1 Orders qty")
 	f.Click("SQL")
 	f.Expect("CREATE TABLE")
 	f.Click("Not checked", "Close")
-	f.Expect("Rehearsed 2 would load 1 would be rejected")
+	f.Expect("Rehearsed with rejects 2 would load 1 would be rejected")
 	f.Click("many")
 	f.Expect("Line 3 of orders.csv")
 	require.NotContains(t, f.Text(), "Replay")
@@ -107,7 +107,7 @@ func TestAnUnknowableCommitIsPutToTheUser(t *testing.T) {
 	f.Expect("Did the commit take effect?")
 	require.NotContains(t, f.Text(), "--assume")
 	f.Click("The rows are not there")
-	f.Expect("Succeeded 2 loaded")
+	f.Expect("Succeeded with rejects 2 loaded")
 }
 
 func TestAReceiptIsShownAndSaved(t *testing.T) {
@@ -115,7 +115,7 @@ func TestAReceiptIsShownAndSaved(t *testing.T) {
 	f.runElsewhere(loadOrders)
 	f.show()
 	f.Click("Script", "Past runs…", "Run 1", "Receipt…")
-	f.Expect("Succeeded. Every row is accounted for.")
+	f.Expect("Succeeded with rejects. Every row is accounted for.")
 	f.Expect("Orders succeeded 3 2 0 1")
 	f.Click("Files")
 	f.Expect("orders.csv 46")
@@ -127,7 +127,7 @@ func TestAReceiptIsShownAndSaved(t *testing.T) {
 
 	f.Click("Close", "Show")
 	f.Expect("This run's script is not in the project")
-	f.Expect("Succeeded 2 loaded 1 rejected")
+	f.Expect("Succeeded with rejects 2 loaded 1 rejected")
 	f.Find("many")
 }
 

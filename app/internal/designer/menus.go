@@ -5,6 +5,7 @@ import (
 
 	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/draw"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 )
@@ -40,7 +41,6 @@ type menuBar struct {
 	start       *startController
 	preferences *preferencesController
 	keyboard    *keyboardController
-	lineage     *lineageController
 }
 
 func (m *menuBar) menus() []menu {
@@ -197,6 +197,16 @@ func (m *menuBar) alignCommands() []command {
 	}
 }
 
+func (m *menuBar) askAlignment() {
+	var items []kit.PickerItem
+	for _, c := range m.alignCommands() {
+		if !c.disabled {
+			items = append(items, kit.PickerItem{Icon: "layers", Color: draw.Muted, Label: c.label, Action: c.run})
+		}
+	}
+	kit.ShowPicker(m.window.Canvas(), "Align or space the selection", items)
+}
+
 var themeLabels = map[prefs.Theme]string{prefs.System: "Follow the system's theme", prefs.Light: "Light theme", prefs.Dark: "Dark theme"}
 
 func (m *menuBar) viewMenu() []command {
@@ -211,7 +221,6 @@ func (m *menuBar) viewMenu() []command {
 		{label: "Find anything…", keys: "Ctrl+K", run: m.keyboard.findAnything},
 		{label: "Database browser", keys: "Ctrl+B", run: m.panes.left.before(m.frame.sidebar.ShowDatabases), disabled: welcomeShown},
 		{label: otherView, keys: "Ctrl+E", run: m.code.toggle, disabled: welcomeShown},
-		{label: "Clear the column's path", run: m.lineage.clear, disabled: m.lineage.column == ""},
 	}
 	tabs := unless(len(m.docs.Tabs()) < 2, []command{
 		{label: "Next tab", keys: "Ctrl+PageDown", run: func() { m.scripts.openTab(m.docs.TabAt(1)) }},
@@ -224,7 +233,10 @@ func (m *menuBar) viewMenu() []command {
 		{label: "Actual size", keys: "Ctrl+0", run: board.ResetZoom},
 		{label: "Fit to view", keys: "Ctrl+1", run: board.Fit},
 	}
-	layout := append(m.alignCommands(), command{label: "Arrange automatically", run: m.canvas.arrange})
+	layout := []command{
+		{label: "Align or space the selection…", run: m.askAlignment, disabled: len(board.Selection().Cards) < 2},
+		{label: "Arrange automatically", run: m.canvas.arrange},
+	}
 
 	var themes []command
 	for _, theme := range []prefs.Theme{prefs.System, prefs.Light, prefs.Dark} {

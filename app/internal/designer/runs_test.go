@@ -14,7 +14,7 @@ import (
 func TestErrorDataShowsTheSourceLineAndExports(t *testing.T) {
 	f := open(t, loadOrders)
 	f.Click("Run")
-	f.Expect("Succeeded 2 loaded 1 rejected")
+	f.Expect("Succeeded with rejects 2 loaded 1 rejected")
 	f.Click("many")
 	f.Expect("Line 3 of orders.csv")
 	f.Expect("2, many ,second")
@@ -67,7 +67,7 @@ func TestCancelRollsBackWhatIsOpen(t *testing.T) {
 	f.Expect("Paused before Afterwards")
 	f.Expect("empty.row_count 1")
 	f.Click("Cancel")
-	f.Expect("Cancelled the run was cancelled")
+	f.Expect("The run was cancelled")
 	require.Equal(t, "1", f.query("select count(*) from kept"))
 }
 
@@ -87,13 +87,13 @@ func TestALoadIntoPostgreSQLThroughANewConnection(t *testing.T) {
 		f.Fill(label, text)
 	}
 
-	f.Click("verify-full", "disable", "Test")
+	f.Click("Check the certificate and the name (verify-full)", "Off (disable)", "Test")
 	f.Expect("It works: PostgreSQL")
 	f.Click("Save")
 	f.Find("Unsaved")
 	f.dropDown("Schema")
 	f.Click("public", "Run")
-	f.Expect("Succeeded 2 loaded 1 rejected")
+	f.Expect("Succeeded with rejects 2 loaded 1 rejected")
 	var total int
 	require.NoError(t, testpg.Connect(t, url).QueryRow(t.Context(), "select sum(qty) from public.orders").Scan(&total))
 	require.Equal(t, 12, total)

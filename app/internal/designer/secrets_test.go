@@ -54,9 +54,9 @@ func TestAVariableIsDeclaredSecretOrNot(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, string(saved.JSON()), `"default": "name", "secret": false`)
 
-	f.Click("no", "yes")
+	f.Click("No", "Yes")
 	require.Equal(t, new(true), f.script().Variables[0].Secret)
-	f.Click("yes", "by name")
+	f.Click("Yes", "By its name")
 	require.Nil(t, f.script().Variables[0].Secret)
 }
 
@@ -123,7 +123,7 @@ func TestANewConnectionChecksCertificatesAndASavedOneKeepsItsMeaning(t *testing.
 	f.expectNo("Edit the connection")
 	require.Equal(t, "postgres://ann@localhost/shop", urlOf("old"))
 
-	f.Click("old", "Edit…", "prefer", "verify-full")
+	f.Click("old", "Edit…", "If the server has it (prefer)", "Check the certificate and the name (verify-full)")
 	f.Fill("CA certificate file", "/etc/ca.pem")
 	f.Click("Save")
 	f.expectNo("Edit the connection")

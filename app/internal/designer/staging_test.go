@@ -32,20 +32,22 @@ func TestADataSourceIsDefinedAndStaged(t *testing.T) {
 	f.expectNo("Add a data source")
 	f.Click("sales")
 	table := ledger.Activity{Source: "shop", Schema: "sales"}.StagingTable()
-	f.Expect("Extraction strategy full Primary key fields id")
+	f.Expect("Extraction strategy Everything, each run Primary key fields id")
 	f.Expect("Staging table " + table)
-	f.Expect("It needs the strategy file_timestamp or file_list")
-	f.Click("Skip loading old files", "Abort", "note")
+	f.Expect("It needs a strategy that goes by")
+	f.Click("Skip loading old files", "note")
+	f.expectNo("Past that limit")
 	f.requireProperty("stage", "schemas", `[{"schema": "sales", "fields": ["id", "qty"]}]`)
 	f.Click("Run")
 	f.Expect("Succeeded 2 loaded")
 	require.Equal(t, "id,qty", f.query("select group_concat(name) from pragma_table_info('"+table+"')"))
 
-	f.Click("Edit…", "full", "file_list", "Save")
-	f.Expect("Extraction strategy file_list")
-	f.Click("Skip loading old files", "Stage on target table", "Use bulk load (SQLQuickload)", "Abort", "WorkflowStrict")
+	f.Click("Edit…", "Everything, each run", "New files, by name", "Save")
+	f.Expect("Extraction strategy New files, by name")
+	f.Click("Skip loading old files", "Stage on target table")
+	f.Click("Fail at once", "Keep it as error data", "Fail, and commit nothing", "Ask: abort or retry")
 	f.Fill("Full table name", "all_sales")
-	f.Fill("Max dropped records", "3")
+	f.Fill("Rejected rows allowed", "3")
 	f.requireProperty("stage", "schemas", `[{"schema": "sales", "fields": ["id", "qty"], "target_table": "all_sales",
 		"skip_old_files": false, "bulk": true, "max_errors": 3, "over_limit": "ask_strict"}]`)
 	f.Click("id")
@@ -90,7 +92,7 @@ func TestATaskIsAborted(t *testing.T) {
 func TestAFileIsForgottenAndLoadsAgain(t *testing.T) {
 	f := open(t, stageOrders("ask"))
 	f.Click("Run", "Ignore and Proceed")
-	f.Expect("Succeeded 2 loaded 1 rejected")
+	f.Expect("Succeeded with rejects 2 loaded 1 rejected")
 	f.Click("Run")
 	f.Expect("Succeeded 0 loaded")
 	f.Click("Take in", "Loaded files…")
@@ -98,7 +100,7 @@ func TestAFileIsForgottenAndLoadsAgain(t *testing.T) {
 	f.Click("Forget…", "Forget")
 	f.Expect("orders.csv Forgotten")
 	f.Click("Done", "Run", "Ignore and Proceed")
-	f.Expect("Succeeded 2 loaded")
+	f.Expect("Succeeded with rejects 2 loaded")
 	require.Equal(t, "2", f.query("select count(*) from orders"))
 }
 
@@ -129,7 +131,7 @@ func TestAWatermarkIsSetAndReset(t *testing.T) {
 func TestADatabaseIsADataSource(t *testing.T) {
 	f := open(t, loadOrders)
 	f.query("create table events (n integer, changed timestamp)")
-	f.Click("File", "Data sources…", "Add…", "Folder", "Database", "Choose…", "dw", "full", "watermark")
+	f.Click("File", "Data sources…", "Add…", "Folder", "Database", "Choose…", "dw", "Everything, each run", "New rows (watermark)")
 	for label, text := range map[string]string{"Name": "app", "Schema name": "news", "Table": "events", "Watermark column": "changed"} {
 		f.Fill(label, text)
 	}

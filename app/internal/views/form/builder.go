@@ -45,7 +45,7 @@ func (f *field) openBuilder() {
 	output := kit.Outlined(draw.Backdrop, kit.Pad(12, 10, kit.Column(12, result, outcome)))
 	preview := kit.Column(5, kit.NewLabel(f.label(), draw.Label), kit.Grow(output))
 	body := container.NewGridWithColumns(2, kit.Scroll(kit.Pad(12, 0, questions.Container)), kit.Pad(12, 0, preview))
-	dialog := kit.NewDialog(kit.CanvasOf(f.box), f.Builder.Title, 900, 1200, body)
+	dialog := kit.NewDialog(kit.CanvasOf(f.box), f.Builder.Title, 900, 1600, body)
 	use = kit.NewButton("Use it", "", kit.Primary, func() {
 		dialog.Close()
 		f.replace(FromText(text))
