@@ -3,18 +3,13 @@ package designer
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/session/project"
-	"stevedore/app/internal/views/form"
-	"stevedore/app/internal/views/mapping"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/internal/engine"
-	"stevedore/internal/script"
-	"stevedore/internal/script/edit"
 )
 
 // formTables implements form.Tables: all that a node's editors ask of its database.
@@ -93,51 +88,4 @@ func (t formTables) ShowSQL() {
 }
 
 // EditMapping opens the mapping editor, and fetches the target table's columns and some input rows for it.
-func (t formTables) EditMapping(p components.Property) {
-	id := t.node.id
-	var sampling background.Job
-	changed := func(values form.Values) {
-		t.docs.Do(edit.ChangeNode(id, "mapping", func(n *script.Node) {
-			for name, value := range values {
-				n.Set(name, value)
-			}
-		}))
-	}
-	closed := func() {
-		sampling.Cancel()
-		t.inspector.browsing.Cancel()
-		t.inspector.onDesign = nil
-		t.inspector.canvas.showSelection()
-	}
-	editor := mapping.Open(t.window.Canvas(), t.title(id), p, newFormContext(t.inspector, id), changed, closed)
-
-	sampled := t.node.Input("")
-	t.inspector.onDesign = func() {
-		editor.SetDesign(t.checks.Design.Nodes[id], t.checks.Design.TypedLookup)
-		// A file's types follow the table's columns that it is mapped to.
-		if input := t.node.Input(""); !slices.Equal(input, sampled) {
-			sampled = input
-			t.sampleInput(&sampling, editor)
-		}
-	}
-	t.inspector.onDesign()
-	t.sampleInput(&sampling, editor)
-
-	if p.Kind != components.FieldMap {
-		t.checks.Validate(func() {})
-		return
-	}
-
-	t.Columns(p, func(columns []connectors.Column, missing string) {
-		editor.SetTable(columns, missing)
-		t.checks.SetOnline(true)
-		t.checks.Schedule() // only now, or both might ask for a password
-	})
-}
-
-func (t formTables) sampleInput(job *background.Job, editor *mapping.Editor) {
-	s := t.docs.Script()
-	project.RunEngine(t.docs.Project, job, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
-		return e.Preview(ctx, s, t.node.id, engine.PreviewOptions{Limit: mapping.SampleRows, Input: true})
-	}, func(preview engine.Preview, err error) { editor.SetSamples(preview.Rows, err) })
-}
+func (t formTables) EditMapping(p components.Property) { openMapping(t, p) }

@@ -73,12 +73,11 @@ func TestAVerticaLoadIsSetUpAndRun(t *testing.T) {
 	db.SQL("create table $s.orders (id int, amount int not null)")
 	f.Click("Enter field mapping")
 	f.Expect("1 required column not mapped")
-	stream := f.Find("STREAM FIELD").AddXY(0, 64)
 	for range 2 {
 		f.Click("Not in the table", "Unmap")
 	}
 
-	f.Drag(stream, f.Find("amount"))
+	f.Drag(f.Find("qty"), f.Find("amount"))
 	f.Expect("Every required column of the table is mapped")
 	f.Expect("Sample results 5")
 	f.Click("Done")

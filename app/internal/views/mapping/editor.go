@@ -1,21 +1,20 @@
 package mapping
 
 import (
-	"bytes"
-	"encoding/json"
-	"maps"
 	"slices"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/driver/desktop"
 
+	"stevedore/app/internal/background"
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
-	"stevedore/app/internal/widgets/textedit"
 	"stevedore/canvas/draw"
 	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
-	"stevedore/internal/expr"
 	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
 )
@@ -23,254 +22,218 @@ import (
 // SampleRows is how many input rows the editor has room to show results for.
 const SampleRows = 5
 
-// Editor is the open dialog. It reports every change at once.
-type Editor struct {
-	model
-	changed  func(form.Values)
-	reported form.Values
+// The dialog takes the whole window, up to this size.
+const dialogWidth, dialogHeight = 1800, 1100
 
-	lookup                      template.Lookup
-	samples                     *record.Batch
-	noInput, noSamples, noTable string // what is said in their place
-
-	lines    []row
-	checks   []rowCheck
-	selected int // a line, or -1
-	dragged  int // an input, or -1
-	pointer  fyne.Position
-
-	sheet               *kit.Drawing
-	tools, detail, body *fyne.Container
-	keepBox             *kit.Check
-	summary             *kit.Text
-	name, dataType      *kit.Entry
-	expression          *textedit.Editor
-	notes               *form.Notes
-	results             *kit.Picture
+// Events are what the editor reports. The values are the properties that differ from the script's, with nil for one to remove.
+type Events struct {
+	// Drafted follows each edit. The script is not to be changed yet.
+	Drafted func(form.Values)
+	// Closed has no values if the user has cancelled.
+	Closed func(form.Values)
 }
 
-// Open shows the editor for a node's mapping. It passes changed the properties that an edit has changed.
-func Open(
-	window fyne.Canvas, title string, property components.Property, context form.Context, changed func(form.Values), closed func(),
-) *Editor {
-	e := &Editor{
-		model: readModel(property, context.Node.Value), changed: changed, selected: -1, dragged: -1, noSamples: "Reading the first rows…",
-		summary: kit.NewLabel("", draw.Small), notes: form.NewNotes(),
-	}
-	e.reported = e.values()
-	e.sheet = kit.NewDrawing(0, 0, e.paintSheet)
-	e.results = kit.NewPicture(0, 28, e.paintSamples)
-	match := kit.NewButton("Match by name", "mapper", kit.Secondary, e.match)
-	hint := "Drag an input onto an output to map it, or below the outputs to add it. Click an output to edit it."
-	if e.pairsOnly() {
-		e.tools = kit.Row(8, match, kit.Grow(e.summary))
-		e.detail = e.newPairDetail()
-		e.noTable = "Looking at the table…"
-		hint = "Drag a stream field onto a table field to map it. Click a table field to see samples, or to unmap it."
+// Editor is the open dialog.
+type Editor struct {
+	draft    *draft
+	events   Events
+	window   fyne.Canvas
+	commands commands
+
+	inputs  *inputPane
+	outputs *outputPane
+	wires   *wires
+	status  *status
+	toolbar *toolbar
+	detail  *detail // nil for a FieldMap
+
+	dialog   *kit.Dialog
+	body     *fyne.Container
+	sides    []*fyne.Container // those whose layout depends on the input's names
+	focusing background.Job
+}
+
+// Open shows the editor for a node's mapping.
+func Open(window fyne.Canvas, title string, property components.Property, context form.Context, events Events) *Editor {
+	e := &Editor{draft: newDraft(readModel(property, context.Node.Value)), events: events, window: window}
+	e.commands = commands{e}
+	e.toolbar = newToolbar(e.draft, e.commands)
+	e.inputs = newInputPane(e.draft, e.commands.inputEvents(), e.toolbar.forInputs...)
+	e.outputs = newOutputPane(e.draft, e.commands.outputEvents())
+	e.wires = newWires(e.inputs, e.outputs)
+	e.markPartners()
+
+	e.body = kit.Column(0, kit.Grow(e.sideBySide(e.inputs.Container, e.outputs.Container, e.wires.Picture)))
+	if e.draft.pairsOnly() {
+		e.addPairDetail()
 	} else {
-		e.keepBox = kit.NewCheck("Keep the input's columns", e.keep, func(on bool) {
-			e.keep = on
-			e.applyChange(-1)
-		})
-		add := kit.NewButton("Add column", "plus", kit.Secondary, e.addColumn)
-		e.tools = kit.Row(8, match, add, kit.Pad(8, 0, e.keepBox), kit.Gap(), e.summary)
-		e.detail = e.newDetail(context.Variables)
+		e.addDetail(context.Variables)
 	}
 
-	e.body = kit.Column(8, e.tools, kit.Pad(0, 2, kit.NewPicture(0, 16, e.paintHeadings)), kit.Grow(kit.Scroll(e.sheet)), e.detail)
-	dialog := kit.NewDialog(window, title, 1220, 800, e.body)
-	dialog.OnDismiss = closed
-	dialog.AddLeft(kit.NewLabel(hint, draw.Small)).
-		Button("Done", kit.Primary, dialog.Dismiss).Open()
+	// Fyne takes the keyboard away on a click between the parts, and Ctrl+Z would then reach nothing.
+	backdrop := kit.NewDrawing(0, 0, func(f *kit.Frame) { f.Zone(kit.Zone{Area: f.Area(), Tap: e.keepKeyboard}) })
+	e.dialog = kit.NewDialog(window, title, dialogWidth, dialogHeight, container.NewStack(backdrop, e.body))
+	e.dialog.OnDismiss = e.cancel
+	e.dialog.AddLeft(e.toolbar.Container).Cancel("Cancel").Add(kit.NewButton("Done", "", kit.Primary, e.accept)).Open()
+
+	e.show(nil)
+	e.showSelection()
+	window.Focus(e.outputs.list)
+	e.focusing.After(0, e.keepKeyboard) // if a mouse button's release opened it, Fyne takes the keyboard away again
 	return e
 }
 
-func (e *Editor) newDetail(variables form.Variables) *fyne.Container {
-	setter := func(field string) func(string) {
-		return func(text string) { e.applyChange(e.set(e.lines[e.selected], field, text)) }
+func (e *Editor) keepKeyboard() {
+	if e.window.Overlays().Top() == e.dialog && e.window.Focused() == nil {
+		e.window.Focus(e.outputs.list)
 	}
-	e.name = kit.NewEntry("", "", func(name string) { e.applyChange(e.rename(e.selected, name)) })
-	e.dataType = kit.NewEntry("", "As computed", setter("type"))
-	e.dataType.WithAction("down", func() { e.dataType.ShowOptions(append([]kit.Option{{Label: "As computed"}}, form.Types...), "") })
-	e.expression = textedit.NewField("", textedit.Expression, 1, setter("expr"))
-	e.expression.Complete = func(before string) []kit.Suggestion { return form.CompleteExpression(before, e.input, variables) }
-	onOutput := func(act func(index int)) func() {
-		return func() {
-			if !e.lines[e.selected].unmapped {
-				act(e.selected)
-				e.selectRow(e.selected)
+}
+
+func (e *Editor) sideBySide(objects ...fyne.CanvasObject) *fyne.Container {
+	sides := container.New(sidesLayout{e.inputs}, objects...)
+	e.sides = append(e.sides, sides)
+	return sides
+}
+
+// markPartners tints, on each side, the rows that are joined to those chosen on the other.
+func (e *Editor) markPartners() {
+	e.inputs.list.isMarked = func(place int) bool {
+		for chosen := range e.outputs.list.chosen {
+			if slices.Contains(e.outputs.shown[chosen].sources, e.inputs.shown[place]) {
+				return true
 			}
 		}
+		return false
 	}
-	mover := func(by int) func() { return onOutput(func(index int) { e.applyChange(e.move(index, by)) }) }
-	actions := kit.Row(6, kit.NewButton("Up", "up", kit.Secondary, mover(-1)), kit.NewButton("Down", "down", kit.Secondary, mover(1)),
-		kit.NewButton("Drop", "trash", kit.Secondary, onOutput(func(index int) {
-			e.remove(e.lines[index])
-			e.selected = -1
-			e.applyChange(-1)
-		})))
-	return kit.Column(8, kit.Rule(),
-		kit.Row(10, kit.Sized(190, 0, kit.Labelled("Name", e.name)), kit.Sized(150, 0, kit.Labelled("Type", e.dataType)),
-			kit.Grow(kit.Labelled("Expression", e.expression)), kit.Sized(actions.MinSize().Width, 0, kit.Labelled(" ", actions))),
-		e.notes.Container, e.results)
+	e.outputs.list.isMarked = func(place int) bool {
+		isChosen := func(source int) bool { return e.inputs.list.chosen[e.inputs.placeOf(source)] }
+		return slices.ContainsFunc(e.outputs.shown[place].sources, isChosen)
+	}
+}
+
+func (e *Editor) addPairDetail() {
+	e.outputs.noTable = "Looking at the table…"
+	e.status = newStatus("Drag a stream field onto a table field to map it. Shift and Ctrl select several. " +
+		"The arrow keys move in the lists and between them, and typing searches.")
+	e.body.Add(kit.Sized(0, 10, kit.Gap()))
+	e.body.Add(kit.Row(16, kit.Grow(e.status.Picture), e.toolbar.forOutputs))
+}
+
+func (e *Editor) addDetail(variables form.Variables) {
+	const least, leastAbove = 180, 160
+	e.status = newStatus("Drag an input onto an output to map it, or select an output to edit it. Shift and Ctrl select several. " +
+		"The arrow keys move in the lists and between them, and typing searches.")
+	e.detail = newDetail(e.commands.detailEvents(variables), e.toolbar.forOutputs, e.status.Picture)
+	functions := newFunctionPane(e.detail.insertFunction, e.commands.typedShortcut)
+
+	height := &heightLayout{height: max(least, draw.Round(min(e.window.Size().Height, dialogHeight)/4))}
+	grip := kit.NewDrawing(0, 12, func(f *kit.Frame) {
+		f.Box(draw.Rect{X: f.Area().W/2 - 20, Y: 5, W: 40, H: 3}, draw.BorderStrong, 2)
+		f.Zone(kit.Zone{Area: f.Area(), Cursor: desktop.VResizeCursor, Drag: func(to fyne.Position) {
+			body := areaInWindow(e.body)
+			height.height = max(min(body.Bottom()-to.Y-6, body.H-leastAbove), least)
+			e.body.Refresh()
+		}, Drop: func(fyne.Position) { e.keepKeyboard() }})
+	})
+
+	e.body.Add(grip)
+	e.body.Add(container.New(height, e.sideBySide(functions.Container, e.detail.Container)))
 }
 
 // SetDesign gives the editor the schemas on both sides, and the variables.
 func (e *Editor) SetDesign(node engine.NodeDesign, lookup template.Lookup) {
-	e.input = node.Inputs[script.In]
-	e.lookup = lookup
-	if !e.pairsOnly() {
-		e.target = node.Wanted
+	target := node.Wanted
+	if e.draft.pairsOnly() {
+		target = e.draft.target
 	}
-	e.noInput = "Finding the input's columns…"
+	e.draft.setSchemas(node.Inputs[script.In], target, lookup)
+
+	e.inputs.noColumns = "Finding the input's columns…"
 	if lookup != nil {
-		e.noInput = "No input columns are known. Link an input that can be read."
+		e.inputs.noColumns = "No input columns are known. Link an input that can be read."
 	}
-	e.show(e.selectedItem())
+	e.show(keysOf(e.outputs.selected()))
+}
+
+// SetTable gives the editor of a FieldMap the table's columns, or the reason why there are none.
+func (e *Editor) SetTable(columns []connectors.Column, missing string) {
+	e.draft.setSchemas(e.draft.input.schema, columns, e.draft.lookup)
+	e.outputs.noTable = missing
+	e.show(keysOf(e.outputs.selected()))
 }
 
 // SetSamples gives the editor the input's first rows, or the reason why there are none.
 func (e *Editor) SetSamples(rows *record.Batch, err error) {
-	e.samples = rows
-	e.noSamples = "None."
+	e.draft.setSamples(rows)
+	e.status.noSamples = "None."
 	if err != nil {
-		e.noSamples = "None. " + kit.Sentence(err.Error())
+		e.status.noSamples = "None. " + kit.Sentence(err.Error())
 	}
-	e.show(e.selectedItem())
+	e.show(keysOf(e.outputs.selected()))
 }
 
-func (e *Editor) selectedItem() int {
-	if e.selected < 0 {
-		return -1
-	}
-	return e.lines[e.selected].item
-}
-
-// applyChange reports what has changed, and selects the line of an item unless that is -1.
-func (e *Editor) applyChange(item int) {
-	values := e.values()
-	changes := maps.Clone(values)
-	maps.DeleteFunc(changes, func(name string, _ json.RawMessage) bool { return bytes.Equal(values[name], e.reported[name]) })
-	e.reported = values
-	e.changed(changes)
-	e.show(item)
-}
-
-func (e *Editor) show(item int) {
-	previous := ""
-	if e.selected >= 0 {
-		previous = e.lines[e.selected].name
-	}
-
-	e.lines = e.rows()
-	e.checks = nil
-	e.selected = slices.IndexFunc(e.lines, func(r row) bool {
-		if item >= 0 {
-			return r.item == item
-		}
-		return previous != "" && r.name == previous
-	})
-	samples := e.samples
-	if samples != nil && !slices.Equal(samples.Schema, e.input) {
-		samples = nil
-	}
-
-	for _, r := range e.lines {
-		var v rowCheck
-		if e.lookup != nil && len(e.input) > 0 {
-			v = checkRow(r, e.input, e.lookup, samples)
-			if v.label == "" && r.target == nil && len(e.target) > 0 {
-				v = v.with("Not in the table", true, "the target table has no column %s.", r.name)
-			}
-		}
-		e.checks = append(e.checks, v)
-	}
-
-	if !e.pairsOnly() {
-		e.keepBox.Set(e.keep)
-	}
-
-	e.showSummary()
-	e.sheet.Minimum.Height = rowPitch * float32(max(len(e.input), len(e.lines)+1, 5))
-	e.showDetail()
-}
-
-func (e *Editor) showSummary() {
-	required := 0
-	for _, r := range e.lines {
-		if r.unmapped && r.target.Required() {
-			required++
+// show lists the draft's rows, with some outputs chosen.
+func (e *Editor) show(selected []rowKey) {
+	widestInput, wasChosen := e.inputs.names.widest, len(e.outputs.list.chosen)
+	e.inputs.show(e.inputs.selected())
+	e.outputs.show(selected, true)
+	if e.inputs.names.widest != widestInput {
+		for _, sides := range e.sides {
+			sides.Refresh()
 		}
 	}
 
-	switch {
-	case required > 0:
-		e.summary.SetStyled(kit.Count(required, "required column")+" not mapped", draw.Label.In(draw.Red))
-	case len(e.target) > 0:
-		e.summary.SetStyled("Every required column of the table is mapped", draw.Small.In(draw.Green))
-	case e.pairsOnly() && len(e.lines) > 0:
-		e.summary.SetStyled(e.noTable, draw.Small.In(draw.Amber))
-	default:
-		e.summary.SetStyled(kit.Count(len(e.lines), "output column"), draw.Small)
+	e.toolbar.showDraft(e.outputs.noTable)
+	if len(e.outputs.list.chosen) != wasChosen {
+		e.showSelection()
+		return
 	}
+	if e.detail != nil {
+		e.detail.show(e.outputs.selectedLines())
+	}
+	e.repaint()
 }
 
-func (e *Editor) showDetail() {
-	var problems []form.Problem
-	if e.selected >= 0 && e.checks[e.selected].label != "" {
-		problems = append(problems, e.checks[e.selected].problem)
+// showSelection puts the chosen outputs in the fields.
+func (e *Editor) showSelection() {
+	e.draft.endTyping()
+	if e.detail != nil {
+		e.detail.fill(e.outputs.selectedLines())
 	}
-	e.notes.Set(problems)
-	if e.selected < 0 && e.detail.Visible() {
-		kit.CanvasOf(e.detail).Unfocus()
-	}
-	kit.SetVisible(e.detail, e.selected >= 0)
-	e.body.Refresh()
+	e.repaint()
 }
 
-// selectRow selects a line, or none if the index is -1, and puts it in the fields.
-func (e *Editor) selectRow(index int) {
-	e.selected = index
-	if index >= 0 && !e.pairsOnly() {
-		r := e.lines[index]
-		e.name.Set(r.name)
-		e.dataType.Set(r.declaredType)
-		e.expression.Set(r.source)
-		e.expression.Placeholder = r.expression()
-		if r.unmapped {
-			e.expression.Placeholder = "Such as upper(name)"
-		}
-	}
-	e.showDetail()
+func (e *Editor) repaint() {
+	e.toolbar.showSelection(len(e.inputs.list.chosen), e.outputs.selected())
+	e.status.show(e.outputs.selectedLines())
+	e.inputs.refresh()
+	e.outputs.refresh()
+	e.wires.Refresh()
 }
 
-func (e *Editor) match() {
-	if e.matchByName() == 0 {
-		const text = "No further input has the name of an unmapped column. Drag an input onto a column to map it."
-		kit.ShowMessage(kit.CanvasOf(e.sheet), "Match by name", text)
-	}
-	e.applyChange(-1)
-	e.selectRow(e.selected)
+func (e *Editor) accept() {
+	e.dialog.Close()
+	e.close(e.draft.changes())
 }
 
-func (e *Editor) addColumn() {
-	e.applyChange(e.add(e.freeName("column"), ""))
-	e.selectRow(e.selected)
-	e.name.Focus()
-	e.name.TypedShortcut(&fyne.ShortcutSelectAll{})
+// cancel asks first, since one Escape too many would lose all the edits. The dialog has closed itself by now.
+func (e *Editor) cancel() {
+	if len(e.draft.changes()) == 0 {
+		e.close(nil)
+		return
+	}
+
+	e.dialog.Open()
+	question := kit.NewMessage(e.window, "Discard the changes?", "The mapping will be as it was when you opened it.")
+	question.OnDismiss = e.keepKeyboard
+	question.Cancel("Keep editing").Answer("Discard", kit.Danger, func() {
+		e.dialog.Close()
+		e.close(nil)
+	}).Open()
 }
 
-// dropInput maps an input to the output at a point of the sheet or, below the outputs, to a new one.
-func (e *Editor) dropInput(input int, at fyne.Position) {
-	e.dragged = -1
-	name := e.input[input].Name
-	index := int(at.Y / rowPitch)
-	switch {
-	case at.X < inputWidth+linesWidth/2 || at.Y < 0:
-	case index < len(e.lines):
-		e.applyChange(e.set(e.lines[index], "expr", expr.QuoteColumn(name)))
-	case !e.pairsOnly():
-		e.applyChange(e.add(e.freeName(name), expr.QuoteColumn(name)))
-	}
-	e.selectRow(e.selected)
+func (e *Editor) close(changes form.Values) {
+	e.focusing.Cancel()
+	e.wires.endDrag()
+	e.events.Closed(changes)
 }

@@ -10,7 +10,6 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
 	"stevedore/connectors"
-	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 )
 
@@ -23,7 +22,7 @@ func modelOf(t *testing.T, properties string) *model {
 	var values form.Values
 	require.NoError(t, json.Unmarshal([]byte(properties), &values))
 	m := readModel(components.Property{Name: "columns"}, func(name string) json.RawMessage { return values[name] })
-	m.input = input
+	m.input = newColumnIndex(input)
 	return &m
 }
 
@@ -47,20 +46,32 @@ func TestEditsOfKeptColumns(t *testing.T) {
 			func(m *model) { m.set(m.rows()[1], "type", "integer") },
 			`{"keep_input": true, "columns": [{"name": "qty", "type": "integer"}]}`,
 		},
-		"dropping keeps the rest flowing": {func(m *model) { m.remove(m.rows()[2]) }, `{"keep_input": true, "drop": ["note"]}`},
+		"dropping keeps the rest flowing": {func(m *model) { m.remove(m.rows()[2:]) }, `{"keep_input": true, "drop": ["note"]}`},
 		"dropping a replaced column does not bring the original back": {
 			func(m *model) {
 				m.set(m.rows()[2], "expr", "upper(note)")
-				m.remove(m.rows()[2])
+				m.remove(m.rows()[2:])
 			},
 			`{"keep_input": true, "drop": ["note"]}`,
 		},
 		"renaming keeps the place and the source": {
-			func(m *model) { m.rename(0, "id") },
+			func(m *model) { m.rename(m.rows()[0], "id") },
 			`{"columns": [{"name": "id", "expr": "\"Order ID\""}, {"name": "qty"}, {"name": "note"}]}`,
 		},
-		"moving":              {func(m *model) { m.move(2, -1) }, `{"columns": [{"name": "Order ID"}, {"name": "note"}, {"name": "qty"}]}`},
-		"moving past the end": {func(m *model) { m.move(2, 1) }, `{"keep_input": true}`},
+		"moving": {
+			func(m *model) { m.move(m.rows()[2:], true) }, `{"columns": [{"name": "Order ID"}, {"name": "note"}, {"name": "qty"}]}`,
+		},
+		"moving past the end": {func(m *model) { m.move(m.rows()[2:], false) }, `{"keep_input": true}`},
+		"moving several": {
+			func(m *model) { m.move(m.rows()[:2], false) }, `{"columns": [{"name": "note"}, {"name": "Order ID"}, {"name": "qty"}]}`,
+		},
+		"moving among the added keeps the rest flowing": {
+			func(m *model) {
+				m.addInputs([]int{1, 2})
+				m.moveTo(m.rows()[4:], 3)
+			},
+			`{"keep_input": true, "columns": [{"name": "note_2", "expr": "note"}, {"name": "qty_2", "expr": "qty"}]}`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := modelOf(t, `{"keep_input": true}`)
@@ -72,14 +83,14 @@ func TestEditsOfKeptColumns(t *testing.T) {
 
 func TestMatchByNameFillsOnlyTheTargetsUnmappedColumns(t *testing.T) {
 	m := modelOf(t, `{"columns": [{"name": "qty", "expr": "1"}]}`)
-	m.target = []connectors.Column{
+	m.setTarget([]connectors.Column{
 		{Field: record.Field{Name: "order_id", Type: integer}},
 		{Field: record.Field{Name: "qty", Type: integer}},
 		{Field: record.Field{Name: "note"}, Generated: true},
 		{Field: record.Field{Name: "region"}, NotNull: true},
-	}
-	require.Equal(t, 1, m.matchByName())
-	requireProperties(t, `{"columns": [{"name": "qty", "expr": "1"}, {"name": "order_id", "expr": "\"Order ID\""}]}`, m)
+	})
+	require.Len(t, m.matchByName(), 1)
+	requireProperties(t, `{"columns": [{"name": "order_id", "expr": "\"Order ID\""}, {"name": "qty", "expr": "1"}]}`, m)
 	rows := m.rows()
 	require.Len(t, rows, 3)
 	require.Equal(t, "Required, not mapped", checkUnmapped(rows[2]).label)
@@ -94,9 +105,6 @@ func TestVerdicts(t *testing.T) {
 		samples.EndRow(record.Origin{}, nil)
 	}
 
-	noVariables := func(name string) (record.Value, error) {
-		return record.Value{}, errcode.InvalidVariable.Errorf("no %s", name)
-	}
 	verdictOn := func(r row) rowCheck { return checkRow(r, input, noVariables, samples) }
 
 	lossy := verdictOn(row{name: "qty", declaredType: "integer"})

@@ -1,12 +1,14 @@
 // Package mapping is the visual editor for properties of the Mapping and FieldMap kinds: input fields on the left,
 // output fields on the right, and lines between them.
+//
+// model.go, edits.go, rowcheck.go, draft.go and selection.go have no widgets. editor.go joins them to the parts of the dialog.
 package mapping
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/json"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"stevedore/app/internal/views/form"
@@ -22,36 +24,130 @@ const (
 	dropProperty = "drop"
 )
 
+// The fields of an item.
+const (
+	nameField       = "name"
+	expressionField = "expr"
+	typeField       = "type"
+)
+
+// item is one listed output. Its fields are replaced and never written into, so that versions of a mapping can share them.
+type item struct {
+	id     int // from 1, for as long as the editor is open
+	fields form.Values
+}
+
+// mapping is all that the editor can change.
+type mapping struct {
+	items []item
+	keep  bool
+	drop  []string
+}
+
+func (m mapping) clone() mapping {
+	return mapping{items: slices.Clone(m.items), keep: m.keep, drop: slices.Clone(m.drop)}
+}
+
+func (m mapping) equal(other mapping) bool {
+	isSame := func(a, b item) bool {
+		return maps.EqualFunc(a.fields, b.fields, func(x, y json.RawMessage) bool { return bytes.Equal(x, y) })
+	}
+	return m.keep == other.keep && slices.Equal(m.drop, other.drop) && slices.EqualFunc(m.items, other.items, isSame)
+}
+
 // model is a mapping with the schemas on either side of it.
 type model struct {
+	mapping
 	property components.Property
-	items    []form.Values
-	keep     bool
-	drop     []string
+	lastID   int
 
-	input  record.Schema
-	target []connectors.Column
+	input, table columnIndex
+	target       []connectors.Column // the columns of table
+}
+
+// columnIndex remembers where it has found names. A loose match folds every name of the schema, which is too slow for each keystroke.
+type columnIndex struct {
+	schema record.Schema
+	found  map[string]int
+}
+
+func newColumnIndex(schema record.Schema) columnIndex {
+	return columnIndex{schema: schema, found: map[string]int{}}
+}
+
+func (x columnIndex) find(name string) int {
+	if len(x.schema) == 0 {
+		return -1
+	}
+	if _, isKnown := x.found[name]; !isKnown {
+		x.found[name] = x.schema.Index(name)
+	}
+	return x.found[name]
 }
 
 // row is one line on the right: an output, or a column of the target that no output fills.
 type row struct {
 	name, source, declaredType string
 
-	item     int  // its index in the model's items, or -1
+	item     int  // its id, or 0 if it has none
 	kept     bool // it stands in the place of an input column
 	unmapped bool
+	before   int // of an unmapped row: the id of the item before which it would be listed, or 0 for the end
 	target   *connectors.Column
 }
 
-func (r row) expression() string { return cmp.Or(r.source, expr.QuoteColumn(r.name)) }
+// rowKey names a row from one edit to the next.
+type rowKey struct {
+	item int
+	name string // of a row with no item
+}
+
+func (r row) key() rowKey {
+	if r.item != 0 {
+		return rowKey{item: r.item}
+	}
+	return rowKey{name: r.name}
+}
+
+func keysOf(rows []row) []rowKey {
+	keys := make([]rowKey, len(rows))
+	for i, r := range rows {
+		keys[i] = r.key()
+	}
+	return keys
+}
+
+func (r row) expression() string {
+	if r.source == "" {
+		return expr.QuoteColumn(r.name)
+	}
+	return r.source
+}
 
 func readModel(property components.Property, value func(string) json.RawMessage) model {
-	m := model{property: property, items: form.Items(value(property.Name)), keep: form.Text(value(keepProperty)) == "true"}
+	m := model{property: property}
+	written := form.Items(value(property.Name))
 	if m.pairsOnly() {
-		return model{property: property, items: fromPairs(m.items)}
+		written = fromPairs(written)
+	} else {
+		m.keep = form.Text(value(keepProperty)) == "true"
+		_ = json.Unmarshal(value(dropProperty), &m.drop) // anything but a list of names drops nothing here
 	}
-	_ = json.Unmarshal(value(dropProperty), &m.drop) // anything but a list of names drops nothing here
+
+	for _, fields := range written {
+		m.items = append(m.items, m.newItem(fields))
+	}
 	return m
+}
+
+func (m *model) newItem(fields form.Values) item {
+	m.lastID++
+	return item{id: m.lastID, fields: fields}
+}
+
+func (m *model) setTarget(columns []connectors.Column) {
+	m.target = columns
+	m.table = newColumnIndex(connectors.SchemaOf(columns))
 }
 
 // values are the properties as the script holds them. A nil one is left out.
@@ -59,7 +155,13 @@ func (m *model) values() form.Values {
 	if m.pairsOnly() {
 		return form.Values{m.property.Name: form.FromItems(m.property.Fields, m.pairs())}
 	}
-	values := form.Values{m.property.Name: form.FromItems(m.property.Fields, m.items), keepProperty: nil, dropProperty: nil}
+
+	items := make([]form.Values, len(m.items))
+	for i, listed := range m.items {
+		items[i] = listed.fields
+	}
+
+	values := form.Values{m.property.Name: form.FromItems(m.property.Fields, items), keepProperty: nil, dropProperty: nil}
 	if m.keep {
 		values[keepProperty] = json.RawMessage("true")
 	}
@@ -71,148 +173,67 @@ func (m *model) values() form.Values {
 
 // outputs are the columns that come out, in order.
 func (m *model) outputs() (rows []row) {
-	for i, field := range m.input {
-		if m.keep && !slices.ContainsFunc(m.drop, func(name string) bool { return m.input.Index(name) == i }) {
-			rows = append(rows, row{name: field.Name, item: -1, kept: true})
+	isDropped := map[int]bool{}
+	for _, name := range m.drop {
+		isDropped[m.input.find(name)] = true
+	}
+
+	keptAt := map[string]int{}
+	for i, field := range m.input.schema {
+		if m.keep && !isDropped[i] {
+			keptAt[strings.ToLower(field.Name)] = len(rows)
+			rows = append(rows, row{name: field.Name, kept: true})
 		}
 	}
 
-	for i, item := range m.items {
-		r := row{name: form.Text(item["name"]), source: form.Text(item["expr"]), declaredType: form.Text(item["type"]), item: i}
-		if at := slices.IndexFunc(rows, func(other row) bool { return other.item < 0 && strings.EqualFold(other.name, r.name) }); at >= 0 {
-			rows[at] = r
-			rows[at].kept = true
-		} else {
+	for _, listed := range m.items {
+		fields := listed.fields
+		r := row{name: form.Text(fields[nameField]), item: listed.id}
+		r.source = form.Text(fields[expressionField])
+		r.declaredType = form.Text(fields[typeField])
+
+		at, replaces := keptAt[strings.ToLower(r.name)]
+		if !replaces {
 			rows = append(rows, r)
+			continue
 		}
+		r.kept = true
+		rows[at] = r
+		delete(keptAt, strings.ToLower(r.name))
 	}
 
 	return rows
 }
 
-// rows are the outputs, each with the target's column that it fills, and then the columns that none does.
-func (m *model) rows() []row {
-	rows := m.outputs()
-	table := connectors.SchemaOf(m.target)
-	filled := map[int]bool{}
-	for i := range rows {
-		if at := table.Index(rows[i].name); at >= 0 {
-			rows[i].target = &m.target[at]
-			filled[at] = true
-		}
-	}
-
-	for i, column := range m.target {
-		if !filled[i] && !column.Generated {
-			rows = append(rows, row{name: column.Name, item: -1, unmapped: true, target: &m.target[i]})
-		}
-	}
-
-	return rows
-}
-
-// add adds an output, and returns its item.
-func (m *model) add(name, source string) int {
-	item := form.Values{}
-	item.Set("name", form.FromText(name))
-	if source != expr.QuoteColumn(name) {
-		item.Set("expr", form.FromText(source))
-	}
-	m.items = append(m.items, item)
-	return len(m.items) - 1
-}
-
-func (m *model) hasOutput(name string) bool {
-	return slices.ContainsFunc(m.outputs(), func(r row) bool { return strings.EqualFold(r.name, name) })
-}
-
-func (m *model) freeName(base string) string {
-	name := base
-	for n := 2; m.hasOutput(name); n++ {
-		name = base + "_" + strconv.Itoa(n)
-	}
-	return name
-}
-
-// set changes one field of a row's item, which it makes if there is none. It returns the item.
-func (m *model) set(r row, field, text string) int {
-	if r.item < 0 {
-		r.item = m.add(r.name, "")
-	}
-	m.items[r.item].Set(field, form.FromText(text))
-	return r.item
-}
-
-// expandKept gives every output an item of its own, in order. Kept columns can then be renamed and moved.
-func (m *model) expandKept() {
-	var items []form.Values
-	for _, r := range m.outputs() {
-		if r.item < 0 {
-			items = append(items, form.Values{"name": form.FromText(r.name)})
-		} else {
-			items = append(items, m.items[r.item])
-		}
-	}
-	m.items = items
-	m.keep = false
-	m.drop = nil
-}
-
-// rename gives the row at an index another name, without changing where its value comes from. It returns the item.
-func (m *model) rename(index int, name string) int {
-	if m.rows()[index].kept {
-		m.expandKept()
-	}
-	r := m.rows()[index]
-	if r.source == "" && !r.unmapped && m.input.Index(r.name) >= 0 {
-		r.item = m.set(r, "expr", r.expression())
-	}
-	return m.set(r, "name", name)
-}
-
-// move exchanges an output with its neighbour, and returns its item.
-func (m *model) move(index, by int) int {
+// rows are the outputs, each with the target's column that it fills, and the columns that none does.
+// Such a column stands where its output would be listed, so that it stays in its place when it is mapped.
+func (m *model) rows() (rows []row) {
 	outputs := m.outputs()
-	neighbour := index + by
-	if neighbour < 0 || neighbour >= len(outputs) {
-		return outputs[index].item
+	isFilled := map[int]bool{}
+	for _, r := range outputs {
+		isFilled[m.table.find(r.name)] = true
 	}
-	if outputs[index].kept || outputs[neighbour].kept {
-		m.expandKept()
-	}
-	outputs = m.outputs()
-	from, to := outputs[index].item, outputs[neighbour].item
-	m.items[from], m.items[to] = m.items[to], m.items[from]
-	return to
-}
 
-func (m *model) remove(r row) {
-	if r.item >= 0 {
-		m.items = slices.Delete(m.items, r.item, r.item+1)
-	}
-	if r.kept {
-		m.drop = append(m.drop, r.name)
-	}
-}
-
-// matchByName fills the target's unmapped columns from the inputs of like names. Without a target,
-// it passes on every input that no output has the name of. It returns how many it mapped.
-func (m *model) matchByName() (matched int) {
-	if len(m.target) == 0 {
-		for _, field := range m.input {
-			if !m.hasOutput(field.Name) {
-				m.add(field.Name, "")
-				matched++
+	next := 0
+	addUnmapped := func(end, before int) {
+		for ; next < end; next++ {
+			if column := &m.target[next]; !isFilled[next] && !column.Generated {
+				rows = append(rows, row{name: column.Name, unmapped: true, before: before, target: column})
 			}
 		}
 	}
 
-	for _, r := range m.rows() {
-		if at := m.input.Index(r.name); r.unmapped && at >= 0 {
-			m.add(r.name, expr.QuoteColumn(m.input[at].Name))
-			matched++
+	for _, r := range outputs {
+		at := m.table.find(r.name)
+		if at >= 0 {
+			r.target = &m.target[at]
 		}
+		if !r.kept {
+			addUnmapped(at, r.item)
+		}
+		rows = append(rows, r)
 	}
 
-	return matched
+	addUnmapped(len(m.target), 0)
+	return rows
 }

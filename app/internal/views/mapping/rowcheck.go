@@ -3,6 +3,7 @@ package mapping
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
@@ -16,17 +17,16 @@ type rowCheck struct {
 	resultType string
 	sources    []int // the inputs that it reads
 	samples    []kit.Cell
+	isLossy    bool // some values of its type do not fit the type that they must have
 	// label sums up the problem in a few words. It is empty if there is none.
 	label   string
 	problem form.Problem
 }
 
+func (v rowCheck) isError() bool { return v.label != "" && !v.problem.Warning }
+
 // checkRow type-checks a row, and works it out for the sample rows, which may be nil.
 func checkRow(r row, input record.Schema, lookup template.Lookup, samples *record.Batch) rowCheck {
-	if r.unmapped {
-		return checkUnmapped(r)
-	}
-
 	var v rowCheck
 	for _, name := range expr.Columns(r.expression()) {
 		if at := input.Index(name); at >= 0 {
@@ -38,10 +38,15 @@ func checkRow(r row, input record.Schema, lookup template.Lookup, samples *recor
 		return v.with("No name", false, "give the column a name")
 	}
 
+	if r.source == "" && len(v.sources) == 0 {
+		return v.with("No value", false, "no input has this name; write an expression, or drag an input onto it")
+	}
+
 	program, err := expr.Compile(r.expression(), input, lookup)
 	if err != nil {
 		v = v.with("Invalid", false, "%v", err)
 		if exprErr, located := errors.AsType[*expr.Error](err); located {
+			v.problem.Text, _, _ = strings.Cut(exprErr.Reason, "; the columns are") // they are in view, and the place is underlined
 			v.problem.Source = r.expression()
 			v.problem.Span = form.SpanAt(r.expression(), exprErr.Position)
 		}
@@ -63,7 +68,7 @@ func checkRow(r row, input record.Schema, lookup template.Lookup, samples *recor
 	}
 
 	v = v.withConversions(types)
-	if samples != nil && (v.label == "" || v.problem.Warning) {
+	if samples != nil && !v.isError() {
 		v.samples = evaluate(program, samples, types[1:])
 	}
 
@@ -93,6 +98,7 @@ func (v rowCheck) withConversions(types []record.Type) rowCheck {
 		case record.Sometimes:
 			const format = "not every %s fits %s. Nothing is rounded or cut: a row that does not fit is rejected."
 			v = v.with("May not fit", true, format, from, to)
+			v.isLossy = true
 		case record.Always:
 		}
 	}

@@ -23,6 +23,10 @@ type Editor struct {
 	Complete func(before string) []kit.Suggestion
 	// SharesUndo leaves Undo and Redo to the window, because every keystroke is already an edit of the document.
 	SharesUndo bool
+	// InterceptKey, if set, sees each key first, and reports whether it has used it.
+	InterceptKey func(*fyne.KeyEvent) bool
+	// OnShortcut, if set, gets the shortcuts that would go to the window, and Undo and Redo once no typing is left for them.
+	OnShortcut func(fyne.Shortcut)
 	// Placeholder is shown in a field that is empty.
 	Placeholder string
 	// Numbers, if set, are shown beside the lines in the place of their own. A 0 is left blank.
@@ -34,6 +38,7 @@ type Editor struct {
 	syntax  Syntax
 	minRows int // of a field; 0 if it is none
 	marks   map[int]draw.Color
+	faulty  [2]int // the range of bytes that is underlined
 	scroll  fyne.Position
 	focused bool
 	// typed tells that the text has been edited since it was Set. Until then, Undo and Redo go to the window.
@@ -67,6 +72,12 @@ func (e *Editor) Set(text string) {
 // Mark tints lines, which are counted from 1.
 func (e *Editor) Mark(lines map[int]draw.Color) {
 	e.marks = lines
+	e.Refresh()
+}
+
+// Underline marks a range of bytes as the place of a fault. An empty range marks none.
+func (e *Editor) Underline(span [2]int) {
+	e.faulty = span
 	e.Refresh()
 }
 
@@ -134,7 +145,8 @@ func (e *Editor) move(to int, selecting bool) {
 	e.revealCursor()
 }
 
-func (e *Editor) selectAll() {
+// SelectAll selects the whole text.
+func (e *Editor) SelectAll() {
 	e.anchor = 0
 	e.cursor = len(e.text)
 	e.Refresh()

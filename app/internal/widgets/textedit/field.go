@@ -46,6 +46,17 @@ func (e *Editor) Insert(erase int, text string) {
 	e.replaceSelection(text)
 }
 
+// Surround puts texts on either side of the selection. It leaves the cursor before the second, where more can be typed.
+func (e *Editor) Surround(before, after string) {
+	e.replaceSelection(before + e.selected() + after)
+	if !e.ReadOnly {
+		e.move(e.cursor-len(after), false)
+	}
+}
+
+// MoveToEnd puts the cursor after the text.
+func (e *Editor) MoveToEnd() { e.move(len(e.text), false) }
+
 func (e *Editor) suggest() {
 	if e.Complete == nil || e.ReadOnly {
 		return

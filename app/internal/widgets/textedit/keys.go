@@ -47,6 +47,10 @@ func (k *keyboard) TypedRune(r rune) {
 // TypedKey implements fyne.Focusable.
 func (k *keyboard) TypedKey(key *fyne.KeyEvent) {
 	e := k.editor
+	if e.InterceptKey != nil && e.InterceptKey(key) {
+		return
+	}
+
 	line, _ := e.position(e.cursor)
 	start := e.starts[line]
 	indent := e.indent(line)
@@ -97,7 +101,7 @@ func (k *keyboard) TypedShortcut(shortcut fyne.Shortcut) {
 	e := k.editor
 	switch s := shortcut.(type) {
 	case *fyne.ShortcutSelectAll:
-		e.selectAll()
+		e.SelectAll()
 	case *fyne.ShortcutCopy:
 		e.copySelection()
 	case *fyne.ShortcutCut:
@@ -127,14 +131,23 @@ func (k *keyboard) typedCombination(s *desktop.CustomShortcut) {
 	case fyne.KeyZ:
 		k.undoOrRedo(s, &e.redo, &e.undo)
 	default:
-		kit.PassShortcut(e, s)
+		k.pass(s)
 	}
 }
 
 func (k *keyboard) undoOrRedo(shortcut fyne.Shortcut, from, back *[]change) {
 	e := k.editor
-	if e.typed && !e.SharesUndo {
+	isForOwner := e.OnShortcut != nil && len(*from) == 0
+	if e.typed && !e.SharesUndo && !isForOwner {
 		e.edit(func() { e.revert(from, back) })
+	} else {
+		k.pass(shortcut)
+	}
+}
+
+func (k *keyboard) pass(shortcut fyne.Shortcut) {
+	if e := k.editor; e.OnShortcut != nil {
+		e.OnShortcut(shortcut)
 	} else {
 		kit.PassShortcut(e, shortcut)
 	}

@@ -68,7 +68,7 @@ func (m *mouse) TappedSecondary(event *fyne.PointEvent) {
 	e := m.editor
 	items := []kit.MenuItem{
 		{Label: "Copy", Hint: "Ctrl+C", Action: e.copySelection},
-		{Label: "Select all", Hint: "Ctrl+A", Action: e.selectAll},
+		{Label: "Select all", Hint: "Ctrl+A", Action: e.SelectAll},
 	}
 	if !e.ReadOnly {
 		items = []kit.MenuItem{

@@ -70,6 +70,9 @@ func (p painter) paint(pen *draw.Pen) {
 	for line := first; line < end; line++ {
 		p.paintSelection(pen, line)
 		p.paintLine(pen, line)
+		if area, isFaulty := p.areaOf(line, p.faulty[0], p.faulty[1]); isFaulty {
+			pen.Box(draw.Rect{X: area.X, Y: area.Bottom() - 2, W: area.W, H: 2}, draw.Red, 0)
+		}
 	}
 
 	if p.focused {
@@ -130,17 +133,24 @@ func thumb(scrolled, view, content float32) (at, length float32) {
 
 func (p painter) paintSelection(pen *draw.Pen, line int) {
 	from, to := p.selection()
+	if area, isSelected := p.areaOf(line, from, to); isSelected {
+		pen.Box(area.Intersect(pen.Area()), draw.Fade(draw.Blue, 0.22), 0)
+	}
+}
+
+// areaOf returns the cells of a line that are in a range of bytes, if any are.
+func (p painter) areaOf(line, from, to int) (area draw.Rect, overlaps bool) {
 	start := p.starts[line]
 	text := p.line(line)
 	if from == to || to <= start || from > start+len(text) {
-		return
+		return area, false
 	}
 	left := cellsOf(text[:max(from-start, 0)])
 	right := cellsOf(text) + 1
 	if to <= start+len(text) {
 		right = cellsOf(text[:to-start])
 	}
-	pen.Box(draw.Span(p.point(line, left), p.point(line+1, right)).Intersect(pen.Area()), draw.Fade(draw.Blue, 0.22), 0)
+	return draw.Span(p.point(line, left), p.point(line+1, right)), true
 }
 
 // paintLine writes the cells in view. Printable ASCII goes in runs of one colour. Any other character
