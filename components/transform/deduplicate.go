@@ -27,7 +27,7 @@ var deduplicateSpec = components.Spec{
 			Name: "on_duplicate", Label: "The others", Kind: components.Choice, Choices: []string{"filter", "reject"},
 			Default: "filter", Variables: true,
 			ChoiceLabels: map[string]string{"filter": "Set them aside", "reject": "Reject them"},
-			Help:         "Rows that are set aside leave by `duplicates`, or are dropped if nothing is linked there. Rejects become error data.",
+			Help:         "Rows that are set aside leave by `duplicates`, or are dropped if nothing is linked there.",
 		},
 	},
 	New: func() components.Step { return &deduplicator{} },

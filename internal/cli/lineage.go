@@ -181,7 +181,9 @@ func summarize(trace lineage.Trace) pathSummary {
 		}
 	}
 
-	cell := func(parts []string, between string) string { return cmp.Or(strings.Join(slices.Compact(parts), between), "-") }
+	cell := func(parts []string, between string) string {
+		return cmp.Or(strings.Join(slices.Compact(parts), between), "-")
+	}
 	return pathSummary{from: cell(from, ", "), through: cell(through, "; "), fills: cell(fills, ", ")}
 }
 

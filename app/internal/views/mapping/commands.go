@@ -106,7 +106,7 @@ func (c commands) mapSelected() {
 	case inputs == 1 || inputs == len(rows):
 		c.useInputs(func(inputs []int) []rowKey { return c.draft.mapInputs(inputs, rows) })
 	default:
-		c.tell("Map", fmt.Sprintf("%d inputs cannot fill %d outputs. Select as many on each side, or only one on either.", inputs, len(rows)))
+		c.tell("Map", fmt.Sprintf("%d inputs cannot fill %d outputs. Select as many on each side, or one on either.", inputs, len(rows)))
 	}
 }
 
