@@ -115,8 +115,9 @@ func (e *Editor) addPairDetail() {
 	e.outputs.noTable = "Looking at the table…"
 	e.status = newStatus("Drag a stream field onto a table field to map it. Shift and Ctrl select several. " +
 		"The arrow keys move in the lists and between them, and typing searches.")
+	unmap := kit.Column(0, e.toolbar.forOutputs) // level with the samples
 	e.body.Add(kit.Sized(0, 10, kit.Gap()))
-	e.body.Add(kit.Row(16, kit.Grow(e.status.Picture), e.toolbar.forOutputs))
+	e.body.Add(kit.Row(16, kit.Grow(e.status.Picture), kit.Sized(e.toolbar.forOutputs.MinSize().Width, statusHeight, unmap)))
 }
 
 func (e *Editor) addDetail(variables form.Variables) {

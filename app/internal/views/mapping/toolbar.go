@@ -33,7 +33,7 @@ func newToolbar(d *draft, c commands) *toolbar {
 	match := kit.NewButton("Match by name", "mapper", kit.Secondary, c.matchByName)
 	t.forInputs = []fyne.CanvasObject{kit.NewButton("Map", "right", kit.Link, c.mapSelected)}
 	if d.pairsOnly() {
-		t.forOutputs = kit.Row(0, kit.NewButton("Unmap", "trash", kit.Secondary, c.fromButton(c.remove)))
+		t.forOutputs = kit.Row(0, kit.NewButton("Unmap", "trash", kit.Quiet, c.fromButton(c.remove)))
 		t.Container = kit.Row(8, match, kit.Row(0, t.undo, t.redo), t.summary)
 		return t
 	}
