@@ -68,6 +68,7 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 
 	window := application.NewWindow("Stevedore")
 	checking := designer.Fill(window, p, openPrefs())
+	fitToScreen(window)
 	for _, observe := range observers {
 		observe(window, checking)
 	}
