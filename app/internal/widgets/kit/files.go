@@ -3,7 +3,9 @@ package kit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,7 +47,7 @@ type listedFile struct {
 	cells []Cell
 }
 
-// ChooseFile asks for a path. It never creates or changes a file.
+// ChooseFile asks for a path. It never creates or changes a file. For a new file, it can make a folder.
 func ChooseFile(window fyne.Canvas, choice FileChoice) {
 	c := &fileChooser{FileChoice: choice, folderLabel: NewLabel("", draw.Code), list: NewGrid(), problem: NewProblemNote()}
 	c.name = NewEntry(choice.Name, "A file's name, or a whole path", nil)
@@ -53,7 +55,9 @@ func ChooseFile(window fyne.Canvas, choice FileChoice) {
 	c.list.OnOpen = func(row int) { c.choose(c.files[row].name) }
 	up := NewButton("Up", "up", Secondary, func() { c.choose("..") })
 	home := NewButton("Home", "folder", Secondary, func() { c.choose("~") })
-	body := Column(10, Row(8, up, home, Grow(c.folderLabel)), Grow(Outlined(draw.Surface, Pad(1, 4, c.list))),
+	newFolder := NewButton("New folder…", "plus", Secondary, c.askNewFolder)
+	SetVisible(newFolder, choice.New)
+	body := Column(10, Row(8, up, home, Grow(c.folderLabel), newFolder), Grow(Outlined(draw.Surface, Pad(1, 4, c.list))),
 		Labelled("File", c.name, c.problem))
 	c.dialog = NewDialog(window, choice.Title, 680, 540, body).Cancel("Cancel")
 	c.dialog.OnDismiss = c.job.Cancel
@@ -80,6 +84,46 @@ func (c *fileChooser) browse(folder string) {
 			}
 			c.list.SetRows(Headings("Name", "Size", "Changed"), rows, "Nothing to choose in this folder. Go up, or type a path below.")
 		})
+}
+
+// askNewFolder makes a folder in the one that is shown, and goes into it.
+func (c *fileChooser) askNewFolder() {
+	name := NewEntry("", "", nil)
+	problem := NewProblemNote()
+	var job background.Job
+	dialog := NewDialog(c.dialog.window, "New folder", 420, 0, Labelled("Folder name", name)).WithNote(problem).Cancel("Cancel")
+	dialog.OnDismiss = job.Cancel
+	dialog.Button("Make the folder", Primary, func() {
+		parent, typed := c.Folder, strings.TrimSpace(name.Text)
+		background.Run(&job, func(context.Context) (string, error) { return makeFolder(parent, typed) }, func(path string, err error) {
+			if err != nil {
+				problem.Set(Sentence(err.Error()))
+				return
+			}
+			dialog.Close()
+			c.problem.Set("")
+			c.browse(path)
+			c.dialog.window.Focus(c.name)
+		})
+	}).Open()
+	c.dialog.window.Focus(name)
+}
+
+func makeFolder(parent, name string) (path string, err error) {
+	if name == "" || name == "." || name == ".." || filepath.Base(name) != name {
+		return "", errors.New("type the name of one folder, with no slash in it")
+	}
+
+	path = filepath.Join(parent, name)
+	err = os.Mkdir(path, 0o777)
+	if errors.Is(err, fs.ErrExist) {
+		return "", fmt.Errorf("this folder has %q already; choose another name", name)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot make the folder: %w", err)
+	}
+
+	return path, nil
 }
 
 func listFolder(folder, extension string) ([]listedFile, error) {
