@@ -55,6 +55,8 @@ type Dialect struct {
 	AfterCreate func(table TableName, columns []string) string
 	// AddOmitsColumnKeyword says that ALTER TABLE takes ADD, and not ADD COLUMN.
 	AddOmitsColumnKeyword bool
+	// AlterType, if set, returns the clause of ALTER TABLE that gives a column, whose name is quoted, another native type.
+	AlterType func(column, native string) string
 
 	// Queries and loads.
 

@@ -14,6 +14,7 @@ import (
 )
 
 // DDL returns CREATE TABLE for a missing table, and ALTER TABLE for each column that an existing one lacks.
+// Comments then name the columns whose types differ.
 func (d *Destination) DDL(ctx context.Context, node components.Node) (sql string, err error) {
 	err = node.UseSession(ctx, d.Connection, func(session connectors.Session) (err error) {
 		d.Found, err = session.Describe(ctx, d.Name())
@@ -28,10 +29,16 @@ func (d *Destination) DDL(ctx context.Context, node components.Node) (sql string
 
 		if d.Found == nil {
 			sql, err = d.ddl(session.Dialect()).createScript(columns)
-		} else {
-			sql, err = d.ddl(session.Dialect()).alterScript(columns)
+			return err
 		}
 
+		sql, err = d.ddl(session.Dialect()).alterScript(columns)
+		if err != nil {
+			return err
+		}
+
+		differences, err := d.ddl(session.Dialect()).typeDifferences(columns)
+		sql += differences
 		return err
 	})
 	return sql, err

@@ -93,9 +93,13 @@ func (s *session) Begin(ctx context.Context) error {
 func (catalog) Dialect() connectors.Dialect {
 	return connectors.Dialect{
 		Name: kind, ColumnType: columnType, Literal: literal, KeepsUnset: true, MaxNameBytes: 63, MaxColumns: 1600,
-		EscapeStrings: true, DollarQuotes: true, NestedComments: true,
+		EscapeStrings: true, DollarQuotes: true, NestedComments: true, AlterType: alterType,
 		Lock: lock, LocksByName: true, ReadCommitted: "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
 	}
+}
+
+func alterType(column, native string) string {
+	return "ALTER COLUMN " + column + " TYPE " + native + " USING " + column + "::" + native
 }
 
 var nativeNames = map[record.Kind]string{

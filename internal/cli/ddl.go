@@ -19,7 +19,7 @@ func newDDLCommand(inv *invocation) *cobra.Command {
 	c := &ddlCommand{invocation: inv}
 	command := inv.newCommand(definition{
 		use:        "ddl SCRIPT NODE",
-		short:      "Show the SQL that creates a target's table, or adds its missing columns",
+		short:      "Show the SQL that creates a target's table or adds its missing columns, and the columns whose types differ",
 		args:       cobra.ExactArgs(2),
 		hasTimeout: true,
 		run:        c.run,
