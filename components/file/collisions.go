@@ -33,7 +33,7 @@ func (t *typeInference) keepTextsApart(ctx context.Context, node components.Node
 			if pair, found := collisions[i]; found {
 				field := &t.columns.schema[i]
 				why := fmt.Sprintf("%q and %q would be one %s; give it that type if they mean the same", pair[0], pair[1], field.Type.Kind)
-				logAsText(node, field.Name, why)
+				t.warnAsText(node, i, why)
 				field.Type = record.Type{}
 			}
 		}

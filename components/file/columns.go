@@ -19,6 +19,8 @@ type columnSet struct {
 
 	schema     record.Schema
 	ownColumns record.Schema // the same columns, as the file names them
+	originals  record.Schema // all that the first file and its folders have, before any list or table names them
+	kept       []int         // the places of the columns among those
 	listed     []int         // each column's item in Columns, from 1; 0 if it has none
 }
 
@@ -46,6 +48,8 @@ func (cs *columnSet) resolveColumns(node components.Node, requested record.Schem
 		return err
 	}
 
+	cs.originals = append(named(first.Names), all[len(inFile):]...)
+	cs.kept = kept
 	for _, i := range kept {
 		cs.ownColumns = append(cs.ownColumns, all[i])
 	}

@@ -13,8 +13,8 @@ func Specs() []components.Spec { return []components.Spec{readSpec, writeSpec} }
 
 var storeProperty = components.Property{
 	Name: "connection", Label: "S3 connection", Group: "Advanced", Kind: components.Connection, Needs: connectors.FileStore,
-	Variables: true,
-	Help:      "For an s3:// path. If empty, the usual AWS credentials and settings are used.",
+	Variables: true, Applies: mayUseStore,
+	Help: "For an s3:// path. If empty, the usual AWS credentials and settings are used.",
 }
 
 func inStore(path string) bool { return strings.Contains(path, "://") }

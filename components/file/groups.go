@@ -18,6 +18,7 @@ type fileGroup struct {
 	sources       []*source
 	commaLikely   bool
 	sample, whole []locale.Conventions // by column; whole is nil until it is known
+	profiles      []*locale.Profile    // that the sample is from
 }
 
 func (t *typeInference) groupFiles() {
@@ -41,23 +42,22 @@ func (t *typeInference) groupFiles() {
 // Fewer will do once they take sampleBytes.
 const sampleRows, sampleBytes = 5000, 8 << 20
 
-// profileGroups gives each group its sample, and returns the profiles of its columns.
-func (t *typeInference) profileGroups(ctx context.Context, limit int, sampleIsEnough bool) (map[*fileGroup][]*locale.Profile, error) {
+// profileGroups gives each group the profiles of its columns, and its sample.
+func (t *typeInference) profileGroups(ctx context.Context, limit int, sampleIsEnough bool) error {
 	t.groupFiles()
-	all := map[*fileGroup][]*locale.Profile{}
 	for _, f := range t.groups {
 		profiles, complete, err := t.profileGroup(ctx, f, limit)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		all[f] = profiles
+		f.profiles = profiles
 		f.sample = f.learnHabits(profiles)
 		if complete || sampleIsEnough {
 			f.whole = f.sample
 		}
 	}
 
-	return all, nil
+	return nil
 }
 
 func (f *fileGroup) learnHabits(profiles []*locale.Profile) []locale.Conventions {

@@ -81,6 +81,8 @@ type readOptions struct {
 	TimeZone    string `json:"time_zone"`
 	EmptyIsNull bool   `json:"empty_is_null"`
 	AllText     bool   `json:"all_text"`
+
+	RejectMisfits bool `json:"reject_misfits"`
 	rules
 }
 
@@ -183,6 +185,7 @@ func (o *readOptions) character(property, typed string) (byte, error) {
 }
 
 func (o *readOptions) parseLocale() (options locale.Options, err error) {
+	options.RejectsMisfits = o.RejectMisfits
 	if o.DateOrder != auto {
 		options.DateOrder = locale.DateOrder(o.DateOrder)
 	}

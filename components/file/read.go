@@ -64,7 +64,7 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 			return nil, err
 		}
 		if err := layouts.findLayout(ctx, s, node.Designing()); err != nil {
-			return nil, cmp.Or(ctx.Err(), s.explain(err))
+			return nil, cmp.Or(ctx.Err(), s.explain(s.withEncodingAnswers(ctx, err)))
 		}
 		for _, note := range s.Notes {
 			node.Log(slog.LevelInfo, s.name+": "+note)

@@ -65,9 +65,8 @@ func (s *source) checkKind(ctx context.Context, format string, byEnding bool) (d
 	const enough = 2000
 	err = s.withBytes(&pass{stopped: ctx.Err}, func(contents *bufio.Reader) error {
 		start, _ := contents.Peek(enough) // reading it meets any error again
-		hasUTF8Mark := bytes.HasPrefix(start, []byte("\uFEFF"))
-		hasUTF16Mark := bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff"))
-		decoded = hasUTF16Mark || s.encoding != nil && !hasUTF8Mark
+		s.markedEncoding = encodingByMark(start)
+		decoded = s.encodingName() != formats.UTF8
 		return checkStart(bytes.TrimPrefix(start, []byte("\uFEFF")), format, byEnding)
 	})
 	if ending := formats.NamingOf(s.name).Ending; err == nil && byEnding && slices.Contains(otherEndings, ending) {
@@ -76,6 +75,18 @@ func (s *source) checkKind(ctx context.Context, format string, byEnding bool) (d
 	}
 
 	return decoded, err
+}
+
+func encodingByMark(start []byte) string {
+	switch {
+	case bytes.HasPrefix(start, []byte("\uFEFF")):
+		return formats.UTF8
+	case bytes.HasPrefix(start, []byte("\xff\xfe")):
+		return "utf-16le"
+	case bytes.HasPrefix(start, []byte("\xfe\xff")):
+		return "utf-16be"
+	}
+	return ""
 }
 
 // isPlainText rules out every kind quickly, for there may be very many files.

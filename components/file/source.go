@@ -32,6 +32,8 @@ type source struct {
 	compression string
 	encoding    encoding.Encoding // nil for UTF-8
 	partitions  []wildcard.Partition
+	// markedEncoding is the one that its byte order mark names, if it has one.
+	markedEncoding string
 
 	formats.Head
 	hasNames  bool

@@ -16,7 +16,8 @@ import (
 type typeInference struct {
 	columns  *columnSet
 	groups   []*fileGroup
-	profiled []int // the columns whose values it looks at
+	profiled []int          // the columns whose values it looks at
+	doubts   map[int]string // why a column is text, although its values look like another type
 	// profileErr is the failure of a pass that was made in the middle of parsing a value.
 	profileErr error
 }
@@ -79,14 +80,14 @@ func (t *typeInference) resolveTypes(ctx context.Context, node components.Node, 
 		limit = 0
 	}
 
-	profiles, err := t.profileGroups(ctx, limit, node.Designing())
-	if err != nil {
+	if err := t.profileGroups(ctx, limit, node.Designing()); err != nil {
 		return err
 	}
 
+	t.doubts = map[int]string{}
 	var mayCollide []int
 	for _, i := range open {
-		if t.propose(node, i, profiles) {
+		if t.propose(node, i) {
 			mayCollide = append(mayCollide, i)
 		}
 	}
@@ -97,23 +98,28 @@ func (t *typeInference) resolveTypes(ctx context.Context, node components.Node, 
 // versionName is that of a column in which 1.1 and 1.10 differ, even on a night that has only one of them.
 var versionName = regexp.MustCompile(`(^|_)(ver|version|release)$`)
 
+// identifierName is that of a column in which A12 may stand beside 13.
+var identifierName = regexp.MustCompile(`(^|_)(id|key|code|no|nr|num|number|ref|sku|isbn|zip|zipcode|postcode|phone|account)$`)
+
 // propose gives a column the type that its values have, and tells whether that may make two different texts equal.
-func (t *typeInference) propose(node components.Node, i int, profiles map[*fileGroup][]*locale.Profile) (mayCollide bool) {
+func (t *typeInference) propose(node components.Node, i int) (mayCollide bool) {
 	field := &t.columns.schema[i]
 	var parts []locale.Part
 	couldBeDates := true
 	for _, f := range t.groups {
-		if columns := profiles[f]; columns != nil {
-			parts = append(parts, locale.Part{Profile: columns[i], Options: t.columns.localeOf(i, f)})
-			couldBeDates = couldBeDates && columns[i].MayBeExcelDates()
-		}
+		options := t.columns.localeOf(i, f)
+		options.NamesThings = identifierName.MatchString(tidy(t.columns.ownColumns[i].Name))
+		parts = append(parts, locale.Part{Profile: f.profiles[i], Options: options})
+		couldBeDates = couldBeDates && f.profiles[i].MayBeExcelDates()
 	}
 
 	proposal := locale.Propose(parts)
 	field.Type = proposal.Type
 	switch {
 	case proposal.Doubt != "":
-		logAsText(node, field.Name, proposal.Doubt)
+		t.warnAsText(node, i, proposal.Doubt)
+	case field.Type.Kind == record.Text && parts[0].Code() != "":
+		t.doubts[i] = parts[0].Code() + " looks like a code, whose spelling a number would lose"
 	case field.Type.Kind == record.Decimal && versionName.MatchString(tidy(field.Name)) && !t.columns.sources[0].storesNumbers():
 		field.Type = record.Type{}
 	case couldBeDates && isNumeric(field.Type.Kind):
@@ -125,6 +131,7 @@ func (t *typeInference) propose(node components.Node, i int, profiles map[*fileG
 	return proposal.MayMerge && field.Type.Kind != record.Text
 }
 
-func logAsText(node components.Node, column, why string) {
-	node.Log(slog.LevelWarn, fmt.Sprintf("the column %s is read as text: %s", column, why))
+func (t *typeInference) warnAsText(node components.Node, i int, why string) {
+	t.doubts[i] = why
+	node.Log(slog.LevelWarn, fmt.Sprintf("the column %s is read as text: %s", t.columns.schema[i].Name, why))
 }

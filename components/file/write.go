@@ -17,6 +17,10 @@ var writeSpec = components.Spec{
 	Category: components.Targets, Role: components.Target, Caption: "path",
 	Help: "Writes a UTF-8 file under a temporary name, and moves it into place when its stage commits. " +
 		"In CSV made from error data, text that a spreadsheet would run as a formula gets an apostrophe before it.",
+	Keywords: []string{
+		"csv", "tsv", "excel", "xlsx", "spreadsheet", "json", "parquet", "s3", "export", "save", "unload",
+		"text file output", "flat file destination", "tfileoutputdelimited",
+	},
 	Inputs: []components.Port{{Name: "in", Label: "Rows"}},
 	Properties: []components.Property{
 		{
@@ -24,11 +28,13 @@ var writeSpec = components.Spec{
 			Help: "A path, s3://bucket/key, or - for standard output. A file that is there already is replaced. " +
 				"The ending .gz or .zst compresses it.",
 		},
-		option("", "format", "Format", components.Choice, "auto", "auto goes by the file's ending.",
-			append([]string{"auto"}, writers.Formats...)...),
-		option("CSV", "delimiter", "Delimiter", components.Text, "", "Any text, or tab. If empty: a tab for .tsv, and otherwise a comma."),
-		option("CSV", "header", "Write the column names", components.Boolean, "true", ""),
-		option("CSV", "bom", "Start with a byte order mark", components.Boolean, "false", "Excel needs one to open UTF-8 correctly."),
+		choice("", "format", "Format", "Set it for a path whose ending names no format.", formatLabels,
+			append([]string{auto}, writers.Formats...)...),
+		onlyFor(csvOnly, option("CSV", "delimiter", "Delimiter", components.Text, "",
+			"Any text, or tab. If empty: a tab for .tsv, and otherwise a comma.")),
+		onlyFor(csvOnly, option("CSV", "header", "Write the column names", components.Boolean, "true", "They make the first line.")),
+		onlyFor(csvOnly, option("CSV", "bom", "Start with a byte order mark", components.Boolean, "false",
+			"Excel needs one to open UTF-8 correctly.")),
 		storeProperty,
 	},
 	Variables: []components.Variable{

@@ -60,6 +60,11 @@ type Head struct {
 	// The cells of the lines that were taken as titles, and of those that the names are from.
 	Titles, HeaderRows [][]string
 	Notes              []string // what was decided about the file, for the log
+	HeaderLine         int64    // where the header starts, or 0
+
+	// Of a workbook: the sheet that is read, and all that it has.
+	Sheet  string
+	Sheets []string
 }
 
 // RowSplitter splits one row's raw text into cells, away from its file.

@@ -40,8 +40,7 @@ func FindLayout(sample []byte, given Shape, suggested string, options headerline
 	}
 
 	if bytes.IndexByte(firstLine, 0) >= 0 {
-		return nil, errcode.FileLayout.Errorf(
-			"it is not text in this encoding: its first line holds NUL bytes; if it is UTF-16, set encoding to utf-16le or utf-16be")
+		return nil, errHoldsNUL(firstLine)
 	}
 
 	l := &Layout{Shape: given, Options: options}
@@ -90,6 +89,16 @@ func FindLayout(sample []byte, given Shape, suggested string, options headerline
 	hasEmpty := func(o headerline.SampleRow) bool { return slices.Contains(o.Cells[:min(len(o.Cells), l.Columns)], "") }
 	l.QuotesAll = !slices.ContainsFunc(records, hasUnquoted) && slices.ContainsFunc(records, hasEmpty)
 	return l, nil
+}
+
+func errHoldsNUL(firstLine []byte) error {
+	err := errcode.FileLayout.Errorf(
+		"it is not text in this encoding: its first line holds NUL bytes; if it is UTF-16, set encoding to utf-16le or utf-16be")
+	encoding := "utf-16le"
+	if bytes.IndexByte(firstLine, 0)%2 == 0 { // the high byte of an ASCII character comes first
+		encoding = "utf-16be"
+	}
+	return errcode.WithAnswers(err, errcode.PropertyAnswer("Read it as "+formats.EncodingLabel(encoding), "encoding", encoding))
 }
 
 // separatorHint is the first line with which a file tells Excel its delimiter.

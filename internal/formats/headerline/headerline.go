@@ -53,6 +53,7 @@ func Find(rows []SampleRow, width int, options Options) (found Found, err error)
 	}
 
 	found.Data = min(len(rows), found.Header+max(1, lines))
+	found.HeaderLine = rows[found.Header].Line
 	found.Names = joinNames(rows[found.Header:found.Data])
 	for _, row := range rows[:found.Header] {
 		found.Titles = append(found.Titles, row.Cells)

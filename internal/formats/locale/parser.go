@@ -31,6 +31,10 @@ type Options struct {
 	CommaLikely bool
 	// IsNumber says that the user has called the column one of numbers, so that 007 is no code and (12) is negative.
 	IsNumber bool
+	// RejectsMisfits has a type proposed even if a few values do not fit it.
+	RejectsMisfits bool
+	// NamesThings says that the column is called an id or a code, so that one value such as A12 is no mistake.
+	NamesThings bool
 }
 
 // Conventions is the conventions that a column's unambiguous values follow. They decide how the ambiguous ones are read.

@@ -19,6 +19,7 @@ type Profile struct {
 	dateTimes      dateTimeProfile
 	booleans       booleanProfile
 	other          example // the first value of no type but text
+	otherCodes     codeProfile
 
 	// These are the numbers that the file stores as text, and the first of them.
 	textNumbers int
@@ -104,6 +105,7 @@ func (p *Profile) addAny(text []byte, line int64) {
 	hasType := p.numbers.add(text, line) || p.booleans.add(text) || p.dateTimes.add(text, line)
 	if !hasType {
 		p.other.note(text, line)
+		p.otherCodes.add(text, line)
 	}
 }
 
@@ -136,8 +138,6 @@ func (p *Profile) MayBeExcelDates() bool {
 
 // Conventions returns what the values so far tell.
 func (p *Profile) Conventions() Conventions {
-	const strayShare = 20 // up to one value in so many is a mistake, and not a second convention
-	isMixed := func(a, b int) bool { return min(a, b)*strayShare > a+b }
 	return Conventions{
 		Mark:            p.numbers.mark(),
 		MixedMarks:      isMixed(p.numbers.byMark[0].only, p.numbers.byMark[1].only),

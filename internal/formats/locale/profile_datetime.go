@@ -124,10 +124,15 @@ func (p *dateTimeProfile) order() DateOrder {
 
 func (p *dateTimeProfile) propose(options Options, count int) (as record.Type, doubt string) {
 	order := cmp.Or(options.DateOrder, p.order())
+	inOrder, strays := p.dayFirst, p.monthFirst
+	if order == monthFirstOrder {
+		inOrder, strays = strays, inOrder
+	}
+
 	switch {
 	case p.shortYears.line != 0 && options.DateOrder == "":
 		return as, fmt.Sprintf("%s %v", p.shortYears, errShortYear)
-	case p.dayFirst > 0 && order != dayFirstOrder, p.monthFirst > 0 && order != monthFirstOrder:
+	case strays > 0 && !options.rejectsStrays(strays, count-strays, inOrder):
 		return as, "not all its dates have day and month in the same order; give it a type and set date_order to reject the others"
 	case order == "" && p.eitherOrder.line != 0:
 		return as, fmt.Sprintf("%s %v", p.eitherOrder, errDateOrder)

@@ -15,9 +15,9 @@ var decimalMarks = [2]byte{'.', ','}
 type numberProfile struct {
 	byMark   [2]markProfile // as each of the decimalMarks reads them
 	integers int
-	serials  int  // the numbers that may be Excel's dates
-	wide     bool // some exact whole number is too large for an integer
-	codes    bool // some number is written in a way that would be lost, as 007 is
+	serials  int     // the numbers that may be Excel's dates
+	wide     bool    // some exact whole number is too large for an integer
+	code     example // a number that is written in a way that would be lost, as 007 is
 	grouped  grouping
 
 	currency        rune
@@ -146,12 +146,13 @@ func (p *numberProfile) add(text []byte, line int64) bool {
 		}
 		f := read[i]
 		p.scratch[i] = f.text
-		p.codes = p.codes || n.looksLikeCode(f)
 		p.byMark[i].add(&f, (f.exponent || f.whole+f.scale > floatDigits) && !parses(&p.probe, f.text, record.Float))
 		p.byMark[i].styles.note(text, n, f)
 		p.byMark[i].money = p.byMark[i].money || n.currency != 0 || f.groups > 0 && f.scale > 0
 		// More digits than an integer holds make an identifier.
-		p.codes = p.codes || f.scale == 0 && f.whole > 18 && !parses(&p.probe, f.text, record.Integer)
+		if n.looksLikeCode(f) || f.scale == 0 && f.whole > 18 && !parses(&p.probe, f.text, record.Integer) {
+			p.code.note(text, line)
+		}
 	}
 
 	switch {
@@ -224,7 +225,7 @@ func (p *numberProfile) hasGroupedCodes() bool {
 func (p *numberProfile) propose(options Options) (as record.Type, doubt string) {
 	mark := cmp.Or(options.DecimalMark, p.mark())
 	switch {
-	case p.codes || p.mixedCurrencies:
+	case p.code.text != "" || p.mixedCurrencies:
 		return as, ""
 	case p.accounting.line != 0 && !p.amounts && !options.IsNumber:
 		return as, fmt.Sprintf("%s %v", p.accounting, errAccounting)
@@ -244,7 +245,7 @@ func (p *numberProfile) propose(options Options) (as record.Type, doubt string) 
 	}
 
 	switch {
-	case other.only > 0:
+	case other.only > 0 && !options.rejectsStrays(other.only, profile.fits, profile.only):
 		return as, "not all its numbers have the same decimal mark; give it a type to reject the others"
 	case profile.exponents && profile.notFloat:
 		return as, ""

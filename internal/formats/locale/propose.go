@@ -106,6 +106,8 @@ func (p *Profile) propose(options Options) (as record.Type, doubt string) {
 			p.dateTimes.bareClock)
 	case as.Kind == record.Text || fitting == p.values:
 		return as, doubt
+	case options.RejectsMisfits && p.nearlyFits(as, fitting):
+		return p.proposeDespiteMisfits(as, options)
 	}
 
 	if p.other.line == 0 {

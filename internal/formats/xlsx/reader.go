@@ -69,6 +69,8 @@ func FindLayout(file io.ReaderAt, size int64, options Options) (*Layout, error) 
 		return nil, tableErr
 	}
 
+	l.Sheet = l.sheet.Name
+	l.Sheets = b.sheetNames()
 	l.merges, err = b.merges(l.sheet)
 	if err != nil || options.FillMerged {
 		return l, err

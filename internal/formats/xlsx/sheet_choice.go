@@ -18,13 +18,16 @@ type otherSheet struct {
 	rows []headerline.SampleRow
 }
 
-// chooseSheet also returns the sheets that it passed over, unless the user named one.
-func (l *Layout) chooseSheet(b *workbook) (others []otherSheet, err error) {
-	var names []string
+func (b *workbook) sheetNames() (names []string) {
 	for _, entry := range b.sheets {
 		names = append(names, entry.Name)
 	}
+	return names
+}
 
+// chooseSheet also returns the sheets that it passed over, unless the user named one.
+func (l *Layout) chooseSheet(b *workbook) (others []otherSheet, err error) {
+	names := b.sheetNames()
 	if wanted := l.options.Sheet; wanted != "" {
 		isWanted := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted)) }
 		i := slices.IndexFunc(names, isWanted)
