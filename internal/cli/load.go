@@ -24,6 +24,7 @@ type loadCommand struct {
 	key                       []string
 	maxErrors                 int
 	allowEmpty, keepSequences bool
+	check                     bool
 }
 
 func newLoadCommand(inv *invocation) *cobra.Command {
@@ -41,14 +42,19 @@ func newLoadCommand(inv *invocation) *cobra.Command {
 	flags.StringVar(&c.table, "table", "", "the `TABLE`, or SCHEMA.TABLE")
 	flags.StringVar(&c.schema, "schema", "", "the table's `SCHEMA`; with this flag, a dot in --table is part of the name")
 	flags.StringVar(&c.mode, "mode", "append", "append, replace or upsert")
-	flags.StringSliceVar(&c.key, "key", nil, "a `COLUMN` of the key that upsert goes by, if that is not the primary key")
+	flags.StringSliceVar(&c.key, "key", nil,
+		"a `COLUMN` of a new table's primary key, or of the key that upsert goes by if that is not the primary key")
 	flags.IntVar(&c.maxErrors, "max-errors", 0, "commit only if at most `N` rows are rejected; -1 is no limit")
 	flags.BoolVar(&c.allowEmpty, "allow-empty", false, "let replace empty the table when no row loads")
 	flags.BoolVar(&c.keepSequences, "keep-sequences", false, "do not move a serial or identity column's sequence past the loaded ids")
+	flags.BoolVar(&c.check, "check", false,
+		"load nothing; show how the file is read, the table's columns, and how many rows would be rejected and why")
 	c.job.addRejectsFlag(command)
 	c.job.addRehearseFlag(command)
 	c.read = addReadFlags(command, inv.workspace.Components)
 	c.isGiven = flags.Changed
+	command.MarkFlagsMutuallyExclusive("check", "rehearse")
+	command.MarkFlagsMutuallyExclusive("check", "rejects")
 	return command
 }
 
@@ -77,9 +83,6 @@ func (c *loadCommand) run(ctx context.Context, paths []string) error {
 	if _, err := c.workspace.ParseAddress(c.url); err != nil {
 		return err
 	}
-	if err := c.openProject(projectstore.OpenOrCreate); err != nil {
-		return err
-	}
 
 	setup.Connections[targetConnection] = c.url
 	setup.OneOff = true
@@ -90,6 +93,13 @@ func (c *loadCommand) run(ctx context.Context, paths []string) error {
 	s.Links = []script.Link{{From: read.ID, To: write.ID}}
 
 	c.flagsForAnswer = c.read.flagsFor
+	if c.check {
+		return c.showSurvey(ctx, s, setup)
+	}
+	if err := c.openProject(projectstore.OpenOrCreate); err != nil {
+		return err
+	}
+
 	return c.runScript(ctx, s, setup, c.job)
 }
 
