@@ -82,22 +82,30 @@ func TestAFileInDoubtIsAskedAboutBeforeItIsLoaded(t *testing.T) {
 	d.expect("Succeeded 2 loaded")
 }
 
+func TestAWindowsFileIsReadInItsEncodingAndLoadedUnderTidyNames(t *testing.T) {
+	d := newDesktop(t)
+	d.write("towns.csv", "Town Name;Post Code\nK\xf6ln;50667\nM\xfcnchen;80331\nBonn;53111\nG\xf6rlitz;02826\n")
+	d.start()
+	d.click("Load a file…", "towns.csv", "Choose")
+	d.expect("3 of 4 rows would be rejected", "Semicolon (found)")
+	d.click("Windows-1252: Köln", "Tidy names")
+	d.expect("4 rows, none rejected", "post_code text")
+	d.click("Load")
+	d.expect("4 loaded")
+	d.quit()
+	require.Equal(t, "02826", d.query("towns.db", "select post_code from towns where town_name = 'Görlitz'"))
+}
+
 func TestASuppliersFileIsLoadedAndItsRejectsFixedAndReplayed(t *testing.T) {
 	d := newDesktop(t)
 	db := d.newDatabase("")
 	d.write("Supplier March.csv", supplierFile)
 	d.start()
 	d.click("Load a file…", "Supplier March.csv", "Choose")
-	d.expect("1002 twelve", "qty text", "delivered text")
+	d.expect("1002 twelve", "qty integer", "delivered date", "2 of 4 rows would be rejected")
 	d.click("supplier_march.db, beside the file", "Add a connection…")
 	d.connect("warehouse", db)
 	d.click("Open on the canvas")
-
-	for _, correction := range [][2]string{{"qty", "integer"}, {"delivered", "date"}} {
-		d.clickAt(fyne.NewPos(1330, d.inInspector(correction[0]).Y))
-		d.act("type", correction[1])
-	}
-
 	d.expect("2 qty integer", "4 delivered date")
 	d.click("Run")
 	d.expect("Succeeded 2 loaded 2 rejected")

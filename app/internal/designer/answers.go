@@ -5,11 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"stevedore/app/internal/session/starters"
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/components"
 	"stevedore/connectors/errcode"
-	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 	"stevedore/internal/workspace"
@@ -112,14 +112,7 @@ func withSettings(declared []components.Property, properties form.Values, settin
 	return changed.Properties
 }
 
-// literalValue returns a property's value for a text, which may come from a file and so must not be read as a variable.
+// literalValue returns a property's value for a text that must not be read as a variable.
 func literalValue(declared []components.Property, name, text string) json.RawMessage {
-	index := slices.IndexFunc(declared, func(p components.Property) bool { return p.Name == name })
-	switch p := declared[index]; {
-	case p.Kind == components.Boolean, p.Kind == components.Integer:
-		return json.RawMessage(text)
-	case p.Variables:
-		return script.Text(template.Escape(text))
-	}
-	return script.Text(text)
+	return starters.Literal(declared, name, text)
 }

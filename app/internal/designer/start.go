@@ -9,15 +9,12 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"stevedore/app/internal/background"
-	"stevedore/app/internal/session/checks"
+	"stevedore/app/internal/session/fileload"
 	"stevedore/app/internal/session/project"
-	"stevedore/app/internal/session/starters"
+	"stevedore/app/internal/views/loadfile"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
 	"stevedore/canvas/draw"
-	"stevedore/connectors/errcode"
-	"stevedore/connectors/record"
 	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
@@ -165,31 +162,12 @@ func (c *startController) chooseFileToLoad() {
 
 // loadFile asks where a file is to go, and makes the script that takes it there.
 func (c *startController) loadFile(path string) {
-	var job background.Job
-	reader := starters.FileReader(c.docs.Project.Portable(path))
-	chosen := func(to starters.Destination, run bool) {
-		s := starters.LoadFile(c.docs.Project.FreeName("Load "+to.Name), reader, to)
+	loadfile.Open(c.dialogs().Loading(), fileload.New(c.docs.Project, path), func(s *script.Script, run bool) {
 		c.scripts.addStarters(s)
 		if run {
 			c.runner.runOrContinue()
 		} else {
 			c.code.goToNode(s.Nodes[0].ID)
 		}
-	}
-	showRows, question := c.dialogs().Loading().LoadFile(path, chosen, job.Cancel)
-
-	var preview func()
-	applyAnswer := func(answer errcode.Answer) {
-		reader.Properties = withSettings(c.toolbox.Components.Spec(fileReader).Properties, reader.Properties, answer.Properties)
-		preview()
-	}
-	preview = func() {
-		checks.SampleRows(c.docs.Project, &job, reader, func(rows *record.Batch, err error) {
-			showRows(rows, err)
-			if err != nil {
-				question.Ask(err.Error(), answerButtons(errcode.AnswersOf(err), applyAnswer))
-			}
-		})
-	}
-	preview()
+	})
 }

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
+	"stevedore/components"
 	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
 )
@@ -18,10 +20,19 @@ type Table struct{ Connection, Schema, Name string }
 // Destination is where rows go. A table that is missing is created.
 type Destination struct {
 	Table
-	Replace bool
+	// Mode is Replace or Upsert. If it is empty, the rows are added.
+	Mode string
+	// Key is the primary key of a table that is created, and what Upsert goes by.
+	Key []string
 	// KeepGoing loads the good rows however many are rejected.
 	KeepGoing bool
 }
+
+// The modes of Write table.
+const (
+	Replace = "replace"
+	Upsert  = "upsert"
+)
 
 var jsonTrue = json.RawMessage("true")
 
@@ -31,6 +42,18 @@ func literalText(text string) json.RawMessage {
 		return nil
 	}
 	return script.Text(template.Escape(text))
+}
+
+// Literal returns a property's value for a text, which may come from a file and so must not be read as a variable.
+func Literal(declared []components.Property, name, text string) json.RawMessage {
+	index := slices.IndexFunc(declared, func(p components.Property) bool { return p.Name == name })
+	switch p := declared[index]; {
+	case p.Kind == components.Boolean, p.Kind == components.Integer:
+		return json.RawMessage(text)
+	case p.Variables:
+		return script.Plain(text)
+	}
+	return script.Text(text)
 }
 
 func (t Table) node(id, componentType string) script.Node {
@@ -51,8 +74,13 @@ func (t Table) Reader(id string) script.Node {
 func (d Destination) writer() script.Node {
 	node := d.node("load", "table.write")
 	node.Set("create", jsonTrue)
-	if d.Replace {
-		node.Set("mode", script.Text("replace"))
+	node.Set("mode", literalText(d.Mode))
+	if len(d.Key) > 0 {
+		var key []string
+		for _, name := range d.Key {
+			key = append(key, template.Escape(name))
+		}
+		node.Set("key", script.Texts(key))
 	}
 	if d.KeepGoing {
 		node.Set("max_errors", json.RawMessage("-1"))
@@ -111,7 +139,7 @@ func CopyTables(loopName, bodyName string, tables []Table, to Destination) (loop
 	read.Set("schema", script.Text("${source_schema}"))
 	read.Set("table", script.Text("${table_name}"))
 	write.Set("table", script.Text("${table_name}"))
-	if to.Replace {
+	if to.Mode == Replace {
 		write.Set("allow_empty", jsonTrue) // the copy of an empty table is an empty table
 	}
 

@@ -2,37 +2,25 @@ package dialogs
 
 import (
 	"cmp"
-	"path/filepath"
 	"strings"
-
-	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/session/starters"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
-	"stevedore/connectors"
-	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/workspace"
-	"stevedore/internal/workspace/connurl"
 )
 
-// destinationFields edit where rows go. The extra options follow the project's connections.
-func (d Loading) destinationFields(to *starters.Destination, extra ...kit.Option) (connection, schema, mode fyne.CanvasObject) {
-	list := kit.NewSelect(nil, to.Connection, func(name string) { to.Connection = name })
+// DatabaseSelect chooses one of the project's databases, or adds one. The extra options follow those.
+func (d Loading) DatabaseSelect(name string, changed func(string), extra ...kit.Option) *kit.Select {
+	list := kit.NewSelect(nil, name, changed)
 	list.Options = func() []kit.Option { return append(d.Connections().Options(d.Project.DatabaseKinds()), extra...) }
 	list.Extras = []kit.MenuItem{{Label: "Add a connection…", Action: func() {
 		d.Connections().Add(d.Project.DatabaseKinds(), func(name string) {
-			to.Connection = name
 			list.Set(name)
+			changed(name)
 		})
 	}}}
-	modeOptions := []kit.Option{{Label: "Add to its rows"}, {Value: "replace", Label: "Replace its rows"}}
-	modes := kit.NewSelect(modeOptions, "", func(mode string) { to.Replace = mode != "" })
-	connection = kit.Labelled("Into", list)
-	schema = kit.Labelled("Schema", boundEntry(&to.Schema, "The default"))
-	mode = kit.Labelled("If the table exists", modes)
-	return connection, schema, mode
+	return list
 }
 
 // showRows fills a grid with a batch, or with the reason why there is none.
@@ -70,97 +58,6 @@ func (d Loading) SampleRows(table starters.Table, read, closed func()) func(*rec
 	return func(rows *record.Batch, err error) { showRows(grid, rows, err) }
 }
 
-// LoadFile asks where a file is to go, and returns the function that shows its first rows, and the place for a question about them.
-// Chosen is told whether to run the script at once.
-func (d Loading) LoadFile(
-	path string, chosen func(to starters.Destination, run bool), closed func(),
-) (func(*record.Batch, error), *kit.Question) {
-	to := starters.Destination{Table: starters.Table{Name: starters.TableName(path)}, KeepGoing: true}
-	if databases := d.Project.Databases(); len(databases) > 0 {
-		to.Connection = databases[0].Name
-	}
-
-	beside, offer := d.databaseBeside(path)
-	connection, schema, mode := d.destinationFields(&to, offer...)
-	grid := kit.NewGrid()
-	problem := kit.NewProblemNote()
-	table := boundEntry(&to.Name, "Such as orders")
-	grid.ShowEmpty("Reading the first rows…")
-	question, rows := kit.NewQuestion(grid)
-	body := kit.Column(12, kit.Grow(kit.Framed(rows)),
-		kit.Row(12, kit.Sized(270, 0, connection), kit.Grow(schema), kit.Grow(kit.Labelled("Table", table)), kit.Grow(mode)),
-		kit.NewCheck("Load the good rows, and keep the others as error data to fix and replay", true, func(on bool) { to.KeepGoing = on }))
-	dialog := kit.NewDialog(d.Window, "Load "+filepath.Base(path), 960, 580, body).WithNote(problem).Cancel("Cancel")
-	dialog.OnDismiss = closed
-	finish := func(run bool) func() {
-		done := func(err error) {
-			if err != nil {
-				showFailure(problem, err)
-				return
-			}
-			dialog.Dismiss()
-			chosen(to, run)
-		}
-		return func() {
-			to.Name = strings.TrimSpace(to.Name)
-			to.Schema = strings.TrimSpace(to.Schema)
-			switch {
-			case to.Name == "" || to.Connection == "" && offer == nil:
-				problem.Set("Choose a connection, and name the table.")
-			case to.Connection == "":
-				d.connectTo(beside, &to, done)
-			default:
-				done(nil)
-			}
-		}
-	}
-	dialog.AddLeft(kit.NewLabel("A wrong type, a title row or another sheet is put right on the canvas.", draw.Small)).
-		Button("Open on the canvas", kit.Secondary, finish(false)).Button("Load", kit.Primary, finish(true)).Open()
-	d.Window.Focus(table)
-	table.TypedShortcut(&fyne.ShortcutSelectAll{})
-	return func(rows *record.Batch, err error) {
-		if len(errcode.AnswersOf(err)) > 0 {
-			grid.ShowEmpty(kit.AwaitingAnswer)
-			return
-		}
-		showRows(grid, rows, err)
-	}, question
-}
-
-// databaseBeside is a database file next to a data file, so that a first load needs no server.
-func (d Loading) databaseBeside(path string) (connurl.Address, []kit.Option) {
-	name := cmp.Or(starters.TableName(path), "data") + ".db"
-	for _, driver := range d.Project.Drivers {
-		if driver.File && driver.Offers(connectors.Database) {
-			return connurl.Address{Kind: driver.Kind, Path: d.Project.Portable(filepath.Join(filepath.Dir(path), name))},
-				[]kit.Option{{Label: name + ", beside the file", Hint: driver.Title}}
-		}
-	}
-	return connurl.Address{}, nil
-}
-
-// connectTo makes a database file the destination, and adds a connection unless the project has one to it.
-func (d Loading) connectTo(file connurl.Address, to *starters.Destination, done func(error)) {
-	name := filepath.Base(file.Path)
-	for {
-		c, taken := d.Project.FindConnection(name)
-		if !taken || c.Path == file.Path {
-			break
-		}
-		name = "other " + name
-	}
-
-	d.Project.ChangeSettings(func(w *workspace.Workspace) error {
-		_, err := w.Connections().Save(name, file)
-		return err
-	}, func(err error) {
-		if err == nil {
-			to.Connection = name
-		}
-		done(err)
-	})
-}
-
 // CopyTables asks where some tables of one connection are to go.
 func (d Loading) CopyTables(tables []starters.Table, chosen func(starters.Destination)) {
 	var to starters.Destination
@@ -170,7 +67,10 @@ func (d Loading) CopyTables(tables []starters.Table, chosen func(starters.Destin
 		}
 	}
 
-	connection, schema, mode := d.destinationFields(&to)
+	modes := []kit.Option{{Label: "Add to its rows"}, {Value: starters.Replace, Label: "Replace its rows"}}
+	connection := kit.Labelled("Into", d.DatabaseSelect(to.Connection, func(name string) { to.Connection = name }))
+	schema := kit.Labelled("Schema", boundEntry(&to.Schema, "The default"))
+	mode := kit.Labelled("If the table exists", kit.NewSelect(modes, "", func(mode string) { to.Mode = mode }))
 	problem := kit.NewProblemNote()
 	body := kit.Column(12, connection, kit.Row(12, kit.Grow(schema), kit.Grow(mode)), kit.NewNote(
 		"You get a script that lists the tables, and copies one after another, each in a transaction of its own. "+
