@@ -92,7 +92,6 @@ func TestAWindowsFileIsReadInItsEncodingAndLoadedUnderTidyNames(t *testing.T) {
 	d.expect("4 rows, none rejected", "post_code text")
 	d.click("Load")
 	d.expect("4 loaded")
-	d.quit()
 	require.Equal(t, "02826", d.query("towns.db", "select post_code from towns where town_name = 'Görlitz'"))
 }
 

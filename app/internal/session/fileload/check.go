@@ -95,6 +95,7 @@ func (m *Model) check() {
 func (m *Model) advance(surveyed *script.Script, stage Stage, report survey.Report, err error) {
 	m.take(report, err)
 	if report.Table != nil {
+		m.mayPrompt = false
 		m.table = *report.Table
 	} else if report.Columns != nil {
 		m.table = survey.Table{}

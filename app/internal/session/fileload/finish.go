@@ -104,7 +104,12 @@ func (m *Model) checkCanRun(shown []Column) error {
 		return errors.New("the first bad row would stop the load; mend its cause, or keep such rows as error data")
 	}
 
-	for i, now := range m.Columns() {
+	columns := m.Columns()
+	if len(shown) > 0 && len(columns) > len(shown) {
+		return errors.New("the file has more columns than its first rows showed; check them, and press Load again")
+	}
+
+	for i, now := range columns {
 		if i < len(shown) && shown[i].Original == now.Original && shown[i].Type != now.Type && !now.IsLeftOut {
 			return fmt.Errorf("the column %s has turned out to be %s, and not %s; check the types, and press Load again",
 				now.Name, now.Type, shown[i].Type)

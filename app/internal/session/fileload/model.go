@@ -35,7 +35,7 @@ type Model struct {
 	sheets []string
 
 	job       background.Job
-	mayPrompt bool         // the user has chosen the connection, and so may be asked for its password
+	mayPrompt bool         // the user has just chosen the connection, and so may be asked once for its password
 	settled   bool         // the report has the types that a run would give
 	waiting   *pendingLoad // a press of Load that came before that
 }

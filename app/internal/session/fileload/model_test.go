@@ -62,6 +62,24 @@ func TestLoadWaitsForTheWholeFileAndStopsIfItChangesAType(t *testing.T) {
 	require.EqualValues(t, 20_001, f.load())
 }
 
+func TestLoadStopsAtAKeyThatTheFirstRecordsLacked(t *testing.T) {
+	f := start(t, strings.Repeat(`{"a": 1}`+"\n", 20_000)+`{"a": 1, "b": 2}`)
+	f.SetOptions(map[string]string{"format": "jsonl"})
+	f.reach(Typing)
+	_, err := f.pressLoad()
+	require.ErrorContains(t, err, "more columns than its first rows showed")
+	require.Len(t, f.Columns(), 2)
+}
+
+func TestTheFileIsCheckedEvenIfTheTableCannotBeLookedAt(t *testing.T) {
+	f := start(t, "n,note\n1,a\n2,b,c\n3,d\n")
+	f.ChangeDestination(func(to *starters.Destination) { to.Connection = "gone" })
+	f.reach(Finished)
+	require.True(t, f.Table().Unreached)
+	require.Error(t, f.Table().Err)
+	require.EqualValues(t, 1, f.Report.Rejected)
+}
+
 func TestTheScriptStatesOnlyTheTypesThatTheUserChose(t *testing.T) {
 	f := start(t, "a,b,c\n1,2,3\n4,x,6\n7,8,9\n1,1,1\n")
 	f.reach(Finished)
