@@ -37,6 +37,22 @@ type RejectParser interface {
 	ParseReject(node Node, batch *record.Batch, reject record.Reject) error
 }
 
+// RawSplitter is a source whose rows can be made again from their raw text. A row that a later node rejects can then be
+// replayed from the source, through nodes that have been corrected since.
+type RawSplitter interface {
+	// RawLayouts returns what SplitRaw needs, in a form of its own, for each Origin.File. It is asked after Prepare, and after Run.
+	RawLayouts() map[string]string
+	// SplitRaw takes a reject that has only its origin and raw text, and returns it as the source itself would have rejected it.
+	// Row stays nil if the text cannot be split. Prepare is not called, but ReplaySchema is if the source has it.
+	SplitRaw(reject record.Reject, layout string) (record.Reject, error)
+}
+
+// RowNamer is a RawSplitter whose rows have keys. It is asked on a step with no properties, from any goroutine.
+type RowNamer interface {
+	// RowKey returns the Key of a reject, or nothing.
+	RowKey(raw, layout string) string
+}
+
 // FieldLocator is a source that can point to a field in the raw text of one of its rows.
 type FieldLocator interface {
 	LocateField(reject record.Reject) (mark [2]int, ok bool)

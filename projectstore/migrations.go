@@ -171,6 +171,10 @@ CREATE TABLE written_keys (
 );
 CREATE INDEX written_keys_by_write ON written_keys (write);
 INSERT INTO settings SELECT 'last_run_without_writes', max(id) FROM runs HAVING count(*) > 0;
+`, `
+ALTER TABLE rejects ADD COLUMN row_key TEXT NOT NULL DEFAULT '';
+ALTER TABLE rejects ADD COLUMN fixes TEXT NOT NULL DEFAULT '';
+CREATE INDEX rejects_with_keys ON rejects (run) WHERE row_key <> '';
 `}
 
 // migrate brings the file up to date in one transaction, so a crash leaves the old format whole.

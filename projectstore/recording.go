@@ -106,7 +106,12 @@ func (r *Recording) Log(line LogLine) error {
 
 // CalledScript returns a script as this run first called it, or nil.
 func (r *Recording) CalledScript(name string) ([]byte, error) {
-	return r.db.document("SELECT document FROM called_scripts WHERE run = ? AND name = ?", r.ID, name)
+	return Runs{r.db}.CalledScript(r.ID, name)
+}
+
+// CalledScript returns a script as a run first called it, or nil.
+func (t Runs) CalledScript(run int64, name string) ([]byte, error) {
+	return t.db.document("SELECT document FROM called_scripts WHERE run = ? AND name = ?", run, name)
 }
 
 // SaveCalledScript stores a script that this run calls.

@@ -2,6 +2,7 @@ package projectstore
 
 import (
 	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 
 // appendStored adds the values of rejectNames.
 func appendStored(args []any, r *Reject) []any {
-	return append(args, r.ContextID, r.Node, r.File, r.Line, r.Field, r.Value, r.Code, r.Reason, r.Raw,
+	return append(args, r.File, r.Line, r.Key, r.ContextID, r.Node, r.Field, r.Value, r.Code, r.Reason, r.Raw,
 		listJSON(r.Row), listJSON(flagsOf(&r.Reject)), r.Layout, int64(r.Mark[0]), int64(r.Mark[1]))
 }
 
@@ -43,6 +44,24 @@ func (c flagsColumn) Scan(stored any) error {
 		}
 	}
 	return err
+}
+
+// fixesColumn stores a reject's Fixes, as an empty text if it has none.
+type fixesColumn struct{ fixes *[]record.FieldFix }
+
+func (c fixesColumn) Value() (driver.Value, error) {
+	if len(*c.fixes) == 0 {
+		return "", nil
+	}
+	return asJSON(c.fixes).Value()
+}
+
+func (c fixesColumn) Scan(stored any) error {
+	*c.fixes = nil
+	if stored == "" {
+		return nil
+	}
+	return asJSON(c.fixes).Scan(stored)
 }
 
 func listJSON[T *string | int](list []T) string {

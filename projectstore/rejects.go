@@ -26,15 +26,19 @@ type Reject struct {
 	ContextID int64 `json:"-"`
 }
 
-const rejectNames = "scene, node, file, line, field, value, code, reason, raw, row, as_written, layout, mark_start, mark_end"
+// A reject that fails again keeps its origin and its fixes, and gets the rest anew.
+const (
+	failureNames = "scene, node, field, value, code, reason, raw, row, as_written, layout, mark_start, mark_end"
+	rejectNames  = "file, line, row_key, " + failureNames
+)
 
-const selectRejects = "SELECT " + rejectNames + ", id, state, fixed FROM rejects "
+const selectRejects = "SELECT " + rejectNames + ", id, state, fixed, fixes FROM rejects "
 
 func storedColumns(r *Reject) []any {
 	return []any{
-		&r.ContextID, &r.Node, &r.File, &r.Line, &r.Field, &r.Value, &r.Code, &r.Reason, &r.Raw,
+		&r.File, &r.Line, &r.Key, &r.ContextID, &r.Node, &r.Field, &r.Value, &r.Code, &r.Reason, &r.Raw,
 		rowColumn{&r.Row}, flagsColumn{&r.Reject}, &r.Layout, &r.Mark[0], &r.Mark[1],
-		&r.ID, &r.State, &r.Fixed,
+		&r.ID, &r.State, &r.Fixed, fixesColumn{&r.Fixes},
 	}
 }
 
@@ -45,12 +49,15 @@ type RejectQuery struct {
 	Node, Code, State string
 	Field, Value      *string
 	At                *record.Origin
-	Search            string // in the value, reason, raw text or file, in any letter case
+	Search            string // in the value, reason, raw text, file or key, in any letter case
+	ContextID         int64
+	HasFixes          bool
+	RowHolds          string // a part of one of Row's values, which JSON spells with no escape
 	// SortBy is one of RejectOrders. Ties, and no order at all, go by file and line.
 	SortBy     string
 	Descending bool
 
-	contextID, replay int64
+	replay int64
 }
 
 // RejectOrders returns what error data can be sorted by.
@@ -73,8 +80,11 @@ func (q RejectQuery) where() (string, []any) {
 	add(q.State != "", "state = ?", q.State)
 	add(q.Field != nil, "field = ?", q.Field)
 	add(q.Value != nil, "value = ?", q.Value)
-	add(q.Search != "", "instr(lower(concat_ws(char(10), value, reason, raw, file)), lower(?))", q.Search)
-	add(q.contextID != 0, "scene = ? AND replay = ?", q.contextID, q.replay)
+	add(q.Search != "", "instr(lower(concat_ws(char(10), value, reason, raw, file, row_key)), lower(?))", q.Search)
+	add(q.ContextID != 0, "scene = ?", q.ContextID)
+	add(q.HasFixes, "fixes <> ''")
+	add(q.RowHolds != "", "instr(row, ?)", q.RowHolds)
+	add(q.replay != 0, "replay = ?", q.replay)
 	if q.At != nil {
 		add(true, "file = ? AND line = ?", q.At.File, q.At.Line)
 	}
@@ -183,8 +193,10 @@ func editReject(tx *sql.Tx, id int64, change func(*Reject) (bool, error)) error 
 	if changed, err := change(&r); !changed || err != nil {
 		return err
 	}
-	_, err := tx.Exec("UPDATE rejects SET ("+rejectNames+", fixed) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, true) WHERE id = ?",
-		append(appendStored(nil, &r), id)...)
+
+	args := append(appendStored(nil, &r), r.Fixed, fixesColumn{&r.Fixes})
+	values := "?" + strings.Repeat(", ?", len(args)-1)
+	_, err := tx.Exec("UPDATE rejects SET ("+rejectNames+", fixed, fixes) = ("+values+") WHERE id = ?", append(args, id)...)
 	return err
 }
 
@@ -193,10 +205,37 @@ func (t Rejects) Context(id int64) ([]byte, error) {
 	return t.db.document("SELECT document FROM scenes WHERE id = ?", id)
 }
 
-// OpenContexts returns the ids of the contexts of the open rejects that a query picks.
-func (t Rejects) OpenContexts(q RejectQuery) ([]int64, error) {
-	q.State = StateOpen
+// RejectContext counts the rejects that share a context.
+type RejectContext struct {
+	ID       int64
+	Run      int64 // in which they last failed: their own, or one of its replays
+	Document []byte
+	Count    int
+	// WithFixes counts those that have Fixes, and Masked those whose Row has the mask of a secret.
+	WithFixes, Masked int
+}
+
+// Contexts returns those of the rejects that a query picks.
+func (t Rejects) Contexts(q RejectQuery, mask string) ([]RejectContext, error) {
 	where, args := q.where()
-	return query(t.db, func(id *int64) []any { return []any{id} },
-		"SELECT DISTINCT scene FROM rejects "+where+" ORDER BY 1", args...)
+	counts := "SELECT scene, count(*) AS total, sum(fixes <> '') AS fixed, sum(instr(row, ?) > 0) AS masked FROM rejects " + where
+	return query(t.db, func(c *RejectContext) []any {
+		return []any{&c.ID, &c.Run, &c.Document, &c.Count, &c.WithFixes, &c.Masked}
+	},
+		"SELECT id, run, document, total, fixed, masked FROM ("+counts+" GROUP BY scene) JOIN scenes ON id = scene ORDER BY id",
+		append([]any{mask}, args...)...)
+}
+
+// RejectOrigins says what it takes to tell where a run's rejects come from.
+type RejectOrigins struct {
+	HaveKeys     bool // at least one is named by a key
+	SeveralFiles bool
+}
+
+// Origins reads only indexes, so it is quick for millions of rejects.
+func (t Rejects) Origins(run int64) (o RejectOrigins, err error) {
+	err = t.db.QueryRow(`SELECT EXISTS (SELECT 1 FROM rejects INDEXED BY rejects_with_keys WHERE run = ?1 AND row_key <> ''),
+		(SELECT min(file) FROM rejects WHERE run = ?1) IS NOT (SELECT max(file) FROM rejects WHERE run = ?1)`,
+		run).Scan(&o.HaveKeys, &o.SeveralFiles)
+	return o, t.db.failed(err)
 }

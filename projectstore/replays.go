@@ -2,7 +2,6 @@ package projectstore
 
 import (
 	"database/sql"
-	"strings"
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -38,7 +37,7 @@ func (t Replays) Start(run Run, q RejectQuery) (*Recording, error) {
 
 // EachTaken passes on the rejects of one context that this replay took.
 func (r *Recording) EachTaken(contextID int64, use func(record.Reject) error) error {
-	taken := RejectQuery{Run: r.Parent, contextID: contextID, replay: r.ID}
+	taken := RejectQuery{Run: r.Parent, ContextID: contextID, replay: r.ID}
 	return Rejects{r.db}.Each(taken, 0, -1, func(reject Reject) error { return use(reject.Reject) })
 }
 
@@ -50,12 +49,6 @@ func (t Replays) Unsettled(run int64) ([]Run, error) {
 // Settle gives a replay's rejects back. If it committed they are replayed, but for those that failed again,
 // which stay open with their new reasons. The replay must have no open intent.
 func (t Replays) Settle(replay Run) error {
-	// Each new reject is paired with the taken one from the same line of the same file, if there is one.
-	const numbered = "SELECT id, file, line, row_number() OVER (PARTITION BY file, line ORDER BY id) AS n FROM rejects WHERE "
-	const pair = "INSERT INTO temp.pairs SELECT again.id, taken.id FROM (" + numbered + "run = ?2) again LEFT JOIN (" +
-		numbered + "run = ?1 AND replay = ?2) taken USING (file, line, n)"
-	// The two rejects of a pair have the same file and line, and setting those would rewrite their index.
-	failure := strings.Replace(rejectNames, "file, line, ", "", 1)
 	return t.db.transact(func(tx *sql.Tx) error {
 		var committed, taken bool
 		err := tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM stages WHERE run = ?2),
@@ -69,12 +62,22 @@ func (t Replays) Settle(replay Run) error {
 		}
 
 		return execAll(tx, []any{replay.Parent, replay.ID},
-			"CREATE TEMP TABLE pairs (again INTEGER PRIMARY KEY, taken INTEGER)", pair,
+			"CREATE TEMP TABLE pairs (again INTEGER PRIMARY KEY, taken INTEGER)", pairing("file, line, node"),
+			"DELETE FROM temp.pairs WHERE taken IS NULL", pairing("file, line"),
 			"INSERT INTO rejects (run, "+rejectNames+") SELECT ?1, "+rejectNames+
 				" FROM temp.pairs CROSS JOIN rejects ON id = again WHERE taken IS NULL",
-			"UPDATE rejects SET (replay, fixed, "+failure+") = (SELECT 0, false, "+failure+" FROM rejects r WHERE r.id = again)"+
+			"UPDATE rejects SET (replay, fixed, "+failureNames+") = (SELECT 0, false, "+failureNames+" FROM rejects r WHERE r.id = again)"+
 				" FROM temp.pairs WHERE id = taken",
 			"UPDATE rejects SET state = 'replayed' WHERE run = ?1 AND replay = ?2",
 			"DROP TABLE temp.pairs")
 	})
+}
+
+// pairing pairs each new reject that has no pair yet with a taken one that is alike in some columns, if there is one.
+// One line can be rejected by several nodes, and each of those rejects has fixes of its own.
+func pairing(columns string) string {
+	numbered := "SELECT id, " + columns + ", row_number() OVER (PARTITION BY " + columns + " ORDER BY id) AS n FROM rejects WHERE "
+	return "INSERT INTO temp.pairs SELECT again.id, taken.id FROM (" +
+		numbered + "run = ?2 AND id NOT IN (SELECT again FROM temp.pairs)) again LEFT JOIN (" +
+		numbered + "run = ?1 AND replay = ?2 AND id NOT IN (SELECT taken FROM temp.pairs)) taken USING (" + columns + ", n)"
 }

@@ -62,6 +62,9 @@ func (l writeLog) Writes(target string) ([]runrecord.Write, error) {
 	return writes, err
 }
 
+// Writes is that of a Recording, for a check that records nothing.
+func (t Runs) Writes(target string) ([]runrecord.Write, error) { return writeLog(t).Writes(target) }
+
 // LastWrite returns the id of the project's latest write, or 0.
 func (l writeLog) LastWrite() (id int64, err error) {
 	err = l.db.QueryRow("SELECT coalesce(max(id), 0) FROM writes").Scan(&id)

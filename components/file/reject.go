@@ -74,6 +74,20 @@ func (l rejectLayout) String() string {
 	return string(text)
 }
 
+func layoutIn(c *rowLayout, group *fileGroup) rejectLayout {
+	layout := rejectLayout{rowLayout: *c, Habits: map[int]locale.Conventions{}, CommaLikely: group.commaLikely}
+	known := group.whole
+	if known == nil {
+		known = group.sample
+	}
+	for i, habits := range known {
+		if habits != (locale.Conventions{}) {
+			layout.Habits[i] = habits
+		}
+	}
+	return layout
+}
+
 // sharedLayout is the layout that most rejects of one file share.
 type sharedLayout struct {
 	of *rowLayout
@@ -83,16 +97,9 @@ type sharedLayout struct {
 
 func (p *rowParser) layoutOf(c *rowLayout, row *formats.Row) string {
 	if p.shared == nil || p.shared.of != c {
-		layout := rejectLayout{rowLayout: *c, Habits: map[int]locale.Conventions{}, CommaLikely: p.group.commaLikely}
-		known := p.group.whole
-		if known == nil { // the rows past the sample may have decimal commas
-			known = p.group.sample
+		layout := layoutIn(c, p.group)
+		if p.group.whole == nil { // the rows past the sample may have decimal commas
 			layout.CommaLikely = true
-		}
-		for i, habits := range known {
-			if habits != (locale.Conventions{}) {
-				layout.Habits[i] = habits
-			}
 		}
 		p.shared = &sharedLayout{c, layout, layout.String()}
 	}

@@ -36,6 +36,10 @@ func (r *reader) ReplaySchema(node components.Node, then record.Schema) (_ recor
 		return nil, err
 	}
 
+	if err := r.checkSameColumns(then); err != nil {
+		return nil, err
+	}
+
 	r.columns.schema = slices.Clone(then)
 	r.replay = &replay{columns: &r.columns, parser: &r.parser, node: node, then: then}
 	if r.TidyNames {
@@ -48,6 +52,58 @@ func (r *reader) ReplaySchema(node components.Node, then record.Schema) (_ recor
 	return r.columns.schema, r.parser.makeConverters(node)
 }
 
+// checkSameColumns refuses rejects that have a column which is now left out or renamed.
+func (r *reader) checkSameColumns(then record.Schema) error {
+	for _, field := range then {
+		isIt := func(name string) bool { return nameKey(name) == nameKey(field.Name) }
+		isNewName := slices.ContainsFunc(r.Rename, func(pair renaming) bool { return isIt(pair.To) })
+		isOldName := slices.ContainsFunc(r.Rename, func(pair renaming) bool { return isIt(pair.From) })
+		if !isNewName && (isOldName || slices.Contains(r.LeaveOut, field.Name)) {
+			return errcode.NotReplayable.Errorf("the rejects were read with the column %q, which is now renamed or left out", field.Name)
+		}
+	}
+	return nil
+}
+
+// RawLayouts has what each file has told so far about its spellings.
+func (r *reader) RawLayouts() map[string]string {
+	layouts := map[string]string{}
+	for _, s := range r.columns.sources {
+		layouts[s.name] = layoutIn(&s.rowLayout, s.group).String()
+	}
+	return layouts
+}
+
+// SplitRaw leaves every value as it is written, so that the present types and rules apply to it.
+func (r *reader) SplitRaw(reject record.Reject, layoutText string) (record.Reject, error) {
+	layout, err := r.replay.useLayout(layoutText)
+	if err != nil {
+		return reject, errOtherColumns(reject)
+	}
+
+	reject.Layout = layoutText
+	row := layout.splitAgain(reject.Raw, r.settings)
+	if row.Fault != nil {
+		return reject, nil
+	}
+
+	reject.Row = make([]*string, len(r.columns.schema))
+	for i := range reject.Row {
+		if cell := layout.cell(row, i); cell.End > cell.Start || len(cell.Text) > 0 {
+			reject.Row[i] = new(string(cell.Text))
+			reject.AsWritten = append(reject.AsWritten, i)
+		}
+	}
+
+	return reject, nil
+}
+
+func errOtherColumns(reject record.Reject) error {
+	return errcode.InvalidRecord.Errorf(
+		"the reject of %s, line %d, was not kept with these columns, so it cannot be read again; load its row from the file",
+		reject.File, reject.Line)
+}
+
 // ParseReject takes the reject's Row or, if that is nil, splits its Raw into cells.
 func (r *reader) ParseReject(node components.Node, batch *record.Batch, reject record.Reject) error {
 	if r.replay == nil {
@@ -58,9 +114,7 @@ func (r *reader) ParseReject(node components.Node, batch *record.Batch, reject r
 
 	layout, err := r.replay.useLayout(reject.Layout)
 	if err != nil || reject.Row != nil && len(reject.Row) != len(r.columns.schema) {
-		return errcode.InvalidRecord.Errorf(
-			"the reject of %s, line %d, was not kept with these columns, so it cannot be read again; load its row from the file",
-			reject.File, reject.Line)
+		return errOtherColumns(reject)
 	}
 	defer r.setVariables(node)
 

@@ -57,20 +57,11 @@ func (m *rowEmitter) from(ctx context.Context, each func(use func(cells [][]byte
 	return emit()
 }
 
-// appendRaw shows a row in error data, where its key tells which one it was.
-func appendRaw(out []byte, cells [][]byte) []byte {
-	for _, cell := range cells {
-		out = append(append(out, cell...), '|')
-	}
-	return out[:len(out)-1]
-}
-
 var errNotText = errcode.InvalidEncoding.Errorf("has bytes that are not UTF-8 text")
 
 func (m *rowEmitter) add(batch *record.Batch, cells [][]byte, raw []byte) error {
 	line := m.count.Add(1)
 	isText := utf8.Valid(raw)
-	start := 0
 	for i, cell := range cells {
 		var fault error
 		switch {
@@ -86,15 +77,13 @@ func (m *rowEmitter) add(batch *record.Batch, cells [][]byte, raw []byte) error 
 			batch.DropPartialRow()
 			reject := record.Reject{
 				File: m.origin, Line: line, Field: m.schema[i].Name, Value: string(cell), Raw: string(raw),
-				Mark: [2]int{start, start + len(cell)},
+				Mark: markOf(cells, i),
 			}
 			if isText { // a project would keep other bytes as U+FFFD, and a replay would load that
 				reject.Row = textsOf(cells)
 			}
 			return m.node.Reject(reject, fault)
 		}
-
-		start += len(cell) + 1
 	}
 
 	batch.EndRow(record.Origin{File: m.origin, Line: line}, raw)

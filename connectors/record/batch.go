@@ -106,25 +106,3 @@ func (b *Batch) Row(row int) []*string {
 
 	return values
 }
-
-// Reject is a row that could not go on, with all that is needed to find and mend it.
-type Reject struct {
-	Node   string `json:"node"`
-	File   string `json:"file"`
-	Line   int64  `json:"line"`
-	Field  string `json:"field"`
-	Value  string `json:"value"`
-	Code   string `json:"code"`
-	Reason string `json:"reason"`
-	Raw    string `json:"raw"`
-	// Row is the row as it entered the node, in canonical text. It is nil if a source could not split Raw into fields.
-	Row []*string `json:"row,omitempty"`
-	// AsWritten lists the values of Row that are not canonical: they are as the source, or a user's fix, spells them.
-	AsWritten []int `json:"-"`
-	// Unset lists the NULLs of Row for which the source had no key.
-	Unset []int `json:"-"`
-	// Layout is what the source needs to split Raw into fields again, in a form of its own.
-	Layout string `json:"-"`
-	// Mark is the range of bytes in Raw that holds the bad field, where that is known.
-	Mark [2]int `json:"mark,omitzero"`
-}

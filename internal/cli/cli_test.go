@@ -265,3 +265,40 @@ func TestOneRunsOrScriptsThingsNeverPassForAnothers(t *testing.T) {
 	require.EqualValues(t, 495, s.report(0, "resume 4 --var out=b.csv"+project).Read)
 	require.Zero(t, s.report(0, "run new.json --var out=c.csv --connection warehouse=sqlite:warehouse.db"+project).Read)
 }
+
+func TestAReplayAfterAnEditIsCheckedFirst(t *testing.T) {
+	s := newShell(t)
+	db, err := sql.Open("sqlite3", "a.db")
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.ExecContext(t.Context(), `create table orders (id integer primary key, qty integer);
+		insert into orders values (17, 2), (18, -3); create table totals (total integer check (total > 0))`)
+	require.NoError(t, err)
+
+	useTotal := func(expression string) {
+		s.write("s.json", `{"format": 1, "nodes": [
+			{"id": "read", "type": "table.read", "properties": {"connection": "db", "table": "orders"}},
+			{"id": "map", "type": "mapper", "properties": {"columns": [{"name": "total", "expr": "`+expression+`"}]}},
+			{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "totals", "max_errors": 5}}],
+			"links": [{"from": "read", "to": "map"}, {"from": "map", "to": "load"}]}`)
+	}
+	const project = " --project p.stv"
+	useTotal("qty * 10")
+	require.Regexp(t, `SOURCE +ROW .*\norders +id = 18 `, s.run(3, "run s.json --connection db=sqlite:a.db --rejects all.csv"+project))
+	require.Regexp(t, `open +orders +id = 18 `, s.run(0, "rejects 1"+project))
+	require.Contains(t, s.run(0, "rejects 1 --json"+project), `"key":"id = 18"`)
+	s.run(0, "rejects 1 -o bad.csv"+project)
+	require.Contains(t, s.read("bad.csv"), ",id = 18,-30\n")
+	require.Contains(t, s.read("all.csv"), ",id = 18\n")
+
+	s.run(0, "fix 1 --in total --to 1"+project)
+	require.Contains(t, s.run(0, "fix 1 --undo"+project), "undone: 1")
+	useTotal("abs(qty) * 10")
+	require.Contains(t, s.run(0, "replay 1 --check"+project), "1 row that load rejected will start again at read")
+
+	useTotal("abs(qty) * 11")
+	s.run(1, "replay 1"+project)
+	require.Contains(t, s.log, "--anyway\n  map has been edited. That also changes total")
+	require.Contains(t, s.log, "\n  a full run appends to the table totals")
+	require.Equal(t, runreport.Counts{Read: 1, Loaded: 1}, s.report(0, "replay 1 --anyway"+project).Counts)
+}

@@ -14,12 +14,13 @@ type fixCommand struct {
 	*invocation
 	filter rejectFilterFlags
 	fix    errordata.Fix
+	undo   bool
 }
 
 func newFixCommand(inv *invocation) *cobra.Command {
 	c := &fixCommand{invocation: inv}
 	command := inv.newCommand(definition{
-		use:          "fix RUN --to TEXT",
+		use:          "fix RUN (--to TEXT | --undo)",
 		short:        "Correct open rejects, for their replay",
 		args:         cobra.ExactArgs(1),
 		needsProject: true,
@@ -32,7 +33,11 @@ func newFixCommand(inv *invocation) *cobra.Command {
 	flags.StringVar(&c.fix.Find, "find", "", "replace only this `TEXT` inside the value")
 	flags.StringVar(&c.fix.Field, "in", "", "change the field of this `NAME`, not the bad one")
 	flags.BoolVar(&c.fix.Raw, "raw", false, "change the row's source text, not a field")
-	_ = command.MarkFlagRequired("to") // the flag exists
+	flags.BoolVar(&c.undo, "undo", false, "take back the fixes to their fields")
+	command.MarkFlagsOneRequired("to", "undo")
+	for _, other := range []string{"to", "find", "in", "raw"} {
+		command.MarkFlagsMutuallyExclusive("undo", other)
+	}
 	return command
 }
 
@@ -41,6 +46,15 @@ func (c *fixCommand) run(_ context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
+	if c.undo {
+		changed, err := errordata.Of(c.workspace).UndoFixes(c.filter.query(run.ID))
+		if err != nil {
+			return err
+		}
+		return c.printChanged("Rejects with their fixes undone", int64(changed))
+	}
+
 	changed, err := errordata.Of(c.workspace).Fix(c.filter.query(run.ID), c.fix)
 	if err != nil {
 		return err

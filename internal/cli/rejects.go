@@ -41,7 +41,7 @@ func newRejectsCommand(inv *invocation) *cobra.Command {
 
 	c.filter.addTo(command)
 	flags := command.Flags()
-	flags.StringVarP(&c.output, "output", "o", "", "write it to this `FILE` (.csv, .jsonl or .xlsx)")
+	flags.StringVarP(&c.output, "output", "o", "", "write it to this `FILE` (.csv, .jsonl or .xlsx), with the rows' own columns")
 	flags.StringVar(&c.state, "state", "", "only those in this `STATE`: open, replayed or dismissed")
 	flags.StringVar(&c.sort, "sort", "", "sort by this `COLUMN`, or by -COLUMN for the other way round")
 	flags.BoolVar(&c.groups, "groups", false, "count them by node, field and code")
@@ -81,13 +81,18 @@ func (c *rejectsCommand) run(ctx context.Context, args []string) error {
 
 func (c *rejectsCommand) list(query projectstore.RejectQuery) error {
 	const rowsAligned = 1000 // aligning holds them in memory
-	list := newTable(c.out, "ID", "STATE", "FILE", "LINE", "FIELD", "VALUE", "REASON")
+	origins, err := c.workspace.Project.Rejects.Origins(query.Run)
+	if err != nil {
+		return err
+	}
+
+	list := newTable(c.out, append([]string{"ID", "STATE"}, rejectHeadings(origins.HaveKeys)...)...)
 	count := 0
-	err := c.workspace.Project.Rejects.Each(query, 0, -1, func(r projectstore.Reject) error {
+	err = c.workspace.Project.Rejects.Each(query, 0, -1, func(r projectstore.Reject) error {
 		if r.Fixed && r.State == projectstore.StateOpen {
 			r.State += ", fixed"
 		}
-		list.row(strconv.FormatInt(r.ID, 10), r.State, r.File, strconv.FormatInt(r.Line, 10), r.Field, shortened(r.Value), r.Reason)
+		list.row(strconv.FormatInt(r.ID, 10), r.State, r.File, rowName(r.Reject, origins.HaveKeys), r.Field, shortened(r.Value), r.Reason)
 		count++
 		if count%rowsAligned == 0 {
 			return list.Flush()

@@ -2,28 +2,35 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
+	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/errordata"
 	"stevedore/internal/workspace/jobs"
+	"stevedore/projectstore"
 )
 
 func init() { register(newReplayCommand) }
 
 type replayCommand struct {
 	continuation
-	filter    rejectFilterFlags
-	fixedPath string
-	assume    assumeFlag
+	filter            rejectFilterFlags
+	fixedPath         string
+	assume            assumeFlag
+	checkOnly, anyway bool
 }
 
 func newReplayCommand(inv *invocation) *cobra.Command {
 	c := &replayCommand{continuation: continuation{invocation: inv}}
 	command := inv.newCommand(definition{
 		use:          "replay RUN",
-		short:        "Send a run's open rejects through again, from the nodes where they failed",
+		short:        "Send a run's open rejects through again, with the script as it is now",
 		args:         cobra.ExactArgs(1),
 		needsProject: true,
 		hasTimeout:   true,
@@ -34,6 +41,9 @@ func newReplayCommand(inv *invocation) *cobra.Command {
 	c.assume.addTo(command)
 	command.Flags().StringVar(&c.fixedPath, "fixed", "",
 		"take corrections from exported error data in this `FILE`, and replay only the rows that it lists")
+	command.Flags().BoolVar(&c.checkOnly, "check", false, "say what the replay would do, or why it would be wrong, and load nothing")
+	command.Flags().BoolVar(&c.anyway, "anyway", false, "replay even if the edited script would also change rows that are loaded already")
+	command.MarkFlagsMutuallyExclusive("check", "fixed")
 	return command
 }
 
@@ -43,16 +53,70 @@ func (c *replayCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 
+	query := c.filter.query(runID)
+	if c.checkOnly {
+		c.promptForPasswords()
+		return c.printCheck(c.check(ctx, query, given))
+	}
+
 	return c.runJob(ctx, given, c.job, func(options engine.RunOptions) (*jobs.Job, error) {
-		query := c.filter.query(runID)
 		if c.fixedPath != "" {
-			listed, err := errordata.Of(c.workspace).ImportFixes(ctx, runID, c.fixedPath)
+			imported, err := errordata.Of(c.workspace).ImportFixes(ctx, runID, c.fixedPath)
 			if err != nil {
 				return nil, err
 			}
-			query.IDs = listed
+			for _, warning := range imported.Warnings {
+				fmt.Fprintln(c.log, "stevedore:", printable(c.fixedPath+": "+warning))
+			}
+			query.IDs = imported.IDs
 		}
-		c.askForSecrets(ctx, runID, given)
+
+		if err := stopOf(c.check(ctx, query, given)); err != nil {
+			return nil, err
+		}
+
 		return jobs.Of(c.workspace).Replay(ctx, query, given, c.assume.verdict, options)
 	})
+}
+
+func (c *replayCommand) check(ctx context.Context, query projectstore.RejectQuery, given workspace.Setup) jobs.ReplayCheck {
+	c.askForSecrets(ctx, query.Run, given)
+	depth := engine.CheckInput
+	if c.anyway {
+		depth = engine.CheckColumns
+	}
+	return jobs.Of(c.workspace).CheckReplay(ctx, query, given, jobs.CheckOptions{Depth: depth})
+}
+
+// stopOf returns the error of a replay that must not run, with the ways to go on.
+func stopOf(check jobs.ReplayCheck) error {
+	const item = "\n  "
+	fullRun := strings.Join(append([]string{""}, check.FullRun...), item)
+	switch {
+	case check.Refusal != nil:
+		return fmt.Errorf("%w%s", check.Refusal, fullRun)
+	case check.Doubts != nil:
+		return errcode.NotReplayable.Errorf("nothing was replayed; run the whole script again, or replay with --anyway%s%s",
+			item+strings.Join(check.Doubts, item), fullRun)
+	}
+	return nil
+}
+
+func (c *replayCommand) printCheck(check jobs.ReplayCheck) error {
+	if err := stopOf(check); err != nil {
+		return err
+	}
+	if c.asJSON {
+		return c.printJSON(struct {
+			Rows  int      `json:"rows"`
+			Notes []string `json:"notes"`
+		}{check.Rows, append([]string{}, check.Notes...)})
+	}
+
+	fmt.Fprintf(c.out, "%s can be replayed.\n", runreport.Rows(int64(check.Rows)))
+	for _, note := range check.Notes {
+		fmt.Fprintln(c.out, " ", printable(note))
+	}
+
+	return nil
 }

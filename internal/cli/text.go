@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -57,9 +59,26 @@ func textOrEmpty(text *string) string {
 }
 
 func printRejects(out io.Writer, rejects []record.Reject) error {
-	list := newTable(out, "FILE", "LINE", "FIELD", "VALUE", "REASON")
+	haveKeys := slices.ContainsFunc(rejects, func(r record.Reject) bool { return r.Key != "" })
+	list := newTable(out, rejectHeadings(haveKeys)...)
 	for _, r := range rejects {
-		list.row(r.File, strconv.FormatInt(r.Line, 10), r.Field, shortened(r.Value), r.Reason)
+		list.row(r.File, rowName(r, haveKeys), r.Field, shortened(r.Value), r.Reason)
 	}
 	return list.Flush()
+}
+
+func rejectHeadings(haveKeys bool) []string {
+	if haveKeys {
+		return []string{"SOURCE", "ROW", "FIELD", "VALUE", "REASON"}
+	}
+	return []string{"FILE", "LINE", "FIELD", "VALUE", "REASON"}
+}
+
+// rowName is a reject's key, if it has one, and otherwise its line.
+func rowName(r record.Reject, amongKeys bool) string {
+	line := strconv.FormatInt(r.Line, 10)
+	if amongKeys {
+		return cmp.Or(r.Key, "line "+line)
+	}
+	return line
 }

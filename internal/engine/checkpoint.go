@@ -25,6 +25,7 @@ func saveCheckpoint(s *stageRun, outcome plan.Outcome) (encoded []byte, err erro
 		Branches:  outcome.Branches,
 		Nodes:     map[string]account.Figures{},
 		Links:     map[string]history.SavedLink{},
+		Sources:   rawSourcesOf(s),
 		Files:     x.counts.FilesAfter(s.start.files),
 		FollowUps: x.followUps.after(s.start.followUps),
 		WorkLocks: x.run.workLocks.After(s.start.workLocks),
@@ -142,6 +143,7 @@ func restoreCheckpoint(s *stageRun, c *history.Checkpoint) error {
 
 	c.Variables.Restore(x.scope)
 	run.paths.Restore(c.Paths)
+	x.restoreRawSources(c.Sources)
 
 	for _, n := range s.nodes {
 		for _, out := range n.ports.outlets {

@@ -66,6 +66,11 @@ func configure(_ context.Context, n *node) error {
 		return nil
 	}
 
+	if x.replay.isPassed(n.Node) {
+		n.step = &replaySource{node: n, owner: n}
+		return nil
+	}
+
 	if err := resolve.CheckNotMasked(x.scope, n.Node.Node, x.replay != nil); err != nil {
 		return err
 	}
@@ -90,8 +95,7 @@ func configure(_ context.Context, n *node) error {
 	}
 
 	if x.replay.sendsRejects(n.Node) && n.Is(components.Source) {
-		parser, _ := step.(components.RejectParser)
-		n.step = newReplaySource(n, n, parser)
+		n.step = newReplaySource(n, n, step)
 	}
 
 	return err
@@ -139,6 +143,7 @@ func prepare(ctx context.Context, n *node) (err error) {
 
 	n.hasSchema = true
 	n.rejects.locator, _ = n.step.(components.FieldLocator)
+	noteRawSource(n)
 	return nil
 }
 
@@ -202,6 +207,8 @@ func finish(ctx context.Context, n *node) error {
 		return errcode.Unbalanced.Errorf("%s went in and never came out as loaded, filtered or rejected; does a trigger or rule drop rows?",
 			runreport.Rows(missing))
 	}
+
+	noteRawSource(n) // it may have learned how its files spell values
 	if hooks, ok := n.step.(components.StageHooks); ok && !n.SchemaOnly {
 		return hooks.Finish(ctx, n.api)
 	}

@@ -24,8 +24,13 @@ type nodeRejects struct {
 	// policies are those of all the targets that it feeds. Each counts its rejects.
 	policies []*targetPolicy
 
+	// raw is set for a source that can make its rows again, and namer if they have keys. sources are those upstream.
+	raw     *history.RawSource
+	namer   components.RowNamer
+	sources []*node
+
 	// A history.RejectContext is saved once for many rejects. contexts has the ids of those for rows of contextSchema.
-	// Its keys list the targets that a watermark read the rows for.
+	// Its keys list the rows' source, and the targets that a watermark read them for.
 	contexts      map[string]int64
 	contextSchema record.Schema
 }
@@ -33,17 +38,24 @@ type nodeRejects struct {
 func (r *nodeRejects) log() *rejectLog { return r.node.execution.run.rejects }
 
 func (r *nodeRejects) RejectRow(batch *record.Batch, row int, field string, reason error) error {
-	origin := batch.Origins[row]
-	reject := record.Reject{File: origin.File, Line: origin.Line, Field: field, Raw: string(batch.Raw.Bytes(row)), Row: batch.Row(row)}
+	reject := rejectOf(batch, row)
+	reject.Field = field
 	if i := batch.Schema.Index(field); i >= 0 && reject.Row[i] != nil {
 		reject.Value = *reject.Row[i]
 	}
+	return r.add(reject, batch.Schema, reason)
+}
+
+// rejectOf returns a row as error data, with no reason yet.
+func rejectOf(batch *record.Batch, row int) record.Reject {
+	origin := batch.Origins[row]
+	reject := record.Reject{File: origin.File, Line: origin.Line, Raw: string(batch.Raw.Bytes(row)), Row: batch.Row(row)}
 	for i := range batch.Columns {
 		if batch.Columns[i].IsUnset(row) { // the source gave no value at all, which an upsert tells from NULL
 			reject.Unset = append(reject.Unset, i)
 		}
 	}
-	return r.add(reject, batch.Schema, reason)
+	return reject
 }
 
 func (r *nodeRejects) Reject(reject record.Reject, reason error) error {
@@ -68,10 +80,17 @@ func (r *nodeRejects) add(reject record.Reject, schema record.Schema, reason err
 		reject.Mark, _ = r.locateField(reject, map[*node]bool{})
 	}
 
+	raw := reject.Raw
 	makeLegible(&reject)
 
 	r.log().Lock()
 	defer r.log().Unlock()
+	source, key := r.trace(reject.File, raw)
+	reject.Key = legible(key)
+	if reject.Raw != raw { // the row could not be made again from it
+		source = ""
+	}
+
 	if r.allTargetsGaveUp() {
 		n.counts.CountBad(account.AfterGivingUp, 1)
 		return nil
@@ -87,7 +106,7 @@ func (r *nodeRejects) add(reject record.Reject, schema record.Schema, reason err
 	if err := r.sendToErrorsPorts(reject); err != nil {
 		return err
 	}
-	if err := r.save(reject, schema); err != nil {
+	if err := r.save(reject, schema, source); err != nil {
 		return err
 	}
 
@@ -143,10 +162,15 @@ func (r *nodeRejects) sendToErrorsPorts(reject record.Reject) error {
 	return nil
 }
 
-func (r *nodeRejects) save(reject record.Reject, schema record.Schema) error {
+func (r *nodeRejects) save(reject record.Reject, schema record.Schema, source string) error {
 	x := r.node.execution
 	reject = x.rowSecrets.MaskReject(reject)
-	contextID, err := r.contextID(schema, x.marks.TargetsOf(r.node.Node, reject))
+	targets := x.marks.TargetsOf(r.node.Node, reject)
+	if x.replay != nil {
+		targets = x.replay.targetsOf(r.node.Node)
+	}
+
+	contextID, err := r.contextID(schema, source, targets)
 	if err != nil {
 		return err
 	}
@@ -154,13 +178,13 @@ func (r *nodeRejects) save(reject record.Reject, schema record.Schema) error {
 }
 
 // contextID saves what a replay will need, at the first reject of its kind.
-func (r *nodeRejects) contextID(schema record.Schema, targets []string) (int64, error) {
+func (r *nodeRejects) contextID(schema record.Schema, source string, targets []string) (int64, error) {
 	if r.contexts == nil || !slices.Equal(schema, r.contextSchema) {
 		r.contexts = map[string]int64{}
 		r.contextSchema = schema
 	}
 
-	key := strings.Join(targets, " ")
+	key := source + ":" + strings.Join(targets, " ")
 	if id, known := r.contexts[key]; known {
 		return id, nil
 	}
@@ -170,13 +194,15 @@ func (r *nodeRejects) contextID(schema record.Schema, targets []string) (int64, 
 		Node:       n.ID,
 		Port:       r.portOf(schema),
 		Schema:     schema,
-		Stage:      n.stageKey(),
+		Stage:      n.committedStageKey(),
 		KeyPrefix:  x.keyPrefix,
 		NodePrefix: x.nodePrefix,
 		Call:       x.call,
 		CallerDir:  x.callerDir,
 		Variables:  resolve.SaveAllButDefaults(x.scope),
 		Targets:    targets,
+		Source:     source,
+		Toward:     x.replay.toward(n.Node),
 	})
 	if err != nil {
 		return 0, err

@@ -175,7 +175,7 @@ func (w *nodeWrites) checkReplay() (err error) {
 		return nil
 	}
 	log := writelog.Log{Store: run.project, RunID: run.options.ID}
-	rejects := writelog.Rejects{Run: replay.Run, StageKey: w.node.stageKey(), UnrecordedRun: replay.Since}
+	rejects := writelog.Rejects{Run: replay.Run, StageKey: w.node.committedStageKey(), UnrecordedRun: replay.Since}
 	w.sinceRejects, err = log.CheckReplay(rejects, run.pool.LocateWrite(*table), *table)
 	return err
 }

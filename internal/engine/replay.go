@@ -3,46 +3,88 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 	"maps"
 	"path/filepath"
 	"slices"
 
+	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/history"
 	"stevedore/internal/engine/plan"
 	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/writelog"
 	"stevedore/internal/script"
 )
 
-// Replay is the rejects of an earlier run that are to go through again, from the nodes where they failed, in one transaction.
+// Replay is the rejects of an earlier run that are to go through again, in one transaction. Each enters the script at the node
+// where it failed or, if the script has been edited before that node, at its source.
 type Replay struct {
 	Run    int64
 	Groups []RejectGroup
+	// Original is what that run ran.
+	Original *Version
 	// Stage is the Stage method of that run's history.Checkpoints.
-	Stage func(key string) ([]byte, error)
+	Stage  func(key string) ([]byte, error)
+	Writes writelog.Store
+	// EachReject passes on all of that run's rejects, in any state.
+	EachReject RejectReader
 	// Since is a later run of the same script that succeeded and did not record its writes, or 0.
 	Since int64
 	// Recalled names the variables that have that run's values, and were not given anew.
 	Recalled []string
+	// AwaitsSecrets tells a check that some secrets will be given before the replay runs.
+	AwaitsSecrets bool
+	// ByTitle has messages name the nodes as their cards do.
+	ByTitle bool
 }
+
+// RejectReader passes on some rejects.
+type RejectReader func(use func(record.Reject) error) error
 
 // RejectGroup is the rejects that share one history.RejectContext.
 type RejectGroup struct {
 	Context []byte
-	Each    func(use func(record.Reject) error) error
+	Count   int
+	// Version is what was running when they last failed.
+	Version *Version
+	Each    RejectReader
+	// WithFixes passes on those that a user has fixed, and is nil if there are none.
+	WithFixes RejectReader
+	// Masked does the same for those that have resolve.LostValue in their Row.
+	Masked RejectReader
+}
+
+// Version is a script as it once ran. Its Engine has the variables and the called scripts of that time.
+type Version struct {
+	Script *script.Script
+	Engine *Engine
 }
 
 // rejectGroup is a RejectGroup with its context decoded.
 type rejectGroup struct {
+	RejectGroup
 	history.RejectContext
-	each func(use func(record.Reject) error) error
+	// startsAgain says that the rows enter at their source. Schema is then the source's.
+	startsAgain bool
 }
 
 // replayPlan is what the nodes of one script do in a replay. Its methods take nil to mean that there is no replay.
 type replayPlan struct {
 	plan.ReplayRoles
-	groups map[string][]rejectGroup // by the ids of the nodes that rejected them
+	groups map[string][]rejectGroup // by the ids of the nodes at which they enter
+	fixes  map[string]pendingFixes  // by the ids of the nodes before which they are put back
+
+	// whole is the plan before it was narrowed, and original is the first run's.
+	whole    *plan.Plan
+	original *scriptEdits
+	// checkpoints are the first run's, by the ids of their stages' nodes.
+	checkpoints func(id string) (*history.Checkpoint, error)
+	// hasTargets says that some rows are meant only for some targets.
+	hasTargets bool
+	// notes tell the user what the replay does that is out of the ordinary.
+	notes []string
 }
 
 // rejectingNode returns the node whose rejects a feeder sends, or nil for any other node.
@@ -59,22 +101,63 @@ func (p *replayPlan) sendsRejects(planned *plan.Node) bool {
 }
 
 func (p *replayPlan) isReference(planned *plan.Node) bool { return p != nil && p.References[planned] }
+func (p *replayPlan) isPassed(planned *plan.Node) bool    { return p != nil && p.Passed[planned] }
 
-// CheckReplay returns why a replay would be wrong, or nil. It reads no data and connects to nothing.
-func (e *Engine) CheckReplay(s *script.Script, replay *Replay) error {
-	_, err := e.NewRun(s, RunOptions{Replay: replay}).replayExecutions()
-	return e.Secrets.Error(err)
+// toward returns the Toward of the rows that a node rejects again.
+func (p *replayPlan) toward(planned *plan.Node) string {
+	if p == nil {
+		return ""
+	}
+	return p.Toward[planned]
+}
+
+// targetsOf returns their Targets.
+func (p *replayPlan) targetsOf(planned *plan.Node) (ids []string) {
+	if !p.hasTargets {
+		return nil
+	}
+	for _, node := range planned.Downstream() {
+		if node.Writes() {
+			ids = append(ids, node.ID)
+		}
+	}
+	return ids
+}
+
+// committedStageKey is the key under which the node's stage is on record. In a replay that is the first run's,
+// since a stage is named after its first node, which an edit may have changed.
+func (n *node) committedStageKey() string {
+	x := n.execution
+	if x.replay == nil || n.Stage == nil {
+		return n.stageKey()
+	}
+	return x.keyPrefix + x.replay.original.stageName(x.replay.whole.Node(n.Stage.Name).Stage)
 }
 
 func (r *Run) replay(ctx context.Context) error {
-	executions, err := r.replayExecutions()
+	calls, err := r.shared.options.Replay.byCall()
 	if err != nil {
 		return err
+	}
+
+	var executions []*execution
+	for _, groups := range calls {
+		x, err := r.shared.replayExecution(r.script, groups, &r.followUps)
+		if err != nil {
+			return err
+		}
+		executions = append(executions, x)
+		if x.keyPrefix == "" {
+			r.setRoot(x)
+		}
 	}
 
 	tx := r.shared.commits.NewTransaction()
 	defer tx.RollBack()
 	for _, x := range executions {
+		for _, note := range x.replay.notes {
+			r.shared.log.write(slog.LevelInfo, "", x.nodePrefix+note)
+		}
 		x.scriptTx = tx
 		if err := x.runStages(ctx); err != nil {
 			return err
@@ -84,99 +167,84 @@ func (r *Run) replay(ctx context.Context) error {
 	return tx.Commit(ctx)
 }
 
-// replayExecutions returns one for the run's own script, and one for each call, if it has rejects.
-func (r *Run) replayExecutions() (executions []*execution, err error) {
-	var keyPrefixes []string
-	byKeyPrefix := map[string][]rejectGroup{}
-	for _, stored := range r.shared.options.Replay.Groups {
-		group := rejectGroup{each: stored.Each}
+// byCall returns the groups of the run's own script, and those of each call, if it has rejects.
+func (replay *Replay) byCall() (calls [][]rejectGroup, err error) {
+	places := map[string]int{}
+	for _, stored := range replay.Groups {
+		group := rejectGroup{RejectGroup: stored}
 		if err := json.Unmarshal(stored.Context, &group.RejectContext); err != nil {
 			return nil, errcode.ProjectFailed.Errorf("the error data in the project is damaged: %w", err)
 		}
-		if byKeyPrefix[group.KeyPrefix] == nil {
-			keyPrefixes = append(keyPrefixes, group.KeyPrefix)
+
+		at, isKnown := places[group.KeyPrefix]
+		if !isKnown {
+			at = len(calls)
+			places[group.KeyPrefix] = at
+			calls = append(calls, nil)
 		}
-		byKeyPrefix[group.KeyPrefix] = append(byKeyPrefix[group.KeyPrefix], group)
+		calls[at] = append(calls[at], group)
 	}
 
-	for _, keyPrefix := range keyPrefixes {
-		x, err := r.replayExecution(byKeyPrefix[keyPrefix])
-		if err != nil {
-			return nil, err
-		}
-		executions = append(executions, x)
-		if keyPrefix == "" {
-			r.setRoot(x)
-		}
-	}
-
-	return executions, nil
+	return calls, nil
 }
 
-// replayExecution takes the rejects of one execution of one script.
-func (r *Run) replayExecution(groups []rejectGroup) (_ *execution, err error) {
-	e := r.shared.engine
-	replay := r.shared.options.Replay
-	first := groups[0]
-	s, dir := r.script, e.Dir
-	if first.Call != nil {
-		s, dir, err = e.calledScript(*first.Call, filepath.Join(e.Dir, first.CallerDir))
-		if err != nil {
-			return nil, err
-		}
+// scriptOf returns the script that some rejects come from, and where its paths start. root is the run's own.
+func (e *Engine) scriptOf(root *script.Script, group rejectGroup) (s *script.Script, dir string, err error) {
+	if group.Call == nil {
+		return root, e.Dir, nil
 	}
+	return e.calledScript(*group.Call, filepath.Join(e.Dir, group.CallerDir))
+}
 
-	p := e.validatedPlan(s)
-	if err := p.Err(); err != nil {
-		return nil, err
-	}
-
-	narrowed, err := replay.narrow(p, groups)
+// replayExecution takes the rejects of one execution of one script. With a bad variable it returns both results.
+func (c *runContext) replayExecution(root *script.Script, groups []rejectGroup, followUps *followUps) (*execution, error) {
+	replay := c.options.Replay
+	s, dir, err := c.engine.scriptOf(root, groups[0])
 	if err != nil {
 		return nil, err
 	}
 
-	given, saved := replay.variables(groups, e.Variables)
-	x, err := r.shared.newExecution(executionOptions{
-		plan:       p,
-		given:      given,
-		dir:        dir,
-		followUps:  &r.followUps,
-		nodePrefix: first.NodePrefix,
-		keyPrefix:  first.KeyPrefix,
-		call:       first.Call,
-		callerDir:  first.CallerDir,
-		replay:     narrowed,
-	})
+	p := c.engine.validatedPlan(s)
+	p.ByTitle = replay.ByTitle
+	if err := p.Err(); err != nil {
+		return nil, err
+	}
+
+	narrowed, err := planReplay(c.engine, replay, p, groups)
+	if err != nil {
+		return nil, err
+	}
+
+	x, scopeErr := c.executionAsOf(replay, groups, executionOptions{plan: p, dir: dir, followUps: followUps, replay: narrowed})
+	for _, planned := range p.Nodes {
+		if !planned.Is(components.Source) || !narrowed.original.hasSame(planned.ID) {
+			continue
+		}
+		checkpoint, err := narrowed.checkpoints(planned.ID)
+		if err != nil {
+			return nil, err
+		}
+		if source, isKept := checkpoint.Sources[planned.ID]; isKept {
+			x.nodes[planned].setRawSource(source)
+		}
+	}
+
+	return x, scopeErr
+}
+
+// executionAsOf returns an execution that stands where some rejects did, with their variables.
+func (c *runContext) executionAsOf(replay *Replay, groups []rejectGroup, options executionOptions) (*execution, error) {
+	first := groups[0]
+	given, saved := replay.variables(groups, c.engine.Variables)
+	options.given = given
+	options.nodePrefix = first.NodePrefix
+	options.keyPrefix = first.KeyPrefix
+	options.call = first.Call
+	options.callerDir = first.CallerDir
+
+	x, err := c.newExecution(options)
 	saved.Restore(x.scope)
 	return x, err
-}
-
-func (replay *Replay) narrow(p *plan.Plan, groups []rejectGroup) (_ *replayPlan, err error) {
-	narrowed := &replayPlan{groups: map[string][]rejectGroup{}}
-	var points []plan.RejectPoint
-	for _, group := range groups {
-		narrowed.groups[group.Node] = append(narrowed.groups[group.Node], group)
-		points = append(points, plan.RejectPoint{
-			Node:        group.Node,
-			OfReference: group.Port != script.In,
-			Targets:     group.Targets,
-			Stage:       group.Stage,
-			KeyPrefix:   group.KeyPrefix,
-		})
-	}
-
-	narrowed.ReplayRoles, err = p.NarrowForReplay(points, replay.checkCommitted)
-	return narrowed, err
-}
-
-func (replay *Replay) checkCommitted(stageKey string) error {
-	c, err := history.LoadCheckpoint(replay.Stage, stageKey)
-	if err == nil && (c == nil || c.Failed) {
-		return plan.RefuseReplay(
-			"their load was rolled back, so the good rows are missing too; mend the cause, and resume or repeat the run")
-	}
-	return err
 }
 
 // variables returns the values that a script starts with, and those of them that are as the rejects had them.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/plan"
 	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/formats/locale"
 	"stevedore/internal/script"
 )
@@ -19,23 +21,41 @@ type replaySource struct {
 	node   *node // whose step it is
 	owner  *node // that rejected them
 	groups []rejectGroup
-	parser components.RejectParser // the source's own step, if it can parse them again
 	schema record.Schema
+
+	// These are the source's own step, if it can do what they do.
+	parser   components.RejectParser
+	splitter components.RawSplitter
+	// fixes are those that a user made at the owner to rows that now come from upstream.
+	fixes pendingFixes
 }
 
-func newReplaySource(n, owner *node, parser components.RejectParser) *replaySource {
-	return &replaySource{node: n, owner: owner, groups: n.execution.replay.groups[owner.ID], parser: parser}
+// newReplaySource takes the step of a source, and nil for a feeder.
+func newReplaySource(n, owner *node, step components.Step) *replaySource {
+	s := &replaySource{node: n, owner: owner, groups: n.execution.replay.groups[owner.ID], fixes: n.execution.replay.fixes[owner.ID]}
+	s.parser, _ = step.(components.RejectParser)
+	s.splitter, _ = step.(components.RawSplitter)
+	return s
 }
 
 func (s *replaySource) Prepare(_ context.Context, api components.Node) (_ record.Schema, err error) {
+	name := s.node.execution.plan.NameOf(s.owner.ID)
 	s.schema, err = s.findSchema(api)
 	for _, group := range s.groups {
 		for _, field := range s.schema {
 			if group.Schema.Index(field.Name) < 0 {
-				return nil, plan.RefuseReplay("%s now takes the column %q, which its rejects do not have", s.owner.ID, field.Name)
+				return nil, plan.RefuseReplay("%s now takes the column %q, which its rejects do not have", name, field.Name)
 			}
 		}
 	}
+
+	for _, field := range s.fixes.fields() {
+		if s.schema.Index(field) < 0 {
+			return nil, plan.RefuseReplay(
+				"their column %q was fixed by hand, and no longer reaches %s; undo those fixes first", field, name)
+		}
+	}
+
 	return s.schema, err
 }
 
@@ -64,8 +84,12 @@ func (s *replaySource) Run(ctx context.Context, api components.Node) error {
 
 	batch := record.NewBatch(s.schema)
 	for _, group := range s.groups {
-		err := group.each(func(reject record.Reject) error {
-			err := s.add(batch, s.realigned(reject, group.Schema))
+		err := group.Each(func(reject record.Reject) error {
+			reject, err := s.rowOf(reject, group)
+			if err != nil {
+				return err
+			}
+			err = s.add(batch, s.realigned(reject, group.Schema))
 			if err != nil || batch.Size() < batchBytes {
 				return err
 			}
@@ -80,11 +104,76 @@ func (s *replaySource) Run(ctx context.Context, api components.Node) error {
 		return err
 	}
 
-	if upstream := api.Input(script.In); upstream != nil {
-		return upstream.Each(ctx, emit)
+	upstream := api.Input(script.In)
+	switch {
+	case upstream == nil:
+		return nil
+	case len(s.fixes) > 0:
+		return s.passWithFixes(ctx, upstream, emit)
 	}
 
-	return nil
+	return upstream.Each(ctx, emit)
+}
+
+// rowOf returns a reject as it enters the script. One that starts again is made from its raw text, and the fixes to that.
+func (s *replaySource) rowOf(stored record.Reject, group rejectGroup) (record.Reject, error) {
+	if !group.startsAgain {
+		return stored, nil
+	}
+
+	layout, _ := s.owner.rejects.raw.Layout(stored.File)
+	reject, err := s.splitter.SplitRaw(record.Reject{File: stored.File, Line: stored.Line, Key: stored.Key, Raw: stored.Raw}, layout)
+	if err != nil || reject.Row == nil {
+		return reject, err
+	}
+
+	for _, fix := range stored.Fixes {
+		if at := group.Schema.Index(fix.Field); fix.Node == s.owner.ref.Path() && at >= 0 {
+			reject.SetWritten(at, fix.Text)
+		}
+	}
+
+	return reject, nil
+}
+
+// passWithFixes hands on the rows from upstream, with the user's values in the place of those that were just worked out.
+func (s *replaySource) passWithFixes(ctx context.Context, upstream components.Inlet, emit func(*record.Batch) error) error {
+	arrived := map[record.Origin]bool{}
+	out := record.NewBatch(s.schema)
+	err := upstream.Each(ctx, func(in *record.Batch) error {
+		for row, origin := range in.Origins {
+			if s.fixes[origin] == nil {
+				out.AppendRow(in, row)
+				continue
+			}
+			arrived[origin] = true
+			if err := s.addFixed(out, rejectOf(in, row), s.fixes[origin]); err != nil {
+				return err
+			}
+		}
+		return emit(out)
+	})
+
+	if missing := len(s.fixes) - len(arrived); missing > 0 && err == nil {
+		s.owner.log(slog.LevelWarn, runreport.Rows(int64(missing))+" with a fix made here did not come this far, so the fix was not used")
+	}
+
+	return err
+}
+
+func (s *replaySource) addFixed(batch *record.Batch, reject record.Reject, fixes []record.FieldFix) error {
+	for _, fix := range fixes {
+		reject.SetWritten(s.schema.Index(fix.Field), fix.Text)
+	}
+
+	field, fault := s.appendValues(batch, reject)
+	if fault == nil {
+		batch.EndRow(record.Origin{File: reject.File, Line: reject.Line}, []byte(reject.Raw))
+		return nil
+	}
+
+	s.node.counts.Emit(1, s.node.ports.outlets[0].counts) // it is the owner that rejects it
+	return s.rejectAgain(batch, reject, field, fault)
 }
 
 // realigned puts a reject's values in the order of the present columns.
@@ -134,6 +223,10 @@ func (s *replaySource) add(batch *record.Batch, reject record.Reject) error {
 		s.node.counts.CountReplayed(s.owner.counts)
 	}
 
+	return s.rejectAgain(batch, reject, field, fault)
+}
+
+func (s *replaySource) rejectAgain(batch *record.Batch, reject record.Reject, field int, fault error) error {
 	batch.DropPartialRow()
 	if field >= 0 {
 		reject.Field = s.schema[field].Name

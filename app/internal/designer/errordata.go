@@ -7,12 +7,15 @@ import (
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/session/rejects"
+	"stevedore/app/internal/session/runs"
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/views/panels"
 	"stevedore/app/internal/widgets/kit"
+	"stevedore/canvas/draw"
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/workspace/errordata"
 	"stevedore/projectstore"
 )
 
@@ -21,10 +24,16 @@ type errorDataController struct {
 	*shared
 	runner *runController
 	view   *panels.Errors
+	// listed knows whether the rejects that the panel lists can be replayed.
+	listed *runs.ReplayWatch
 }
 
 func newErrorDataController(s *shared, runner *runController) *errorDataController {
-	c := &errorDataController{shared: s, runner: runner, view: s.panels.Errors}
+	c := &errorDataController{shared: s, runner: runner, view: s.panels.Errors, listed: runs.NewReplayWatch(s.docs)}
+	c.listed.OnChange = c.showReplay
+	c.view.OnListed = c.watchListed
+	c.view.OnWritten = c.recheckReplay
+	c.view.OnWhyNoReplay = c.explainRefusal
 	c.view.NodeTitle = s.title
 	c.view.CanExplain = c.canExplain
 	c.view.OnExplain = c.explain
@@ -35,7 +44,32 @@ func newErrorDataController(s *shared, runner *runController) *errorDataControll
 	return c
 }
 
+// recheckReplay follows a change of a script, a setting or the rejects.
+func (c *errorDataController) recheckReplay() {
+	c.runs.RecheckReplay()
+	c.listed.Recheck()
+}
+
+func (c *errorDataController) watchListed() {
+	if c.rejects.Source.Fixable {
+		c.listed.Watch(new(c.rejects.Query()))
+	}
+}
+
+func (c *errorDataController) showReplay() {
+	refusal := ""
+	if check := c.listed.Check; check != nil && check.Refusal != nil {
+		refusal = refusalText(check.Refusal)
+	}
+	c.view.ShowReplay(c.listed.Allows(), refusal)
+}
+
+func (c *errorDataController) explainRefusal() {
+	c.runner.whenReady(func() { c.launcher.ReviewReplay(c.rejects.Query()) })
+}
+
 func (c *errorDataController) show() {
+	c.listed.Watch(nil) // the panel says when it lists something
 	switch run := c.runs.Shown; {
 	case run == nil:
 		c.view.ShowEmpty("Run the script. Each row that it rejects is listed here, with its source line and the reason.")
@@ -85,26 +119,46 @@ func (c *errorDataController) export(rows projectstore.RejectQuery) {
 
 // importFixes reads exported error data that someone has corrected, and offers to replay the rows that it lists.
 func (c *errorDataController) importFixes(run int64) {
-	imported := func(ids []int64, err error) {
+	imported := func(result errordata.Imported, err error) {
 		c.show()
+		c.runs.RecheckReplay()
 		switch {
 		case c.failed("The fixes were not imported", err):
-		case len(ids) == 0:
+		case len(result.IDs) == 0 && result.Warnings == nil:
 			c.toast.Warn("None of the rows in that file is still open.")
 		default:
-			c.offerReplay(projectstore.RejectQuery{Run: run, IDs: ids})
+			c.offerReplay(projectstore.RejectQuery{Run: run, IDs: result.IDs}, result)
 		}
 	}
 	kit.ChooseFile(c.window.Canvas(), kit.FileChoice{
-		Title: "Import an exported file whose value or raw column is corrected", Verb: "Import", Folder: c.docs.Project.Folder(),
+		Title: "Import an exported file in which the rows are corrected", Verb: "Import", Folder: c.docs.Project.Folder(),
 		Chosen: func(path string) { c.rejects.ImportFixes(run, path, imported) },
 	})
 }
 
-func (c *errorDataController) offerReplay(rows projectstore.RejectQuery) {
-	text := "The file lists " + kit.Count(len(rows.IDs), "open row") + ". Its corrections are now in the error data."
-	kit.NewMessage(c.window.Canvas(), "The fixes are imported", text).
-		Cancel("Look first").
-		Answer("Replay them", kit.Primary, func() { c.runner.replay(rows) }).
-		Open()
+// offerReplay says what was imported. It offers a replay of those rows once it is known that none would be refused.
+func (c *errorDataController) offerReplay(rows projectstore.RejectQuery, result errordata.Imported) {
+	text := fmt.Sprintf("The file lists %s, and corrects %d of them.", kit.Count(len(rows.IDs), "open row"), result.Fixed)
+	body := kit.Column(10, kit.NewNote(text, draw.Body))
+	for _, warning := range result.Warnings {
+		body.Add(kit.NewNote(kit.Sentence(warning), draw.Body.In(draw.Amber)))
+	}
+
+	watch := runs.NewReplayWatch(c.docs)
+	watch.OnChange = func() {
+		if watch.Check == nil {
+			return
+		}
+
+		if watch.Check.Refusal != nil {
+			body.Add(kit.NewNote("No replay: "+c.view.Reworded(refusalText(watch.Check.Refusal))+".", draw.Body))
+		}
+
+		dialog := kit.NewDialog(c.window.Canvas(), "The fixes are imported", 520, 0, body).Cancel("Look first")
+		if watch.Allows() {
+			dialog.Answer("Replay them", kit.Primary, func() { c.runner.replay(rows) })
+		}
+		dialog.Open()
+	}
+	watch.Watch(&rows)
 }

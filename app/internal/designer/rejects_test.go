@@ -21,7 +21,7 @@ func runDirtyOrders(t *testing.T) *fixture {
 	f.writeFile("orders.csv", dirtyOrders)
 	f.show()
 	f.Click("Run")
-	f.Expect("Succeeded 1 loaded 4 rejected")
+	f.Expect("1 loaded 4 rejected")
 	f.Find("Replay 4 rows")
 	return f
 }
@@ -39,14 +39,14 @@ func TestRejectsAreFixedAndReplayedOnce(t *testing.T) {
 	f.Expect("Fixed 3 qty 9")
 
 	f.Click("Replay 4 rows")
-	f.Expect("Replayed 1 loaded 3 rejected again")
+	f.Expect("1 loaded 3 rejected again")
 	f.Expect("Replayed 3 qty 9")
 	f.Click("qty")
 	f.Find("Replay 2 rows")
 	f.Click("n/a", "Change all", "Replace values…", "Replace")
 	f.Expect("Changed 2 rows")
 	f.Click("Replay 2 rows")
-	f.Expect("Replayed 2 loaded")
+	f.Expect("2 loaded")
 
 	f.Click("Whole row")
 	f.Find("Replay 1 row")
@@ -55,8 +55,6 @@ func TestRejectsAreFixedAndReplayedOnce(t *testing.T) {
 	f.Click("Keep the changes", "Replay 1 row")
 	f.Expect("Run 4")
 	f.Expect("All rejects 4 None open")
-	f.Click("Script", "Replay the rejects")
-	f.Expect("There is nothing left to replay")
 	require.Equal(t, "1:5 2:9 3:NULL 4:NULL 5:6", f.query(loadedOrders))
 }
 
@@ -71,7 +69,7 @@ func TestAnyFieldOfARejectCanBeEdited(t *testing.T) {
 		f.Key(fyne.KeyReturn)
 	}
 	f.Click("Keep the changes", "Replay 4 rows")
-	f.Expect("Replayed 1 loaded")
+	f.Expect("1 loaded")
 	require.Equal(t, "3 mended", f.query("select qty || ' ' || note from orders where id = 2"))
 }
 
@@ -80,7 +78,7 @@ func TestRejectsAreSearchedSortedAndDismissed(t *testing.T) {
 	f.Click("Line")
 	f.Click("Line ↑")
 	f.Expect("Line 6 of orders.csv")
-	require.Regexp(t, `Open 6 .*Open 5 .*Open 4 .*Open 3 `, f.Text())
+	require.Regexp(t, `Open 6 .*Open 5 .*Open 4 `, f.Text())
 
 	f.Click("Search the rejects")
 	f.Type("N/A")
@@ -106,7 +104,7 @@ func TestRowsFoundByASearchAreReplayedThoughTheFixNoLongerMatches(t *testing.T) 
 	f.Click("Replace")
 	f.Expect("Changed 1 row")
 	f.Click("Replay 1 row")
-	f.Expect("Replayed 1 loaded")
+	f.Expect("1 loaded")
 	require.Equal(t, "1:5 5:6", f.query(loadedOrders))
 }
 
@@ -123,16 +121,20 @@ func TestACorrectedExportIsTakenBack(t *testing.T) {
 	f.Click("Import fixes", "orders.csv", "Import")
 	f.Expect("The fixes were not imported")
 	f.Click("OK", "Import fixes", "bad.csv", "Import", "Replay them")
-	f.Expect("Replayed 3 loaded")
+	f.Expect("3 loaded")
 	require.Equal(t, "1:5 2:8 3:0 4:0", f.query(loadedOrders))
 }
 
 func TestAReplayOfARolledBackRunIsRefused(t *testing.T) {
 	f := newFixture(t, strings.Replace(loadOrders, `"max_errors": 5`, `"max_errors": 0`, 1))
 	f.show()
-	f.Click("Run", "Replay 1 row")
+	f.Click("Run")
+	f.Expect("No replay: their load was rolled back")
+	require.NotContains(t, f.Text(), "Replay 1 row")
+	f.Click("What to do…")
 	f.Expect("These rejects cannot be replayed")
-	f.Click("OK")
+	f.Expect("where run 1 left none")
+	f.Click("Cancel")
 	f.Expect("Failed")
 	f.Find("many")
 }

@@ -23,6 +23,8 @@ type Checkpoint struct {
 	Variables resolve.Saved              `json:"Variables"`
 	// Scans has the state of each watermark that a later stage needs, by the id of its source.
 	Scans map[string]json.RawMessage `json:"Readings,omitempty"`
+	// Sources are kept, by their ids, if any of their rows are rejects or may yet be.
+	Sources map[string]RawSource `json:"Sources,omitempty"`
 
 	// The rest is of the stage together with the scripts that it called.
 	Called    map[string]account.Figures `json:"Called,omitempty"`

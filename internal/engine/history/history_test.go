@@ -45,6 +45,10 @@ func TestStoredRecordsKeepTheirJSON(t *testing.T) {
 		"Stage": "each/f31b-9d64#1/read", "Path": "each/f31b-9d64#1/", "Prefix": "each/", "CallerDir": ".",
 		"Call": {"Script": "child.json", "Variables": null, "Inject": null, "MaxDepth": 0},
 		"Variables": {"today": "2026-01-31"}, "Targets": ["load"]}`)
+	requireRoundTrip[history.RejectContext](t, `{"Node": "map", "Port": "in", "Schema": null, "Stage": "read", "Path": "", "Prefix": "",
+		"Variables": null, "Source": "read", "Toward": "load"}`)
+	requireRoundTrip[history.Checkpoint](t, `{"Branches": null, "Nodes": null, "Links": null, "Variables": null,
+		"Sources": {"read": {"Schema": [{"name": "id", "type": "integer"}], "Files": {"{}": ["in.csv"]}}}}`)
 	requireRoundTrip[history.Task](t, `{"node": "load", "reason": "1 row rejected", "rejected": 1, "strict": true, "stage": "read",
 		"files": [{"name": "in.csv", "size": 17, "sha256": "5102"}], "input": "9f"}`)
 }

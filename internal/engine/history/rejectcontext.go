@@ -25,6 +25,10 @@ type RejectContext struct {
 	Variables resolve.Saved `json:"Variables"` // those that did not come from a default
 	// Targets are the nodes that a watermark read the rows for. Any other gets them by its own mark.
 	Targets []string `json:"Targets,omitempty"`
+	// Source is the node that read the rows, if it can make them again from their raw text. Its Checkpoint has a RawSource.
+	Source string `json:"Source,omitempty"`
+	// Toward is a later node, for which alone the rows are meant. They have been down the branches that leave the way there.
+	Toward string `json:"Toward,omitempty"`
 }
 
 // RejectSchema returns the columns of the Row of the rejects of a stored RejectContext.

@@ -94,6 +94,19 @@ func (n *Node) Downstream() []*Node {
 	return reached
 }
 
+// Upstream returns the nodes whose rows can reach the node, as data or as a reference, itself first.
+func (n *Node) Upstream() []*Node {
+	reached := []*Node{n}
+	for i := 0; i < len(reached); i++ {
+		for _, link := range reached[i].In {
+			if link.CarriesData() && !slices.Contains(reached, link.Sender) {
+				reached = append(reached, link.Sender)
+			}
+		}
+	}
+	return reached
+}
+
 // Reaches tells whether the node's rows can reach another. A node reaches itself.
 func (n *Node) Reaches(other *Node) bool { return slices.Contains(n.Downstream(), other) }
 

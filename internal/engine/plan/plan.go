@@ -7,6 +7,7 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -31,6 +32,9 @@ type Plan struct {
 
 	// MayUseDate tells whether any node could depend on the day of the run.
 	MayUseDate func() bool
+
+	// ByTitle has a replay's messages name the nodes as their cards do, and not by their ids.
+	ByTitle bool
 
 	byID map[string]*Node
 }
@@ -78,6 +82,14 @@ func Build(registry *components.Registry, s *script.Script) *Plan {
 
 // Node returns the node with an id, or nil.
 func (p *Plan) Node(id string) *Node { return p.byID[id] }
+
+// NameOf returns what a replay's messages call a node, which the script may lack.
+func (p *Plan) NameOf(id string) string {
+	if node := p.byID[id]; p.ByTitle && node != nil && node.Spec != nil {
+		return cmp.Or(node.Name, node.Spec.Title)
+	}
+	return id
+}
 
 // AddErrorf adds a problem that keeps the script from running. The node is empty for a problem of the whole script.
 func (p *Plan) AddErrorf(node, format string, args ...any) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"stevedore/components"
@@ -11,6 +12,12 @@ import (
 // RejectPoint is where some rejects failed, and so where a replay sends them on from.
 type RejectPoint struct {
 	Node string
+	// Toward, if set, is the later node for which alone the rows are meant.
+	Toward string
+	// Passed are nodes on the way there that need all rows, but have let these through before, and would do so again.
+	Passed []string
+	// FixedAt are the later nodes before which a user's fixes must be put back into the rows.
+	FixedAt []string
 	// OfReference says that the rows did not come through the inlet "in".
 	OfReference bool
 	// Targets are the nodes that a watermark read the rows for. Nil is all that they can reach.
@@ -25,6 +32,10 @@ type ReplayRoles struct {
 	Feeders map[*Node]*Node
 	// References give the reference of a node that the rejects pass through. Their rows were counted in the first run.
 	References map[*Node]bool
+	// Passed only hand their rows on.
+	Passed map[*Node]bool
+	// Toward has, for each node before a closed link, the RejectPoint's Toward. The rows that it rejects keep that.
+	Toward map[*Node]string
 }
 
 // RefuseReplay returns the error of a replay that would give a wrong result.
@@ -35,15 +46,20 @@ func RefuseReplay(format string, args ...any) error {
 // NarrowForReplay cuts the plan down to the nodes that the rejects pass through, and those that give them references.
 // checkCommitted says why the first run's stage of some key did not commit.
 func (p *Plan) NarrowForReplay(points []RejectPoint, checkCommitted func(stageKey string) error) (ReplayRoles, error) {
+	toward, err := p.closeOtherBranches(points)
+	if err != nil {
+		return ReplayRoles{}, err
+	}
 	if err := p.unlinkOtherTargets(points); err != nil {
 		return ReplayRoles{}, err
 	}
 
 	n := narrowing{
+		plan:           p,
 		checkCommitted: checkCommitted,
 		hasRejects:     map[*Node]bool{},
 		onPath:         map[*Node]bool{},
-		ReplayRoles:    ReplayRoles{Feeders: map[*Node]*Node{}, References: map[*Node]bool{}},
+		ReplayRoles:    ReplayRoles{Feeders: map[*Node]*Node{}, References: map[*Node]bool{}, Passed: map[*Node]bool{}, Toward: toward},
 	}
 	for _, point := range points {
 		if err := n.addPoint(p.byID[point.Node], point); err != nil {
@@ -73,6 +89,7 @@ func (p *Plan) NarrowForReplay(points []RejectPoint, checkCommitted func(stageKe
 // narrowing is the state of NarrowForReplay.
 type narrowing struct {
 	ReplayRoles
+	plan           *Plan
 	checkCommitted func(stageKey string) error
 	hasRejects     map[*Node]bool
 	onPath         map[*Node]bool // the rejects pass through it
@@ -80,12 +97,10 @@ type narrowing struct {
 
 func (n *narrowing) addPoint(node *Node, point RejectPoint) error {
 	switch {
-	case node == nil || node.Disabled:
-		return RefuseReplay("the script no longer runs the node %s", point.Node)
 	case len(node.Spec.Inputs) == 0 && node.Writes():
-		return RefuseReplay("%s reads and loads by itself; correct its input, and run it again", node.ID)
+		return RefuseReplay("%s reads and loads by itself; correct its input, and run it again", n.name(node))
 	case point.OfReference && !node.hasOtherDataInlets():
-		return RefuseReplay("%s rejected rows of a reference, which would change the rows that are loaded already", node.ID)
+		return RefuseReplay("%s rejected rows of a reference, which would change the rows that are loaded already", n.name(node))
 	}
 
 	if err := n.checkCommitted(point.Stage); err != nil {
@@ -93,19 +108,36 @@ func (n *narrowing) addPoint(node *Node, point RejectPoint) error {
 	}
 
 	n.hasRejects[node] = true
-	return n.follow(node, point.KeyPrefix)
+	for _, id := range point.FixedAt {
+		n.hasRejects[n.plan.byID[id]] = true
+	}
+
+	return n.follow(node, point, map[*Node]bool{})
+}
+
+func (n *narrowing) name(node *Node) string { return n.plan.NameOf(node.ID) }
+
+// nameAndKind adds the component's title, unless that is the name.
+func (n *narrowing) nameAndKind(node *Node) string {
+	if name := n.name(node); name != node.Spec.Title {
+		return name + " (" + node.Spec.Title + ")"
+	}
+	return node.Spec.Title
 }
 
 // follow marks all that a node's rows reach, and tells why they may not go there.
-func (n *narrowing) follow(node *Node, keyPrefix string) error {
-	if n.onPath[node] {
+func (n *narrowing) follow(node *Node, point RejectPoint, seen map[*Node]bool) error {
+	if seen[node] {
 		return nil
 	}
 
+	seen[node] = true
 	n.onPath[node] = true
-	if node.NeedsAllRows() {
-		return RefuseReplay("they would pass through %s (%s), whose result depends on the rows that are loaded already; "+
-			"correct the input, and run it again", node.ID, node.Spec.Title)
+	if slices.Contains(point.Passed, node.ID) {
+		n.Passed[node] = true
+	} else if node.NeedsAllRows() {
+		return RefuseReplay("they would pass through %s, whose result depends on the rows that are loaded already; "+
+			"correct the input, and run it again", n.nameAndKind(node))
 	}
 
 	for _, link := range node.Out {
@@ -115,16 +147,16 @@ func (n *narrowing) follow(node *Node, keyPrefix string) error {
 
 		if !link.EndsInDataInlet() {
 			return RefuseReplay("they belong to the %s of %s, which would change the rows that are loaded already",
-				link.ToPort, link.Receiver.ID)
+				link.ToPort, n.name(link.Receiver))
 		}
 
 		if link.Kind == HeldLink {
-			if err := n.checkCommitted(keyPrefix + link.Receiver.Stage.Name); err != nil {
+			if err := n.checkCommitted(point.KeyPrefix + link.Receiver.Stage.Name); err != nil {
 				return err
 			}
 		}
 
-		if err := n.follow(link.Receiver, keyPrefix); err != nil {
+		if err := n.follow(link.Receiver, point, seen); err != nil {
 			return err
 		}
 	}
@@ -139,7 +171,7 @@ func (n *narrowing) bringsReference(link *Link) bool {
 // addReference marks all that feeds a reference. It is read again whole.
 func (n *narrowing) addReference(link *Link) error {
 	if link.IsErrorsOrTotals() || n.onPath[link.Sender] {
-		return RefuseReplay("%s needs all the rows of %s again, which only a run gives", link.Receiver.ID, link.Sender.ID)
+		return RefuseReplay("%s needs all the rows of %s again, which only a run gives", n.name(link.Receiver), n.name(link.Sender))
 	}
 	if n.References[link.Sender] {
 		return nil
@@ -170,7 +202,7 @@ func (n *narrowing) cutDown(p *Plan, stage *Stage) {
 	for _, node := range stage.Nodes {
 		node.In = slices.DeleteFunc(node.In, n.isUnneeded)
 		node.Out = slices.DeleteFunc(node.Out, n.isUnneeded)
-		if n.hasRejects[node] && !node.Is(components.Source) {
+		if n.hasRejects[node] && n.onPath[node] && !node.Is(components.Source) {
 			feeder := p.addFeeder(node)
 			n.Feeders[feeder] = node
 			kept = append(kept, feeder)
@@ -184,7 +216,7 @@ func (n *narrowing) cutDown(p *Plan, stage *Stage) {
 }
 
 var feederSpec = &components.Spec{
-	Inputs:       []components.Port{{Name: script.In}},
+	Inputs:       []components.Port{{Name: script.In, Optional: true}},
 	Outputs:      []components.Port{{Name: script.Out}},
 	KeepsColumns: true,
 }
@@ -215,21 +247,63 @@ func (p *Plan) addFeeder(node *Node) *Node {
 	return feeder
 }
 
+// closeOtherBranches unlinks the branches that have had the rows already. It returns the Toward of ReplayRoles.
+func (p *Plan) closeOtherBranches(points []RejectPoint) (map[*Node]string, error) {
+	var routes []Route
+	var closed []*Link
+	toward := map[*Node]string{}
+	for _, point := range points {
+		from, to := p.byID[point.Node], p.byID[cmp.Or(point.Toward, point.Node)]
+		if from == nil || from.Disabled || to == nil || to.Disabled {
+			return nil, RefuseReplay("the script no longer runs the node %s", p.NameOf(cmp.Or(point.Toward, point.Node)))
+		}
+
+		route, err := p.RouteOf(from, to)
+		if err != nil {
+			return nil, err
+		}
+
+		routes = append(routes, route)
+		closed = append(closed, route.Closed...)
+		for _, node := range route.Before {
+			if route.Closed != nil {
+				toward[node] = to.ID
+			}
+		}
+	}
+
+	for _, link := range closed {
+		if slices.ContainsFunc(routes, func(route Route) bool { return route.Opens(link) }) {
+			return nil, p.errMixedRoutes(link)
+		}
+		isClosed := func(other *Link) bool { return other == link }
+		link.Sender.Out = slices.DeleteFunc(link.Sender.Out, isClosed)
+		link.Receiver.In = slices.DeleteFunc(link.Receiver.In, isClosed)
+	}
+
+	return toward, nil
+}
+
+func (p *Plan) errMixedRoutes(link *Link) error {
+	how := "with --node"
+	if p.ByTitle {
+		how = "by picking their group in Error data"
+	}
+	return RefuseReplay("some of them have been to %s already, and others have yet to go there; "+
+		"replay the rejects of each component by themselves, %s", p.NameOf(link.Receiver.ID), how)
+}
+
 // unlinkOtherTargets unlinks the targets that have had the rejected rows by their own watermarks, or will.
 func (p *Plan) unlinkOtherTargets(points []RejectPoint) error {
 	isMeant := map[*Node]bool{} // of each node that the rejects can reach, whether they were read for it
 	for _, point := range points {
 		from := p.byID[point.Node]
-		if from == nil {
-			continue
-		}
-
 		wasRenamed := slices.ContainsFunc(point.Targets, func(id string) bool { return p.byID[id] == nil })
 		for _, node := range from.Downstream() {
 			meant := point.Targets == nil || wasRenamed || slices.Contains(point.Targets, node.ID)
 			if before, known := isMeant[node]; known && before != meant && node.Writes() {
-				return RefuseReplay(
-					"only some of them were read for %s, which has had the others; replay each kind by itself, with --id", node.ID)
+				return RefuseReplay("only some of them were read for %s, which has had the others; "+
+					"replay each kind by itself, with --id", p.NameOf(node.ID))
 			}
 			isMeant[node] = meant
 		}

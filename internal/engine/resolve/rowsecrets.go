@@ -83,11 +83,14 @@ func (r *RowSecrets) MaskReject(reject record.Reject) record.Reject {
 	return reject
 }
 
+// LostValue is what MaskReject puts in the place of a value.
+const LostValue = lost
+
 // CheckRejectWhole refuses to replay a row that MaskReject has taken a value from.
 func CheckRejectWhole(reject record.Reject) error {
 	if slices.ContainsFunc(reject.Row, func(text *string) bool { return text != nil && *text == lost }) {
 		return errcode.SecretNotKept.Errorf(
-			"the row of line %d held a secret, which was not kept with it; correct that value, or load the row in a new run", reject.Line)
+			"the row of %s held a secret, which was not kept with it; correct that value, or load the row in a new run", reject.Place())
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package writelog
 
 import (
 	"slices"
+	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors"
@@ -22,6 +23,8 @@ type Rejects struct {
 type SinceRejects struct {
 	// AsOf is the write that the rejects missed or, if that is not on record, the last before their run. It is -1 if there is none.
 	AsOf int64
+	// Reloaded is a later run that has added the same input to the table, or 0.
+	Reloaded int64
 
 	writes     []Write // that one and the later ones
 	isComplete bool
@@ -61,6 +64,9 @@ func (l Log) CheckReplay(rejects Rejects, target watermark.Dataset, table compon
 				"run %d has since filled %s again from the start, and has dealt with these rows too; dismiss them",
 				write.stored.Run, table.Table)
 		}
+		if isNewer && missed != nil && table.Key == nil && write.rereads(*missed) {
+			since.Reloaded = write.stored.Run
+		}
 		if isNewer || write.age() == since.AsOf && write.stored.Run >= rejects.Run {
 			since.writes = append(since.writes, write)
 		}
@@ -69,12 +75,30 @@ func (l Log) CheckReplay(rejects Rejects, target watermark.Dataset, table compon
 	return since, nil
 }
 
+// AsRecorded returns a table as the rejects' run found it in the catalog, for a check that does not connect.
+func (l Log) AsRecorded(rejects Rejects, written watermark.Dataset) (watermark.Dataset, error) {
+	writes, err := l.writesNamed(written.Name)
+	for _, write := range writes {
+		isMissed := write.stored.Run == rejects.Run && write.stored.Stage == rejects.StageKey
+		mayBeInSchema := written.Schema == "" || strings.EqualFold(written.Schema, write.Target.Schema)
+		if isMissed && mayBeInSchema && write.Target.Address == written.Address {
+			return write.Target, nil
+		}
+	}
+	return written, err
+}
+
 func errReplaced(run int64, table connectors.TableName) error {
 	return plan.RefuseReplay("run %d has since replaced the rows of %s", run, table)
 }
 
 func (w Write) refills(earlier Write) bool {
 	return w.Created || shareAny(w.Refills, earlier.Feeds)
+}
+
+// rereads goes by the last of the inputs: the contents of a file or, where there is none, the settings of a source.
+func (w Write) rereads(earlier Write) bool {
+	return !w.isReplay() && len(earlier.Inputs) > 0 && slices.Contains(w.Inputs, earlier.Inputs[len(earlier.Inputs)-1])
 }
 
 // AddKeys adds the keys of those writes, given the columns of the replay's key. It returns false if some are not known.

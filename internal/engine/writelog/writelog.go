@@ -9,7 +9,6 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
-	"stevedore/internal/engine/history"
 	"stevedore/internal/incremental/runrecord"
 	"stevedore/internal/incremental/watermark"
 )
@@ -42,13 +41,24 @@ func (w Write) age() int64 { return cmp.Or(w.stored.AsOf, w.stored.ID) }
 
 // Log reads the writes of a project, for one run.
 type Log struct {
-	Store history.Writes
+	Store Store
 	RunID int64
 }
 
+// Store returns the writes of all runs to a target, oldest first.
+type Store interface {
+	Writes(target string) ([]runrecord.Write, error)
+}
+
 // writesTo returns every run's writes to a target, oldest first.
-func (l Log) writesTo(target watermark.Dataset) (writes []Write, err error) {
-	records, err := l.Store.Writes(watermark.TargetKey(target.Name))
+func (l Log) writesTo(target watermark.Dataset) ([]Write, error) {
+	writes, err := l.writesNamed(target.Name)
+	return slices.DeleteFunc(writes, func(write Write) bool { return !write.Target.Is(target) }), err
+}
+
+// writesNamed returns those to every target of a name, in any letter case.
+func (l Log) writesNamed(name string) (writes []Write, err error) {
+	records, err := l.Store.Writes(watermark.TargetKey(name))
 	if err != nil {
 		return nil, err
 	}
@@ -58,9 +68,7 @@ func (l Log) writesTo(target watermark.Dataset) (writes []Write, err error) {
 		if err := json.Unmarshal(stored.Document, &write); err != nil {
 			return nil, errcode.ProjectFailed.Errorf("a stage's record in the project is damaged: %w", err)
 		}
-		if write.Target.Is(target) {
-			writes = append(writes, write)
-		}
+		writes = append(writes, write)
 	}
 
 	return writes, nil

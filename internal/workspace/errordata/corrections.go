@@ -2,84 +2,171 @@ package errordata
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/engine"
-	"stevedore/internal/formats/xlsx"
-	"stevedore/internal/script"
-	"stevedore/internal/workspace"
+	"stevedore/internal/engine/runreport"
 	"stevedore/projectstore"
 )
 
-// ImportFixes reads exported error data whose value or raw column has been corrected, and applies the corrections, all or none.
-// It returns the open rejects that the file lists.
-func (m Manager) ImportFixes(ctx context.Context, runID int64, path string) (ids []int64, err error) {
-	rows, err := m.readExport(ctx, path)
+// Imported is what ImportFixes has done.
+type Imported struct {
+	// IDs are the open rejects that the file lists. They are not nil, which as a query's IDs would pick every reject.
+	IDs []int64
+	// Fixed counts those that it has changed.
+	Fixed int
+	// Warnings say what differed in the file and was not taken. They have no capital and no full stop.
+	Warnings []string
+}
+
+// ImportFixes reads exported error data that has been corrected, and applies the corrections, all or none.
+func (m Manager) ImportFixes(ctx context.Context, runID int64, path string) (Imported, error) {
+	batch, err := m.readExport(ctx, path)
 	if err != nil {
-		return nil, err
+		return Imported{}, err
 	}
 
-	f := m.newFixer()
-	ids = []int64{} // not nil, which as a query's IDs would pick every reject
-	listed := map[int64]bool{}
+	in := &importer{fixer: m.newFixer(), runID: runID, listed: map[int64]bool{}}
+	for i := range batch.Len() {
+		row := exportedRow{batch: batch, row: i}
+		if err := in.compare(row); err != nil {
+			return Imported{}, fmt.Errorf("%s line %d: %w", path, row.line(), err)
+		}
+	}
+
+	imported := Imported{IDs: []int64{}}
 	err = m.project.Rejects.Edit(func(edit projectstore.EditFunc) error {
-		for _, row := range rows {
-			id, err := m.rejectOf(runID, row)
-			if err != nil {
-				return fmt.Errorf("%s: %w", path, err)
-			}
-			if listed[id] {
-				return fmt.Errorf("%s: %w", path, errCannotFix(&row, "is listed twice; keep one"))
-			}
-
-			listed[id] = true
-
-			query := projectstore.RejectQuery{Run: runID, IDs: []int64{id}, State: projectstore.StateOpen}
-			err = edit(query, func(reject *projectstore.Reject) (bool, error) {
-				ids = append(ids, id)
-				return f.correct(reject, row)
+		for _, row := range in.rows {
+			query := projectstore.RejectQuery{Run: runID, IDs: []int64{row.id}, State: projectstore.StateOpen}
+			err := edit(query, func(reject *projectstore.Reject) (bool, error) {
+				imported.IDs = append(imported.IDs, row.id)
+				changed, err := in.correct(reject, row)
+				if changed {
+					imported.Fixed++
+				}
+				return changed, err
 			})
 			if err != nil {
-				return err
+				return fmt.Errorf("%s line %d: %w", path, row.line, err)
 			}
 		}
 
 		return nil
 	})
-	return ids, err
+
+	imported.Warnings = in.warnings()
+	return imported, err
+}
+
+// importer is the state of ImportFixes. It compares all rows first, since some show what has been done to the whole file.
+type importer struct {
+	*fixer
+	runID  int64
+	listed map[int64]bool
+	rows   []comparedRow
+
+	respelled []difference // and not taken
+	outdated  []int64      // the lines of the rows that have other values by now
+	stray     []string     // the headings of the columns that have a value for a row which lacks that field
+}
+
+// compare finds how one row of the file differs from what was exported.
+func (in *importer) compare(row exportedRow) error {
+	reject, err := in.rejectOf(row)
+	if err != nil {
+		return err
+	}
+	if in.listed[reject.ID] {
+		return errCannotFix(&reject, "is listed twice; keep one")
+	}
+
+	in.listed[reject.ID] = true
+	columns, err := in.columnsOf(reject)
+	if err != nil {
+		return err
+	}
+	if reject.State != projectstore.StateOpen {
+		return nil
+	}
+
+	exported, isCurrent := asExported(reject.Reject, columns, row)
+	if !isCurrent {
+		in.outdated = append(in.outdated, row.line())
+		return nil
+	}
+
+	in.noteStrayCells(row, columns)
+	compared := compareRow(row, exported, columns)
+	compared.id = reject.ID
+	in.rows = append(in.rows, compared)
+	in.respelled = append(in.respelled, compared.respelled...)
+	return nil
+}
+
+// noteStrayCells finds values that would be lost, as under a heading that has been changed.
+func (in *importer) noteStrayCells(row exportedRow, columns record.Schema) {
+	if !hasOwnColumns(row.batch.Schema) {
+		return
+	}
+
+	isOwn := map[int]bool{}
+	for _, field := range columns {
+		isOwn[row.column(headingOf(field.Name))] = true
+	}
+
+	for i, heading := range row.batch.Schema.Names() {
+		if !isOwn[i] && row.batch.Columns[i].Value(row.row).Text != "" && !isReserved(heading) && !slices.Contains(in.stray, heading) {
+			in.stray = append(in.stray, heading)
+		}
+	}
 }
 
 // rejectOf finds the one reject that an exported row stands for.
-func (m Manager) rejectOf(runID int64, row projectstore.Reject) (id int64, err error) {
+func (in *importer) rejectOf(row exportedRow) (projectstore.Reject, error) {
+	query := projectstore.RejectQuery{Run: in.runID}
+	name := "line"
+	if hasOwnColumns(row.batch.Schema) {
+		name = idColumn
+	}
+
+	number, ok := row.number(name)
+	switch id, hasID := row.number("id"); {
+	case !ok:
+		return projectstore.Reject{}, errcode.FileLayout.Errorf("its %s is %q, which is not as it was exported", name, row.text(name))
+	case name == idColumn:
+		query.IDs = []int64{number}
+	case hasID: // a file from --rejects has none
+		query.IDs = []int64{id}
+		fallthrough
+	default:
+		query.At = &record.Origin{File: row.text("file"), Line: number}
+	}
+
 	var found []projectstore.Reject
-	sameLine := projectstore.RejectQuery{Run: runID, At: &record.Origin{File: row.File, Line: row.Line}}
-	err = m.project.Rejects.Each(sameLine, 0, -1, func(r projectstore.Reject) error {
-		if row.ID == 0 || row.ID == r.ID { // a file from --rejects has no ids
-			found = append(found, r)
-		}
+	err := in.manager.project.Rejects.Each(query, 0, -1, func(r projectstore.Reject) error {
+		found = append(found, r)
 		return nil
 	})
-	if err != nil {
-		return 0, err
-	}
 
 	// Neither need match: it may have failed further on since it was exported, and its raw text may be what was corrected.
-	found = prefer(found, func(r projectstore.Reject) bool { return r.Node == row.Node })
-	found = prefer(found, func(r projectstore.Reject) bool { return r.Raw == row.Raw })
+	found = prefer(found, func(r projectstore.Reject) bool { return r.Node == row.text("node") })
+	found = prefer(found, func(r projectstore.Reject) bool { return r.Raw == row.text("raw") })
 
 	switch {
+	case err != nil:
+		return projectstore.Reject{}, err
 	case len(found) == 0:
-		return 0, errCannotFix(&row, "is not in the error data of run %d; change only the value and raw columns", runID)
+		return projectstore.Reject{}, errcode.WrongUsage.Errorf(
+			"this row is not in the error data of run %d; take an export of that run, and change only the rows' values", in.runID)
 	case len(found) > 1:
-		return 0, errCannotFix(&row, "stands for %d rejects; take it out of the file, and fix each with `stevedore fix --id`", len(found))
+		return found[0], errCannotFix(&found[0], "stands for %d rejects; take it out of the file, and fix each with `stevedore fix --id`",
+			len(found))
 	}
 
-	return found[0].ID, nil
+	return found[0], nil
 }
 
 // prefer returns the rejects that match, or all of them if none does.
@@ -96,92 +183,103 @@ func prefer(rejects []projectstore.Reject, matches func(projectstore.Reject) boo
 	return matching
 }
 
-// correct applies what was changed in an exported row.
-func (f *fixer) correct(reject *projectstore.Reject, row projectstore.Reject) (changed bool, err error) {
-	raw, rawChanged := correction(row.Raw, reject.Raw)
-	value, valueChanged := correction(row.Value, reject.Value)
-	rawChanged = rawChanged && raw != ""
-	valueChanged = valueChanged && reject.Row != nil
+// asExported returns a reject without the fixes that were made after the export, so that an untouched cell undoes none of them.
+// It returns false if a replay has given the row other values since.
+func asExported(reject record.Reject, columns record.Schema, row exportedRow) (exported record.Reject, ok bool) {
+	if !hasOwnColumns(row.batch.Schema) {
+		return reject, true
+	}
+
+	check := strings.ToLower(strings.TrimSpace(row.text(checkColumn)))
+	exported = reject
+	exported.Row = slices.Clone(reject.Row)
+	for checkOf(exported) != check && len(exported.Fixes) > 0 {
+		last := len(exported.Fixes) - 1
+		undo(&exported, exported.Fixes[last], columns)
+		exported.Fixes = exported.Fixes[:last]
+	}
+
+	if checkOf(exported) == check {
+		return exported, true
+	}
+
+	// The file's raw text has been taken before, and the row is yet to be split.
+	return reject, reject.Row == nil && compareCell(row.text("raw"), reject.Raw) == untouched
+}
+
+// correct applies what was changed in a row.
+func (in *importer) correct(reject *projectstore.Reject, row comparedRow) (changed bool, err error) {
+	changes := row.changes
+	if row.doubtful != nil && len(in.respelled) > 0 { // a program has been at the file, and some go by the column
+		in.respelled = append(in.respelled, *row.doubtful)
+	} else if row.doubtful != nil {
+		changes = append(changes, *row.doubtful)
+	}
 
 	switch {
-	case valueChanged && rawChanged:
-		return false, errcode.WrongUsage.Errorf("both the value and the raw text of %s line %d differ from this run's; "+
-			"correct only one, in an export of this run", row.File, row.Line)
-	case valueChanged && row.Field != "":
-		return f.apply(reject, Fix{Field: row.Field, Text: value})
-	case rawChanged:
-		return f.apply(reject, Fix{Raw: true, Text: raw})
+	case row.conflict != nil:
+		return false, row.conflict
+	case row.raw != nil && changes != nil:
+		return false, errcode.WrongUsage.Errorf("both a value and the raw text of %s differ from this run's; "+
+			"correct only one, in an export of this run", reject.Place())
+	case row.raw != nil:
+		return in.apply(reject, Fix{Raw: true, Text: *row.raw})
 	}
 
-	return false, nil
-}
-
-// correction compares an exported cell with the stored text.
-// What the export itself changed does not count: an apostrophe before a formula, and escaped control characters.
-func correction(cell, stored string) (text string, changed bool) {
-	bare, hasApostrophe := strings.CutPrefix(cell, "'")
-	looksLikeFormula := strings.IndexAny(strings.TrimSpace(bare), "=+-@") == 0
-	if hasApostrophe && looksLikeFormula && cell != stored {
-		cell = bare
-	}
-	return cell, cell != stored && cell != xlsx.Legible(stored)
-}
-
-func (m Manager) readExport(ctx context.Context, path string) (rows []projectstore.Reject, err error) {
-	batch, err := m.readAsText(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-
-	for _, name := range []string{"file", "line", "field", "value"} {
-		if batch.Schema.Index(name) < 0 {
-			return nil, errcode.FileLayout.Errorf("%s is not exported error data: it needs the columns file, line, field and value", path)
+	for _, change := range changes {
+		if err := in.checkMeant(change); err != nil {
+			return false, err
 		}
-	}
 
-	for i := range batch.Len() {
-		text := func(name string) string {
-			if at := batch.Schema.Index(name); at >= 0 {
-				return batch.Columns[at].Value(i).Text
-			}
-			return ""
-		}
-		line, err := strconv.ParseInt(strings.TrimSpace(text("line")), 10, 64)
+		columns, err := in.columnsOf(*reject)
 		if err != nil {
-			return nil, errcode.FileLayout.Errorf("%s line %d: %q is not a line's number; change only the value and raw columns",
-				path, batch.Origins[i].Line, text("line"))
+			return false, err
+		}
+		if at := columns.Index(change.field); at >= 0 && reject.Row != nil && textOf(reject.Row[at]) == change.cell {
+			continue // the file has been taken before
 		}
 
-		id, _ := strconv.ParseInt(strings.TrimSpace(text("id")), 10, 64)
-		rows = append(rows, projectstore.Reject{ID: id, Reject: record.Reject{
-			Node: text("node"), File: text("file"), Line: line, Field: text("field"), Value: text("value"), Raw: text("raw"),
-		}})
+		if _, err := in.apply(reject, Fix{Field: change.field, Text: change.cell}); err != nil {
+			return false, err
+		}
+		changed = true
 	}
 
-	return rows, nil
+	return changed, nil
 }
 
-// readAsText uses Read file, so that it takes every format that an export can have.
-func (m Manager) readAsText(ctx context.Context, path string) (*record.Batch, error) {
-	e, err := m.workspace.Engine(workspace.Setup{Dir: "."})
-	if err != nil {
-		return nil, err
+// checkMeant refuses a correction that a spreadsheet may have spoiled as it saved the file.
+func (in *importer) checkMeant(change difference) error {
+	if isDamaged(change.cell) {
+		return errcode.AmbiguousValue.Errorf("%s is %q, which a spreadsheet shows in the place of a value; "+
+			"type the value as text, or correct an export in .xlsx", change.field, change.cell)
 	}
 
-	s := script.New("Corrections")
-	s.Nodes = []script.Node{{ID: "read", Type: "file.read", Properties: map[string]json.RawMessage{
-		"path":       script.Plain(path),
-		"all_text":   []byte("true"),
-		"extra_rows": script.Plain("keep"),
-	}}}
-
-	read, err := e.Preview(ctx, s, "read", engine.PreviewOptions{Whole: true})
-	if err != nil {
-		return nil, err
-	}
-	if len(read.Rejects) > 0 {
-		return nil, errcode.FileLayout.Errorf("%s line %d %s", path, read.Rejects[0].Line, read.Rejects[0].Reason)
+	isDate := func(d difference) bool { return dayOrMonthFirst.MatchString(d.cell) }
+	if hasDoubtfulOrder(change.cell) && slices.ContainsFunc(in.respelled, isDate) {
+		return errcode.AmbiguousValue.Errorf("%s is %q, and a spreadsheet has respelled this file's dates, so day and month "+
+			"may be either way round; save it as year-month-day, or correct an export in .xlsx", change.field, change.cell)
 	}
 
-	return read.Rows, nil
+	return nil
+}
+
+func (in *importer) warnings() (warnings []string) {
+	if len(in.respelled) > 0 {
+		first := in.respelled[0]
+		warnings = append(warnings, fmt.Sprintf("cells that differ only as a spreadsheet respells values were not taken as fixes: "+
+			"%d, such as %s on line %d, which was %.40q and is %.40q. If such a change is meant, make it in the error data itself",
+			len(in.respelled), first.field, first.line, first.exported, first.cell))
+	}
+
+	if len(in.outdated) > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s left out, the first on line %d: a replay or a fix has changed their values "+
+			"since the export, so export them again", runreport.Rows(int64(len(in.outdated))), in.outdated[0]))
+	}
+
+	if in.stray != nil {
+		warnings = append(warnings, "values were not taken from columns that their rows do not have: "+strings.Join(in.stray, ", "))
+	}
+
+	return warnings
 }

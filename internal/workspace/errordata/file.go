@@ -50,13 +50,16 @@ func newFile(path string, schema record.Schema) (*File, error) {
 		return nil, err
 	}
 
-	return &File{
-		path:    path,
-		format:  format,
-		pending: record.NewBatch(schema),
-		all:     newRejectQueue(schema),
-		unsaved: newRejectQueue(schema),
-	}, nil
+	f := &File{path: path, format: format}
+	f.start(schema)
+	return f, nil
+}
+
+func (f *File) start(schema record.Schema) {
+	f.pending = record.NewBatch(schema)
+	f.all = newRejectQueue(schema)
+	f.unsaved = newRejectQueue(schema)
+	f.canAppend = false
 }
 
 func newRejectQueue(schema record.Schema) *spool.Queue {
@@ -66,13 +69,47 @@ func newRejectQueue(schema record.Schema) *spool.Queue {
 	return queue
 }
 
-// Add appends a reject.
+// Add appends a reject. If the first has a key, the file gets a last column for keys.
 func (f *File) Add(reject record.Reject) error {
+	hasKeys := f.pending.Schema.Index(keyColumn) >= 0
+	if !hasKeys && reject.Key != "" && f.added == 0 {
+		f.Discard()
+		f.start(append(engine.ErrorSchema(), record.Field{Name: keyColumn}))
+		hasKeys = true
+	}
+
+	switch {
+	case !hasKeys:
+		return f.add(reject, nil)
+	case reject.Key == "":
+		return f.add(reject, []*string{nil})
+	}
+
+	return f.add(reject, []*string{&reject.Key})
+}
+
+// add takes the values of the columns that follow those of an errors port.
+func (f *File) add(reject record.Reject, more []*string) error {
+	legible := func(text string) string { return text }
 	if f.format == formats.Excel { // whose cells cannot hold every text
-		for _, text := range []*string{&reject.File, &reject.Field, &reject.Value, &reject.Reason, &reject.Raw} {
-			*text = xlsx.Legible(*text)
+		legible = xlsx.Legible
+	}
+
+	columns := f.pending.Columns[len(f.pending.Columns)-len(more):]
+	for i, text := range more {
+		if text == nil {
+			columns[i].AppendNull()
+		} else if columns[i].Type.Kind == record.Text {
+			columns[i].AppendBytes([]byte(legible(*text)))
+		} else if err := columns[i].AppendText([]byte(*text)); err != nil {
+			return err
 		}
 	}
+
+	for _, text := range []*string{&reject.File, &reject.Field, &reject.Value, &reject.Reason, &reject.Raw} {
+		*text = legible(*text)
+	}
+
 	const batchBytes = 64 << 10
 	f.added++
 	engine.AppendErrorRow(f.pending, reject)

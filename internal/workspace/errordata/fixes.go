@@ -2,12 +2,14 @@ package errordata
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/engine/history"
 	"stevedore/projectstore"
 )
 
@@ -28,6 +30,18 @@ func (f Fix) replace(old string) (text string, applies bool) {
 
 // Fix changes the open rejects that a query picks, all or none, and returns how many changed.
 func (m Manager) Fix(rejects projectstore.RejectQuery, fix Fix) (changed int, err error) {
+	f := m.newFixer()
+	return m.edit(rejects, func(reject *projectstore.Reject) (bool, error) { return f.apply(reject, fix) })
+}
+
+// UndoFixes takes back the fixes to the fields of the open rejects that a query picks, and returns how many changed.
+// Those with which a row has got past its source stay.
+func (m Manager) UndoFixes(rejects projectstore.RejectQuery) (changed int, err error) {
+	rejects.HasFixes = true
+	return m.edit(rejects, m.newFixer().undoAll)
+}
+
+func (m Manager) edit(rejects projectstore.RejectQuery, change func(*projectstore.Reject) (bool, error)) (changed int, err error) {
 	run, err := m.project.Runs.Get(rejects.Run)
 	if err != nil {
 		return 0, err
@@ -38,11 +52,10 @@ func (m Manager) Fix(rejects projectstore.RejectQuery, fix Fix) (changed int, er
 		return 0, errcode.WrongUsage.Errorf(text, run.ID, run.Parent)
 	}
 
-	f := m.newFixer()
 	rejects.State = projectstore.StateOpen
 	err = m.project.Rejects.Edit(func(edit projectstore.EditFunc) error {
 		return edit(rejects, func(reject *projectstore.Reject) (bool, error) {
-			applied, err := f.apply(reject, fix)
+			applied, err := change(reject)
 			if applied {
 				changed++
 			}
@@ -52,14 +65,37 @@ func (m Manager) Fix(rejects projectstore.RejectQuery, fix Fix) (changed int, er
 	return changed, err
 }
 
-// fixer applies fixes, with a cache of the rejects' columns.
+// fixer applies fixes, with a cache of the rejects' contexts.
 type fixer struct {
-	manager Manager
-	columns map[int64]record.Schema // by the id of the rejects' context
+	manager  Manager
+	contexts map[int64]history.RejectContext
 }
 
 func (m Manager) newFixer() *fixer {
-	return &fixer{manager: m, columns: map[int64]record.Schema{}}
+	return &fixer{manager: m, contexts: map[int64]history.RejectContext{}}
+}
+
+func (f *fixer) contextOf(reject projectstore.Reject) (shared history.RejectContext, err error) {
+	shared, isKnown := f.contexts[reject.ContextID]
+	if isKnown {
+		return shared, nil
+	}
+
+	document, err := f.manager.project.Rejects.Context(reject.ContextID)
+	if err != nil {
+		return shared, err
+	}
+	if err := json.Unmarshal(document, &shared); err != nil {
+		return shared, err
+	}
+
+	f.contexts[reject.ContextID] = shared
+	return shared, nil
+}
+
+func (f *fixer) columnsOf(reject projectstore.Reject) (record.Schema, error) {
+	shared, err := f.contextOf(reject)
+	return shared.Schema, err
 }
 
 func (f *fixer) apply(reject *projectstore.Reject, fix Fix) (changed bool, err error) {
@@ -67,16 +103,50 @@ func (f *fixer) apply(reject *projectstore.Reject, fix Fix) (changed bool, err e
 		return fixRawText(reject, fix)
 	}
 
-	columns := f.columns[reject.ContextID]
-	if columns == nil {
-		columns, err = f.manager.Columns(*reject)
-		if err != nil {
-			return false, err
-		}
-		f.columns[reject.ContextID] = columns
+	columns, err := f.columnsOf(*reject)
+	if err != nil {
+		return false, err
 	}
 
 	return fixField(reject, fix, columns)
+}
+
+func (f *fixer) undoAll(reject *projectstore.Reject) (changed bool, err error) {
+	shared, err := f.contextOf(*reject)
+	if err != nil {
+		return false, err
+	}
+
+	for _, fix := range slices.Backward(reject.Fixes) {
+		undo(&reject.Reject, fix, shared.Schema)
+	}
+
+	before := len(reject.Fixes)
+	reject.Fixes = slices.DeleteFunc(reject.Fixes, func(fix record.FieldFix) bool {
+		return fix.Node == reject.Node || fix.Node != shared.NodePrefix+shared.Source
+	})
+	reject.Fixed = false
+	return len(reject.Fixes) < before, nil
+}
+
+// undo puts back the value before a fix, if the row is still at the node where that was made.
+func undo(reject *record.Reject, fix record.FieldFix, columns record.Schema) {
+	at := columns.Index(fix.Field)
+	if fix.Node != reject.Node || at < 0 || at >= len(reject.Row) {
+		return
+	}
+
+	reject.Row[at] = fix.Was
+	reject.AsWritten = slices.DeleteFunc(slices.Clone(reject.AsWritten), func(column int) bool { return column == at })
+	if fix.WasAsWritten {
+		reject.AsWritten = append(reject.AsWritten, at)
+	}
+	if fix.WasUnset {
+		reject.Unset = append(slices.Clip(reject.Unset), at)
+	}
+	if at == columns.Index(reject.Field) {
+		reject.Value = textOf(fix.Was)
+	}
 }
 
 func fixRawText(reject *projectstore.Reject, fix Fix) (changed bool, err error) {
@@ -94,6 +164,8 @@ func fixRawText(reject *projectstore.Reject, fix Fix) (changed bool, err error) 
 	reject.Row = nil
 	reject.AsWritten = nil
 	reject.Mark = [2]int{}
+	reject.Fixes = slices.DeleteFunc(reject.Fixes, func(fix record.FieldFix) bool { return fix.Node == reject.Node })
+	reject.Fixed = true
 	return true, nil
 }
 
@@ -109,25 +181,17 @@ func fixField(reject *projectstore.Reject, fix Fix, columns record.Schema) (chan
 		return false, errCannotFix(reject, "has no field %q; it has %s", field, strings.Join(columns.Names(), ", "))
 	}
 
-	old := ""
-	if reject.Row[at] != nil {
-		old = *reject.Row[at]
-	}
-
-	text, applies := fix.replace(old)
+	text, applies := fix.replace(textOf(reject.Row[at]))
 	if !applies {
 		return false, nil
 	}
 
-	reject.Row[at] = &text
-	if text == "" {
-		reject.Row[at] = nil
-	}
-
-	reject.Unset = slices.DeleteFunc(reject.Unset, func(column int) bool { return column == at })
-	if !slices.Contains(reject.AsWritten, at) {
-		reject.AsWritten = append(reject.AsWritten, at)
-	}
+	reject.Fixes = append(reject.Fixes, record.FieldFix{
+		Node: reject.Node, Field: columns[at].Name, Text: text,
+		Was: reject.Row[at], WasAsWritten: slices.Contains(reject.AsWritten, at), WasUnset: slices.Contains(reject.Unset, at),
+	})
+	reject.SetWritten(at, text)
+	reject.Fixed = true
 	if at == columns.Index(reject.Field) {
 		reject.Value = text
 	}
@@ -136,5 +200,5 @@ func fixField(reject *projectstore.Reject, fix Fix, columns record.Schema) (chan
 }
 
 func errCannotFix(reject *projectstore.Reject, format string, args ...any) error {
-	return errcode.WrongUsage.Errorf("%s line %d %s", reject.File, reject.Line, fmt.Sprintf(format, args...))
+	return errcode.WrongUsage.Errorf("%s %s", reject.Place(), fmt.Sprintf(format, args...))
 }

@@ -57,8 +57,8 @@ func TestAnExportIsCorrectedWholeOrNotAtAll(t *testing.T) {
 	require.Empty(t, fixedLines())
 
 	f.Write("bad.csv", corrected)
-	ids, err := manager.ImportFixes(t.Context(), *run.Run, f.Path("bad.csv"))
+	imported, err := manager.ImportFixes(t.Context(), *run.Run, f.Path("bad.csv"))
 	require.NoError(t, err)
-	require.Len(t, ids, 2)
+	require.Len(t, imported.IDs, 2)
 	require.Equal(t, []int64{3}, fixedLines(), "the apostrophe that guards line 4's formula is no correction")
 }

@@ -24,7 +24,12 @@ type pinningHost struct {
 	pinned map[string]calledScript
 }
 
-func (h *pinningHost) key(name, dir string) string { return h.folder.Shorten(dir) + "\n" + name }
+// calledKey is the name under which a run keeps a script that it calls.
+func calledKey(folder projectview.Folder, name, dir string) string {
+	return folder.Shorten(dir) + "\n" + name
+}
+
+func (h *pinningHost) key(name, dir string) string { return calledKey(h.folder, name, dir) }
 
 func (h *pinningHost) Script(name, dir string) (*script.Script, string, error) {
 	h.mu.Lock()

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"stevedore/connectors/errcode"
-	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/commit"
 	"stevedore/internal/engine/runreport"
@@ -18,34 +17,15 @@ import (
 func (m Manager) Replay(
 	ctx context.Context, rejects projectstore.RejectQuery, given workspace.Setup, verdict commit.Verdict, options engine.RunOptions,
 ) (*Job, error) {
-	parent, err := m.replayableRun(rejects.Run)
+	p, err := m.openReplay(rejects, given)
 	if err != nil {
 		return nil, err
 	}
-
-	setup, err := m.Recall(parent, given)
-	if err != nil {
+	if err := m.settleReplays(ctx, p.engine, rejects.Run, verdict); err != nil {
 		return nil, err
 	}
 
-	s, err := m.latestScript(parent, setup)
-	if err != nil {
-		return nil, err
-	}
-
-	e, err := m.workspace.Engine(setup)
-	if err != nil {
-		return nil, err
-	}
-	if err := m.settleReplays(ctx, e, parent.ID, verdict); err != nil {
-		return nil, err
-	}
-
-	// The rejects are read only while the job runs, by when it is being recorded and has taken them.
-	var recording *projectstore.Recording
-	replay, err := m.planReplay(rejects, func(contextID int64, use func(record.Reject) error) error {
-		return recording.EachTaken(contextID, use)
-	})
+	replay, err := p.plan()
 	if err != nil {
 		return nil, err
 	}
@@ -53,32 +33,56 @@ func (m Manager) Replay(
 	if len(replay.Groups) == 0 {
 		report := runreport.FailedReport(nil)
 		report.Status = runreport.Succeeded
-		return &Job{Script: s, run: endedRun{report}, recorder: noRecorder{}}, nil
+		return &Job{Script: p.script, run: endedRun{report}, recorder: noRecorder{}}, nil
 	}
 
-	for name := range e.Variables {
-		if _, isGiven := given.Variables[name]; !isGiven && setup.Variables[name] != "" {
-			replay.Recalled = append(replay.Recalled, name)
-		}
-	}
-
-	lastOfFormat1, err := m.project.Runs.LastWithoutWrites()
-	if err != nil {
+	if err := p.engine.CheckReplay(ctx, p.script, replay, engine.CheckRecords).Refusal; err != nil {
 		return nil, err
 	}
 
-	replay.Since = m.laterSuccess(parent, lastOfFormat1)
-	if err := e.CheckReplay(s, replay); err != nil {
-		return nil, err
-	}
-
-	recording, err = m.project.Replays.Start(m.describeRun(s, setup, e), rejects)
+	p.recording, err = m.project.Replays.Start(m.describeRun(p.script, p.setup, p.engine), rejects)
 	if err != nil {
 		return nil, err
 	}
 
 	options.Replay = replay
-	return m.newJob(s, e, options, m.newRecorder(recording)), nil
+	return m.newJob(p.script, p.engine, options, m.newRecorder(p.recording)), nil
+}
+
+// ReplayCheck is the engine's, with the number of open rejects that it is about.
+type ReplayCheck struct {
+	engine.ReplayCheck
+	Rows int
+}
+
+// CheckOptions say how to check a replay.
+type CheckOptions struct {
+	Depth engine.CheckDepth
+	// ByTitle has the messages name the nodes as their cards do.
+	ByTitle bool
+}
+
+// CheckReplay decides whether a replay would be right, and changes nothing. A secret that is yet to be given is no Refusal.
+// Replay itself heeds only a Refusal, so the caller must put the Doubts to the user.
+func (m Manager) CheckReplay(ctx context.Context, rejects projectstore.RejectQuery, given workspace.Setup, how CheckOptions) ReplayCheck {
+	refused := func(err error) ReplayCheck { return ReplayCheck{ReplayCheck: engine.ReplayCheck{Refusal: err}} }
+	p, err := m.openReplayWithoutSecrets(rejects, given)
+	if err != nil {
+		return refused(err)
+	}
+
+	replay, err := p.plan()
+	if err != nil {
+		return refused(err)
+	}
+
+	replay.ByTitle = how.ByTitle
+	check := ReplayCheck{ReplayCheck: p.engine.CheckReplay(ctx, p.script, replay, how.Depth)}
+	for _, group := range replay.Groups {
+		check.Rows += group.Count
+	}
+
+	return check
 }
 
 func (m Manager) replayableRun(id int64) (projectstore.Run, error) {
@@ -115,32 +119,4 @@ func (m Manager) settleReplays(ctx context.Context, e *engine.Engine, runID int6
 	}
 
 	return nil
-}
-
-// rejectReader passes on the rejects of one context.
-type rejectReader func(contextID int64, use func(record.Reject) error) error
-
-// planReplay makes a group of the rejects of each context.
-func (m Manager) planReplay(rejects projectstore.RejectQuery, read rejectReader) (*engine.Replay, error) {
-	contextIDs, err := m.project.Rejects.OpenContexts(rejects)
-	if err != nil {
-		return nil, err
-	}
-
-	replay := &engine.Replay{
-		Run:   rejects.Run,
-		Stage: func(key string) ([]byte, error) { return m.project.Runs.Stage(rejects.Run, key) },
-	}
-	for _, id := range contextIDs {
-		document, err := m.project.Rejects.Context(id)
-		if err != nil {
-			return nil, err
-		}
-		replay.Groups = append(replay.Groups, engine.RejectGroup{
-			Context: document,
-			Each:    func(use func(record.Reject) error) error { return read(id, use) },
-		})
-	}
-
-	return replay, nil
 }

@@ -30,6 +30,15 @@ func (m *Model) Fix(rows projectstore.RejectQuery, fixes []errordata.Fix, done f
 	}, func(err error) { done(changed, err) })
 }
 
+// UndoFixes takes back the fixes to the fields of some rows.
+func (m *Model) UndoFixes(rows projectstore.RejectQuery, done func(changed int, err error)) {
+	changed := 0
+	m.write(func(w *workspace.Workspace) (err error) {
+		changed, err = errordata.Of(w).UndoFixes(rows)
+		return err
+	}, func(err error) { done(changed, err) })
+}
+
 // SetState dismisses or reopens rows. Unlike a correction, that changes the counts.
 func (m *Model) SetState(rows projectstore.RejectQuery, state string, done func(changed int64, err error)) {
 	var changed int64
@@ -60,6 +69,7 @@ func (m *Model) write(change func(*workspace.Workspace) error, done func(error))
 	w := m.Source.Workspace
 	m.writes.Add(func() error { return change(w) }, func(err error) {
 		m.List.reread()
+		m.OnChange(Written)
 		done(err)
 	})
 }
@@ -75,12 +85,14 @@ func (m *Model) Export(rows projectstore.RejectQuery, path string, done func(cou
 	}, done)
 }
 
-// ImportFixes takes the corrections from an exported file, and gives done the ids of the open rows that it lists.
-func (m *Model) ImportFixes(run int64, path string, done func(ids []int64, err error)) {
+// ImportFixes takes the corrections from an exported file.
+func (m *Model) ImportFixes(run int64, path string, done func(errordata.Imported, error)) {
 	w := m.Source.Workspace
 	background.Run(
 		new(background.Job),
-		func(ctx context.Context) ([]int64, error) { return errordata.Of(w).ImportFixes(ctx, run, path) },
+		func(ctx context.Context) (errordata.Imported, error) {
+			return errordata.Of(w).ImportFixes(ctx, run, path)
+		},
 		done,
 	)
 }

@@ -31,6 +31,8 @@ type List struct {
 	OnChange func(ListChange)
 
 	Query projectstore.RejectQuery
+	// Origins is known once the rows are Listed.
+	Origins projectstore.RejectOrigins
 	// Err is the reason for ReadFailed.
 	Err error
 
@@ -60,7 +62,12 @@ func (l *List) Load(store *projectstore.Store, query projectstore.RejectQuery) {
 	l.store = store
 	l.Query = query
 
-	background.Run(&l.listing, func(ctx context.Context) ([]int64, error) {
+	var origins projectstore.RejectOrigins
+	background.Run(&l.listing, func(ctx context.Context) (_ []int64, err error) {
+		origins, err = store.Rejects.Origins(query.Run)
+		if err != nil {
+			return nil, err
+		}
 		return store.Rejects.IDs(ctx, query)
 	}, func(ids []int64, err error) {
 		switch {
@@ -70,6 +77,7 @@ func (l *List) Load(store *projectstore.Store, query projectstore.RejectQuery) {
 			l.empty(NoMatch)
 		default:
 			l.ids = ids
+			l.Origins = origins
 			l.resetPager()
 			l.OnChange(Listed)
 		}

@@ -35,6 +35,8 @@ const (
 	Counted
 	CountFailed
 	GroupPicked
+	// Written means that some rejects have been fixed, dismissed or reopened.
+	Written
 )
 
 // Model is one run's error data, as far as the filters let it through. The zero Model has none.

@@ -90,6 +90,7 @@ func (m *Model) start(r request) {
 			m.Shown = previous
 		}
 
+		m.watchReplay()
 		m.OnChange(Updated)
 
 		switch {

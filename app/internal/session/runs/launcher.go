@@ -30,6 +30,10 @@ type Prompter interface {
 	AskVariables(variables []script.Variable, suggested map[string]string, given func(map[string]string))
 	// AskVerdict asks whether a commit took effect, where its database cannot tell.
 	AskVerdict(unknown error, given func(commit.Verdict))
+	// AskReplay shows what a check has found. Unless that is a Refusal, the user may choose to proceed.
+	AskReplay(check jobs.ReplayCheck, proceed func())
+	// AwaitReplayCheck shows that a check is taking long, until done is called.
+	AwaitReplayCheck(cancel func()) (done func())
 	// Refused says why nothing was started.
 	Refused(Refusal)
 }

@@ -19,6 +19,8 @@ type continuation struct {
 	kind       string // of the run that it starts
 	errorTitle string
 	newJob     func(context.Context, attempt, engine.RunOptions) (*jobs.Job, error)
+	// confirm, if set, decides whether it starts.
+	confirm func(a attempt, proceed func())
 }
 
 // attempt is what the user has supplied for one try at a continuation.
@@ -36,18 +38,6 @@ func (l *Launcher) Resume(run int64, latest bool) {
 		errorTitle: "The run cannot be resumed",
 		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*jobs.Job, error) {
 			return jobs.Of(a.workspace).Resume(ctx, run, a.setup, jobs.Resumption{Latest: latest, Verdict: a.verdict}, options)
-		},
-	})
-}
-
-// Replay sends the open rejects that a query picks through the script again.
-func (l *Launcher) Replay(rejects projectstore.RejectQuery) {
-	l.continueRun(continuation{
-		run:        rejects.Run,
-		kind:       projectstore.Replay,
-		errorTitle: "These rejects cannot be replayed",
-		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*jobs.Job, error) {
-			return jobs.Of(a.workspace).Replay(ctx, rejects, a.setup, a.verdict, options)
 		},
 	})
 }
@@ -75,7 +65,12 @@ func (l *Launcher) continueRun(c continuation) {
 			return
 		}
 		l.withVariables(missing, func(w *workspace.Workspace, setup workspace.Setup) {
-			l.try(c, attempt{workspace: w, setup: setup, verdict: commit.NoVerdict})
+			a := attempt{workspace: w, setup: setup, verdict: commit.NoVerdict}
+			if c.confirm == nil {
+				l.try(c, a)
+				return
+			}
+			c.confirm(a, func() { l.try(c, a) })
 		})
 	})
 }

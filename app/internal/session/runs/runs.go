@@ -36,23 +36,26 @@ type Model struct {
 
 	documents *documents.Model
 	active    *activeRun
+	replay    *ReplayWatch   // of all the shown run's rejects
 	loading   background.Job // reads a recorded run
 	preparing background.Job // gets a run ready, for the Launcher
 }
 
 // New returns a model with no run.
-func New(docs *documents.Model) *Model { return &Model{documents: docs} }
+func New(docs *documents.Model) *Model { return &Model{documents: docs, replay: NewReplayWatch(docs)} }
 
 // Clear forgets the shown run and any that is being prepared, when another script is opened.
 func (m *Model) Clear() {
 	m.preparing.Cancel()
 	m.Shown = nil
+	m.watchReplay()
 }
 
 // Show shows a run, or none, in the place of any that is still being read.
 func (m *Model) Show(run *Run) {
 	m.loading.Cancel()
 	m.Shown = run
+	m.watchReplay()
 	m.OnChange(Updated)
 }
 
@@ -99,11 +102,6 @@ func (m *Model) HasReceipt() bool { return m.Shown != nil && m.Shown.Recorded }
 
 // CanResume reports whether the shown run can be resumed now.
 func (m *Model) CanResume() bool { return !m.Active() && m.Shown != nil && m.Shown.Resumable }
-
-// CanReplay reports whether the shown run has rejects that can be replayed now.
-func (m *Model) CanReplay() bool {
-	return !m.Active() && m.Shown != nil && m.Shown.RejectCount > 0 && m.Shown.Fixable()
-}
 
 func (m *Model) failed(title string, err error) bool {
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 	"stevedore/internal/workspace/errordata"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -40,6 +41,7 @@ type fixture struct {
 	errors    []string
 	refusals  []Refusal
 	suggested []string
+	asked     []jobs.ReplayCheck
 }
 
 func open(t *testing.T, scripts ...string) *fixture {
@@ -66,6 +68,12 @@ func (f *fixture) AskVariables(variables []script.Variable, suggested map[string
 
 func (f *fixture) AskVerdict(error, func(commit.Verdict)) {}
 
+func (f *fixture) AskReplay(check jobs.ReplayCheck, _ func()) {
+	f.asked = append(f.asked, check)
+}
+
+func (f *fixture) AwaitReplayCheck(func()) func() { return func() {} }
+
 func (f *fixture) Refused(why Refusal) { f.refusals = append(f.refusals, why) }
 
 // complete launches a run, and waits until it is shown as recorded.
@@ -84,7 +92,7 @@ func TestARunIsShownAndItsRejectsAreReplayed(t *testing.T) {
 	require.Equal(t, []Change{Started, Finished, Recorded}, f.changes)
 	require.EqualValues(t, 2, first.Loaded)
 	require.Equal(t, 1, first.RejectCount)
-	require.True(t, f.runs.CanReplay())
+	f.Until("the check", f.runs.CanReplay)
 
 	rows := projectstore.RejectQuery{Run: first.ID()}
 	_, err := errordata.Of(f.Project.Workspace).Fix(rows, errordata.Fix{Text: "6"})
@@ -178,4 +186,25 @@ func TestTheTaskOfAnotherProgramIsListedAndAnswered(t *testing.T) {
 	require.EqualValues(t, 2, run.Loaded)
 	inbox.Poll()
 	f.Until("an empty inbox", func() bool { return len(inbox.Tasks) == 0 })
+}
+
+func TestReplayIsOffWhileItWouldBeRefused(t *testing.T) {
+	f := open(t, modeltest.LoadOrders)
+	first := f.complete(f.run)
+	f.Until("the check", f.runs.CanReplay)
+
+	f.runs.documents.Do(edit.SetProperty("load", "table", nil))
+	f.runs.RecheckReplay()
+	f.Until("the refusal", func() bool { return !f.runs.CanReplay() })
+	require.Contains(t, f.runs.WhyNoReplay(), "the script is invalid")
+
+	f.launcher.Replay(projectstore.RejectQuery{Run: first.ID()})
+	f.Until("the question", func() bool { return len(f.asked) > 0 })
+	require.Error(t, f.asked[0].Refusal)
+	require.Same(t, first, f.runs.Shown, "nothing has started")
+
+	f.runs.documents.Undo()
+	f.runs.RecheckReplay()
+	f.Until("the check", f.runs.CanReplay)
+	require.Empty(t, f.runs.WhyNoReplay())
 }

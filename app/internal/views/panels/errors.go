@@ -2,6 +2,7 @@ package panels
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -29,16 +30,31 @@ type Errors struct {
 	OnImportFixes func(run int64)
 	// OnInfo confirms something in passing.
 	OnInfo func(string)
+	// OnListed reports that other rejects are listed, and OnWritten that some have been changed.
+	OnListed, OnWritten func()
+	// OnWhyNoReplay asks for the ways to go on, when ShowReplay has been given a refusal.
+	OnWhyNoReplay func()
+	// OnColumn, if set, reports the column of the reject that the user has selected, or another of its columns.
+	// The node is the one that rejected it. The column is empty if no one field is to blame.
+	OnColumn func(node, column string)
+	// Reword, if set, is applied to reasons and messages before they are shown.
+	Reword func(text string) string
 
 	model *rejects.Model
 	// onCounted reports how many of the run's rejects are open.
 	onCounted func(open int64)
 
-	grid   *rejectGrid
-	groups *pickList
-	detail *rejectDetail
-	tools  errorTools
-	body   *fyne.Container
+	grid       *rejectGrid
+	groups     *pickList
+	detail     *rejectDetail
+	tools      errorTools
+	body, rows *fyne.Container
+	// columnIsDue says that the user has selected a row which is yet to arrive.
+	columnIsDue bool
+	// mayReplay is what ShowReplay was told. refusal is the strip that says why not.
+	mayReplay   bool
+	refusal     *fyne.Container
+	refusalText *kit.Text
 	// empty is shown in the body's place.
 	empty *kit.Grid
 }
@@ -65,20 +81,23 @@ func newErrors(model *rejects.Model) *Errors {
 
 	e.grid = newRejectGrid(&model.List, "No reject matches. Clear the search, or pick another group or state.")
 	e.grid.title = func(node string) string { return e.NodeTitle(node) }
+	e.grid.reword = e.Reworded
+	e.grid.hasDetail = true
 	e.grid.onRows = e.showSelected
-	e.grid.OnSelect = func(int) { e.showSelected() }
+	e.grid.OnSelect = func(int) { e.userSelected() }
 	e.grid.OnOpen = func(int) { e.detail.openSelected() }
 	e.grid.OnHeading = func(column int) { model.SortBy(e.grid.columns[column].order) }
 	e.groups = newPickList(func(index int) { model.PickGroup(index - 1) }) // the first item is all of them
 
-	editor := &rejectEditor{model: model, grid: e.grid, info: func(text string) { e.OnInfo(text) }}
+	editor := &rejectEditor{model: model, grid: e.grid, info: func(text string) { e.OnInfo(text) }, onColumn: e.pickColumn}
 	e.detail = newRejectDetail(e, editor)
 	e.tools = e.newTools(editor)
 
 	sorter := kit.NewMenuButton("Sort by", "sort", kit.Quiet, e.sortMenu)
 	bar := kit.Pad(8, 5, kit.Row(6, e.tools.stateBox, sorter, kit.Gap(), e.tools.changeAll, e.tools.replay))
 	left := kit.Column(0, kit.Pad(8, 5, e.tools.search), kit.Rule(), kit.Grow(e.groups.box))
-	right := kit.Column(0, bar, kit.Rule(), kit.Grow(e.grid.Box), e.detail.Container)
+	e.rows = container.New(listAndDetail{e.detail}, e.grid.Box, e.detail.Container)
+	right := kit.Column(0, bar, kit.Rule(), e.newRefusal(), kit.Grow(e.rows))
 	e.body = kit.Split(kit.Left, new(float32(pickListWidth)), left, right)
 	e.Tab = kit.Tab{Title: "Error data", Content: container.NewStack(e.empty, e.body)}
 	return e
@@ -97,8 +116,38 @@ func (e *Errors) newTools(editor *rejectEditor) errorTools {
 	t.export.Tip = "Write the listed rejects to a file, for someone to correct"
 	t.importFixes.Tip = "Take a corrected export back"
 	t.changeAll.Tip = "Replace, dismiss or reopen all the listed rows"
-	t.replay.Tip = "Send the open rows that are listed through again, with the script as it is now"
 	return t
+}
+
+func (e *Errors) newRefusal() fyne.CanvasObject {
+	e.refusalText = kit.NewLabel("", draw.Small.In(draw.Ink))
+	why := kit.NewButton("What to do…", "", kit.Link, func() { e.OnWhyNoReplay() })
+	tint := kit.NewPicture(0, 0, func(pen *draw.Pen) { pen.Box(pen.Area(), draw.Tint(draw.Amber), 0) })
+	strip := container.NewStack(tint, kit.Pad(12, 3, kit.Row(8, kit.Grow(e.refusalText), why)))
+	e.refusal = kit.Column(0, strip, kit.Rule())
+	e.refusal.Hidden = true
+	return e.refusal
+}
+
+// Reworded applies Reword.
+func (e *Errors) Reworded(text string) string {
+	if e.Reword == nil {
+		return text
+	}
+	return e.Reword(text)
+}
+
+// ShowReplay says whether the listed rejects may be replayed and, if that would be refused, why.
+func (e *Errors) ShowReplay(allowed bool, refusal string) {
+	e.mayReplay = allowed
+	e.tools.replay.Tip = "Send the open rows that are listed through again, with the script as it is now"
+	if refusal != "" {
+		e.tools.replay.Tip = kit.Sentence(e.Reworded(refusal))
+		e.refusalText.Set("No replay: " + kit.OneLine(e.Reworded(refusal)))
+	}
+
+	kit.SetVisible(e.refusal, refusal != "")
+	e.showReplay()
 }
 
 func (e *Errors) replay() {
@@ -115,10 +164,7 @@ func (e *Errors) ShowEmpty(emptyText string) {
 
 // Show lists a run's error data.
 func (e *Errors) Show(source rejects.Source) {
-	e.grid.columns = rejectColumns
-	if source.Fixable {
-		e.grid.columns = append([]rejectColumn{stateColumn}, rejectColumns...)
-	}
+	e.grid.showsState = source.Fixable
 	for _, o := range []fyne.CanvasObject{e.tools.stateBox, e.tools.changeAll, e.tools.replay} {
 		kit.SetVisible(o, source.Fixable)
 	}
@@ -144,14 +190,17 @@ func (e *Errors) modelChanged(change rejects.Change) {
 		e.tools.replay.SetEnabled(false)
 		e.tools.changeAll.SetEnabled(false)
 	case rejects.Counting:
-		e.showReplay()
+		e.OnListed()
+	case rejects.Written:
+		e.OnWritten()
 	case rejects.Counted:
 		e.onCounted(int64(e.model.OpenCount))
 		e.showGroups()
 	case rejects.GroupPicked:
+		e.OnListed()
 		e.showGroups()
 	case rejects.CountFailed:
-		e.ShowEmpty(kit.Sentence(e.model.Err.Error()))
+		e.ShowEmpty(kit.Sentence(e.Reworded(e.model.Err.Error())))
 	}
 }
 
@@ -187,7 +236,7 @@ func groupItem(title, note string, g projectstore.RejectGroup) pickItem {
 func (e *Errors) showReplay() {
 	counted := !e.model.IsCounting()
 	open := e.model.Listed().Open
-	canReplay := counted && open > 0
+	canReplay := counted && open > 0 && e.mayReplay
 
 	label := "Replay"
 	if canReplay {
@@ -200,7 +249,7 @@ func (e *Errors) showReplay() {
 }
 
 func (e *Errors) sortMenu() (items []kit.MenuItem) {
-	for _, column := range e.grid.columns {
+	for _, column := range append(slices.Clip(e.grid.columns), nodeColumn) {
 		item := kit.MenuItem{Label: column.title, Action: func() { e.model.SortBy(column.order) }}
 		if column.order == e.model.Query().SortBy {
 			item.Checked = true
@@ -211,17 +260,34 @@ func (e *Errors) sortMenu() (items []kit.MenuItem) {
 	return items
 }
 
+func (e *Errors) userSelected() {
+	e.columnIsDue = true
+	e.showSelected()
+}
+
+func (e *Errors) pickColumn(r projectstore.Reject, column string) {
+	if e.OnColumn != nil {
+		e.OnColumn(r.Node, column)
+	}
+}
+
 func (e *Errors) showSelected() {
-	if r, arrived := e.grid.selectedReject(); arrived {
+	r, arrived := e.grid.selectedReject()
+	if arrived {
 		e.detail.show(r)
 	}
 
 	row := e.grid.Selected()
-	if shown := row >= 0; e.detail.Visible() != shown {
-		kit.SetVisible(e.detail.Container, shown)
-		e.body.Refresh()
-		if shown {
-			e.grid.Reveal(row) // the detail may have covered it
-		}
+	before := e.grid.Size()
+	kit.SetVisible(e.detail.Container, row >= 0)
+	e.rows.Layout.Layout(e.rows.Objects, e.rows.Size())
+	if row >= 0 && e.grid.Size() != before {
+		e.grid.Reveal(row) // the detail may have covered it
 	}
+
+	if arrived && e.columnIsDue {
+		e.columnIsDue = false
+		e.pickColumn(r, r.Field)
+	}
+	e.columnIsDue = e.columnIsDue && row >= 0
 }

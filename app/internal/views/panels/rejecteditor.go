@@ -21,6 +21,8 @@ type rejectEditor struct {
 	grid  *rejectGrid
 	// info confirms something in passing.
 	info func(string)
+	// onColumn reports that the user has selected one of a row's fields.
+	onColumn func(r projectstore.Reject, column string)
 }
 
 func (e *rejectEditor) window() fyne.Canvas { return kit.CanvasOf(e.grid.Box) }
@@ -32,7 +34,7 @@ func (e *rejectEditor) fix(row projectstore.RejectQuery, fixes ...errordata.Fix)
 // failed shows an error, if there is one, and reports whether there was.
 func (e *rejectEditor) failed(err error) bool {
 	if err != nil {
-		kit.ShowMessage(e.window(), "The error data was not changed", kit.Sentence(err.Error()))
+		kit.ShowMessage(e.window(), "The error data was not changed", kit.Sentence(e.grid.reword(err.Error())))
 	}
 	return err != nil
 }
@@ -70,6 +72,7 @@ func (e *rejectEditor) editFields(r projectstore.Reject, columns record.Schema) 
 		}
 		return []kit.Cell{plain(columns[i].Name), dim(columns[i].Type.String()), value}
 	})
+	grid.OnSelect = func(i int) { e.onColumn(r, columns[i].Name) }
 	grid.OnOpen = func(i int) {
 		grid.Edit(i, 2, *cmp.Or(values[i], new("")), func(text string) {
 			values[i] = &text
@@ -80,7 +83,8 @@ func (e *rejectEditor) editFields(r projectstore.Reject, columns record.Schema) 
 			grid.Refresh()
 		})
 	}
-	body := kit.Column(10, kit.NewNote(kit.Sentence(r.Reason), draw.Small.In(draw.Red)), kit.Grow(kit.Framed(grid.Box)),
+	body := kit.Column(10, kit.NewNote(kit.Sentence(e.grid.reword(r.Reason)), draw.Small.In(draw.Red)),
+		kit.Grow(kit.Framed(grid.Box)),
 		kit.NewNote("Double-click a field, or press Enter on it, to change its value. An empty value is NULL.", draw.Small))
 	dialog := kit.NewDialog(e.window(), "Edit the row", 680, 480, body).Cancel("Cancel")
 	if r.Layout != "" {
@@ -99,7 +103,7 @@ func (e *rejectEditor) editRaw(r projectstore.Reject) {
 	entry := kit.NewEntry(r.Raw, "", nil).Code().Lines(3)
 	query := e.model.Only(r)
 	note := kit.NewNote("A replay reads this text in the line's place. The file is not changed.", draw.Small)
-	body := kit.Column(10, kit.NewNote(kit.Sentence(r.Reason), draw.Small.In(draw.Red)),
+	body := kit.Column(10, kit.NewNote(kit.Sentence(e.grid.reword(r.Reason)), draw.Small.In(draw.Red)),
 		kit.Labelled("Source text", entry, note))
 	kit.NewDialog(e.window(), "Edit the row", 680, 0, body).Cancel("Cancel").Answer("Keep the changes", kit.Primary, func() {
 		if entry.Text != r.Raw {
@@ -119,16 +123,27 @@ func (e *rejectEditor) toggleDismissed(r projectstore.Reject) {
 }
 
 func (e *rejectEditor) bulkMenu() []kit.MenuItem {
-	items := []kit.MenuItem{{Label: "Replace values…"}, {Label: "Dismiss the open rows"}, {Label: "Reopen the dismissed rows"}}
+	items := []kit.MenuItem{
+		{Label: "Replace values…"}, {Label: "Dismiss the open rows"}, {Label: "Reopen the dismissed rows"}, {Label: "Undo the fixes"},
+	}
 	listed := e.model.Listed()
 	if listed.Open > 0 {
 		items[0].Action = e.replaceValues
 		items[1].Action = func() { e.setListed(projectstore.StateDismissed, "Dismissed ") }
+		items[3].Action = e.undoFixes
 	}
 	if listed.Open < listed.Count {
 		items[2].Action = func() { e.setListed(projectstore.StateOpen, "Reopened ") }
 	}
 	return items
+}
+
+func (e *rejectEditor) undoFixes() {
+	e.model.UndoFixes(e.model.Query(), func(changed int, err error) {
+		if !e.failed(err) {
+			e.info("Undid the fixes to " + kit.Count(changed, "row") + ".")
+		}
+	})
 }
 
 func (e *rejectEditor) setListed(state, verb string) {
@@ -197,7 +212,7 @@ func (e *rejectEditor) replaceValues() {
 			busy = false
 			switch {
 			case err != nil:
-				problem.SetStyled(kit.Sentence(err.Error())+" Nothing was changed.", draw.Small.In(draw.Red))
+				problem.SetStyled(kit.Sentence(e.grid.reword(err.Error()))+" Nothing was changed.", draw.Small.In(draw.Red))
 			case changed == 0:
 				problem.SetStyled("No open row that is listed has that text.", draw.Small.In(draw.Red))
 			default:

@@ -12,10 +12,15 @@ import (
 // rejectGrid shows a rejects.List.
 type rejectGrid struct {
 	*kit.EditableGrid
-	list    *rejects.List
-	columns []rejectColumn
-	noMatch string // what is said when the list's query picks nothing
-	title   func(node string) string
+	list       *rejects.List
+	columns    []rejectColumn
+	noMatch    string // what is said when the list's query picks nothing
+	title      func(node string) string
+	reword     func(text string) string
+	showsState bool
+	// hasDetail says that a strip below has the selected row's file and its whole reason.
+	// isLow then keeps each reason short, so that more than one row is in view.
+	hasDetail, isLow bool
 	// onRows reports that other rows are at hand.
 	onRows func()
 }
@@ -27,16 +32,53 @@ type rejectColumn struct {
 }
 
 var (
-	stateColumn   = rejectColumn{"State", "state", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return stateCell(r) }}
-	rejectColumns = []rejectColumn{
-		{"Line", "line", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return line(r.Line) }},
-		{"Field", "field", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return plain(r.Field) }},
-		{"Value", "value", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return valueCell(r) }},
-		{"Reason", "reason", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return plain(r.Reason) }},
-		{"File", "file", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return dim(baseName(r.File)) }},
-		{"Component", "node", func(g *rejectGrid, r projectstore.Reject) kit.Cell { return dim(g.title(r.Node)) }},
-	}
+	stateColumn  = rejectColumn{"State", "state", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return stateCell(r) }}
+	fileColumn   = rejectColumn{"File", "file", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return dim(baseName(r.File)) }}
+	lineColumn   = rejectColumn{"Line", "line", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return line(r.Line) }}
+	keyColumn    = rejectColumn{"Row", "line", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return keyCell(r) }}
+	fieldColumn  = rejectColumn{"Field", "field", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return plain(r.Field) }}
+	valueColumn  = rejectColumn{"Value", "value", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return valueCell(r) }}
+	reasonColumn = rejectColumn{"Reason", "reason", (*rejectGrid).reasonCell}
+	nodeColumn   = rejectColumn{"Component", "node", func(g *rejectGrid, r projectstore.Reject) kit.Cell { return dim(g.title(r.Node)) }}
 )
+
+// chooseColumns leaves as much room as it can to the reason, which comes last and wraps.
+func (g *rejectGrid) chooseColumns() {
+	g.columns = nil
+	if g.showsState {
+		g.columns = append(g.columns, stateColumn)
+	}
+	if g.list.Origins.SeveralFiles || !g.hasDetail {
+		g.columns = append(g.columns, fileColumn)
+	}
+
+	place := lineColumn
+	if g.list.Origins.HaveKeys {
+		place = keyColumn
+	}
+
+	g.columns = append(g.columns, place, fieldColumn, valueColumn, reasonColumn)
+}
+
+// shorten cuts a row's last cell to about the room that the others leave.
+func (g *rejectGrid) shorten(cells []kit.Cell) {
+	const narrowest, widest, margins = 40, 170, 38
+	last := len(cells) - 1
+	room := g.Size().Width - margins
+	for _, cell := range cells[:last] {
+		room -= min(max(draw.Code.Width(cell.Text[:min(len(cell.Text), widest)]), narrowest), widest) + margins
+	}
+	cells[last].Text = draw.Small.Fit(kit.OneLine(cells[last].Text), max(room, widest))
+}
+
+func (g *rejectGrid) reasonCell(r projectstore.Reject) kit.Cell { return plain(g.reword(r.Reason)) }
+
+func keyCell(r projectstore.Reject) kit.Cell {
+	if r.Key == "" {
+		return line(r.Line)
+	}
+	return dim(r.Key)
+}
 
 func stateCell(r projectstore.Reject) kit.Cell {
 	switch {
@@ -70,7 +112,10 @@ func baseName(path string) string {
 }
 
 func newRejectGrid(list *rejects.List, noMatch string) *rejectGrid {
-	g := &rejectGrid{EditableGrid: kit.NewEditableGrid(), list: list, columns: rejectColumns, noMatch: noMatch, onRows: func() {}}
+	g := &rejectGrid{EditableGrid: kit.NewEditableGrid(), list: list, noMatch: noMatch, onRows: func() {}}
+	g.reword = func(text string) string { return text }
+	g.WrapsLast = true
+	g.chooseColumns()
 	list.OnChange = g.listChanged
 	return g
 }
@@ -88,6 +133,7 @@ func (g *rejectGrid) listChanged(change rejects.ListChange) {
 	case rejects.ReadFailed:
 		g.clear(kit.Sentence(g.list.Err.Error()))
 	case rejects.Listed:
+		g.chooseColumns()
 		g.SetSource(g.headings(), g.list.Len(), g.cells)
 		g.Select(0)
 	case rejects.Reread:
@@ -132,5 +178,10 @@ func (g *rejectGrid) cells(row int) []kit.Cell {
 	for i, column := range g.columns {
 		cells[i] = column.cell(g, r)
 	}
+
+	if g.isLow {
+		g.shorten(cells)
+	}
+
 	return cells
 }

@@ -1,0 +1,259 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"maps"
+	"slices"
+	"strings"
+
+	"stevedore/components"
+	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
+	"stevedore/internal/engine/connect"
+	"stevedore/internal/engine/plan"
+	"stevedore/internal/script"
+)
+
+// loadComparison sends a run's input through its script as it was, and as it is, and compares the rows that reach one target.
+// It writes nothing, and keeps only a sum of hashes for each column.
+type loadComparison struct {
+	engine   *Engine
+	replay   *Replay
+	plan     *replayPlan
+	narrowed *plan.Plan
+	groups   []rejectGroup
+	dir      string
+	target   string
+	files    map[string]string // the SHA-256 of each that the run read for the target, other than a reference
+}
+
+// loadDifference is what an edit does to the rows that were not rejected.
+type loadDifference struct {
+	rows    bool // other rows reach the target
+	columns []string
+}
+
+var errInputChanged = errors.New("its input has changed since")
+
+// run returns an error if there is no telling.
+func (c loadComparison) run(ctx context.Context) (difference loadDifference, err error) {
+	edits := c.plan.original
+	c.files, err = c.inputFiles()
+	if err != nil {
+		return difference, err
+	}
+
+	rejected, err := c.rejectedRows()
+	if err != nil {
+		return difference, err
+	}
+
+	then, err := c.sum(ctx, edits.version.Engine, edits.then.Script, edits.dir, rejected)
+	if err != nil {
+		return difference, err
+	}
+
+	checkpoint, err := c.plan.checkpoints(c.target)
+	if err != nil {
+		return difference, err
+	}
+	if then.seen < checkpoint.Nodes[c.target].Written {
+		return difference, errInputChanged
+	}
+
+	now, err := c.sum(ctx, c.engine, edits.overEarlierInput(), c.dir, rejected)
+	if err != nil {
+		return difference, err
+	}
+
+	difference.rows = then.rows != now.rows
+	for _, name := range slices.Concat(now.names, then.names) {
+		isListed := slices.ContainsFunc(difference.columns, func(other string) bool { return strings.EqualFold(name, other) })
+		if key := strings.ToLower(name); then.columns[key] != now.columns[key] && !isListed {
+			difference.columns = append(difference.columns, name)
+		}
+	}
+
+	return difference, nil
+}
+
+func (c loadComparison) inputFiles() (map[string]string, error) {
+	files := map[string]string{}
+	for _, node := range dataUpstream(c.plan.original.then.Node(c.target)) {
+		if !node.Is(components.Source) {
+			continue
+		}
+		checkpoint, err := c.plan.checkpoints(node.ID)
+		if err != nil {
+			return nil, err
+		}
+
+		source, isKept := checkpoint.Sources[node.ID] // without it, any file of the stage may be this source's
+		for _, file := range checkpoint.Files {
+			if _, isOwn := source.Layout(file.Name); isOwn || !isKept {
+				files[file.Name] = file.SHA256
+			}
+		}
+	}
+
+	return files, nil
+}
+
+var rowSeed = maphash.MakeSeed()
+
+// rejectedRows are those that failed on the way to the target. A file's go by their lines, since their text may have
+// been fixed. The others go by their text, since a table's rows may come in another order.
+type rejectedRows struct {
+	lines map[record.Origin]bool
+	texts map[uint64]int
+}
+
+func (c loadComparison) rejectedRows() (rejectedRows, error) {
+	onTheWay := map[string]bool{}
+	for _, p := range []*plan.Plan{c.plan.original.then, c.plan.whole} {
+		for _, node := range dataUpstream(p.Node(c.target)) {
+			onTheWay[c.groups[0].NodePrefix+node.ID] = true
+		}
+	}
+
+	// A row that starts again may now come this way, though it was rejected on another.
+	for entry, groups := range c.plan.groups {
+		for _, group := range groups {
+			if c.narrowed.Node(entry).Reaches(c.narrowed.Node(c.target)) {
+				onTheWay[group.NodePrefix+group.Node] = true
+			}
+		}
+	}
+
+	rows := rejectedRows{lines: map[record.Origin]bool{}, texts: map[uint64]int{}}
+	return rows, c.replay.EachReject(func(reject record.Reject) error {
+		switch {
+		case !onTheWay[reject.Node]:
+		case reject.Layout != "" || c.files[reject.File] != "":
+			rows.lines[record.Origin{File: reject.File, Line: reject.Line}] = true
+		default:
+			rows.texts[maphash.String(rowSeed, reject.Raw)]++
+		}
+		return nil
+	})
+}
+
+// sum runs one version of the script as far as the target's inlet.
+func (c loadComparison) sum(ctx context.Context, e *Engine, s *script.Script, dir string, rejected rejectedRows) (*rowSums, error) {
+	// A sample comes first, since it refuses an input that can be read only once.
+	trial, _ := c.prepare(ctx, e, s, dir, true)
+	causes := slices.Collect(maps.Values(trial.causes))
+	trial.close()
+	if at := slices.IndexFunc(causes, errcode.FileUnreadable.Is); at >= 0 {
+		return nil, causes[at]
+	}
+
+	d, err := c.prepare(ctx, e, s, dir, false)
+	defer d.close()
+	if err != nil {
+		return nil, err
+	}
+
+	sender, port, err := previewedPort(d.node(c.target), c.target, true)
+	if err != nil {
+		return nil, err
+	}
+
+	nodes, err := d.isolateUpstream(sender)
+	if err != nil {
+		return nil, err
+	}
+
+	sums := &rowSums{port: port, names: sender.schema.Names(), columns: map[string]uint64{}, rejected: rejected}
+	sums.rejected.texts = maps.Clone(rejected.texts)
+	sender.ports.onEmit = sums.add
+	if err := streamAll(ctx, nodes); err != nil {
+		return nil, err
+	}
+
+	return sums, c.checkSameFiles(d)
+}
+
+func (c loadComparison) prepare(ctx context.Context, e *Engine, s *script.Script, dir string, sampling bool) (*designRun, error) {
+	run := e.newDesignContext(s, RunOptions{}, connect.ReadOnly)
+	run.mode.sampling = sampling
+	x, err := run.executionAsOf(c.replay, c.groups, executionOptions{plan: e.validatedPlan(s), dir: dir, followUps: &followUps{}})
+	d := designRunOf(x)
+	if err == nil {
+		d.prepareAll(ctx)
+	}
+	return d, err
+}
+
+// checkSameFiles makes sure that the files just read include those that the run read. A reference may have changed.
+func (c loadComparison) checkSameFiles(d *designRun) error {
+	read := map[string]string{}
+	for _, file := range d.counts.FilesAfter(0) {
+		read[file.Name] = file.SHA256
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(c.files)) {
+		if read[name] != c.files[name] {
+			return fmt.Errorf("%s has changed since", name)
+		}
+	}
+
+	return nil
+}
+
+// rowSums stands for a set of rows, in any order.
+type rowSums struct {
+	port     string
+	names    []string
+	rejected rejectedRows // are left out
+
+	seen    int64
+	rows    uint64
+	columns map[string]uint64 // by their names in lower case
+}
+
+func (s *rowSums) add(port string, batch *record.Batch) error {
+	if port != s.port {
+		return nil
+	}
+
+	s.seen += int64(batch.Len())
+	sums := make([]uint64, len(batch.Columns))
+	var text []byte
+	for row, origin := range batch.Origins {
+		id := maphash.Bytes(rowSeed, batch.Raw.Bytes(row))
+		if s.rejected.lines[origin] {
+			continue
+		}
+		if s.rejected.texts[id] > 0 {
+			s.rejected.texts[id]--
+			continue
+		}
+
+		s.rows += id
+		for i := range batch.Columns {
+			if column := &batch.Columns[i]; !column.Nulls[row] {
+				text = withoutPadding(column.Format(text[:0], row), column.Type)
+				sums[i] += maphash.Bytes(rowSeed, text) * (id | 1) // so that a value counts with its own row
+			}
+		}
+	}
+
+	for i, name := range s.names {
+		s.columns[strings.ToLower(name)] += sums[i]
+	}
+
+	return nil
+}
+
+// withoutPadding makes 5.00 and 5 one value.
+func withoutPadding(text []byte, as record.Type) []byte {
+	if as.Kind != record.Decimal || bytes.IndexByte(text, '.') < 0 {
+		return text
+	}
+	return bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
+}
