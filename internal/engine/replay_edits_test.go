@@ -391,6 +391,24 @@ func TestATablesRejectsHaveItsKeyAndStartAgainWhole(t *testing.T) {
 	})
 }
 
+func TestTheRejectsOfAWatermarkStartAgainOnlyForTheirTarget(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table t" + orderTable + `create table copy (id integer, qty integer, note text, total integer);
+		create table source (id integer primary key, qty integer, note text); insert into source values (1, 2, 'a'), (2, -3, 'b')`)
+	e := runToEdit(t, f, []string{
+		node("read", "table.read", `"connection": "db", "table": "source", "watermark": "id"`), mapTotal("qty * 10"),
+		load("load", "t", keepAll), load("other", "copy", keepAll),
+	}, "read > map", "map > load", "map > other")
+
+	e.edit("qty * 10", "abs(qty) * 11")
+	require.Contains(t, e.check(engine.CheckInput).FullRun[0], "does not read these again unless the watermark is reset")
+	e.edit("* 11", "* 10")
+	e.replay()
+	require.Zero(t, f.Record(e.document).Read)
+	require.Equal(t, "1,20 2,30", f.Rows("select id, total from t order by id"))
+	require.Equal(t, "1 2", f.Rows("select id from copy order by id"))
+}
+
 // A wrong load, a correction and a replay give the table that a right load gives, in every format.
 func TestACorrectedReplayEqualsARightLoad(t *testing.T) {
 	outer := t

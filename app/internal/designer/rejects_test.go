@@ -69,7 +69,7 @@ func TestAnyFieldOfARejectCanBeEdited(t *testing.T) {
 		f.Key(fyne.KeyReturn)
 	}
 	f.Click("Keep the changes", "Replay 4 rows")
-	f.Expect("1 loaded")
+	f.Expect("1 loaded 3 rejected again")
 	require.Equal(t, "3 mended", f.query("select qty || ' ' || note from orders where id = 2"))
 }
 
@@ -104,7 +104,7 @@ func TestRowsFoundByASearchAreReplayedThoughTheFixNoLongerMatches(t *testing.T) 
 	f.Click("Replace")
 	f.Expect("Changed 1 row")
 	f.Click("Replay 1 row")
-	f.Expect("1 loaded")
+	f.Expect("Replayed 6")
 	require.Equal(t, "1:5 5:6", f.query(loadedOrders))
 }
 

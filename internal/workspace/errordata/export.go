@@ -2,7 +2,6 @@ package errordata
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -42,7 +41,14 @@ func headingOf(field string) string {
 
 // checkOf starts with a letter, so that no spreadsheet takes it for a number.
 func checkOf(reject record.Reject) string {
-	encoded, _ := json.Marshal([]any{reject.Node, reject.Raw, reject.Row}) // they are only texts
+	encoded := append(make([]byte, 0, 512), reject.Node...)
+	encoded = append(append(encoded, 0), reject.Raw...)
+	for _, value := range reject.Row {
+		encoded = append(encoded, 0)
+		if value != nil {
+			encoded = append(append(encoded, '='), *value...)
+		}
+	}
 	return fmt.Sprintf("x%08x", crc32.ChecksumIEEE(encoded))
 }
 
