@@ -144,6 +144,8 @@ func (c loadComparison) rejectedRows() (rejectedRows, error) {
 
 // sum runs one version of the script as far as the target's inlet.
 func (c loadComparison) sum(ctx context.Context, e *Engine, s *script.Script, dir string, rejected rejectedRows) (*rowSums, error) {
+	s = withoutWatermarks(s)
+
 	// A sample comes first, since it refuses an input that can be read only once.
 	trial, _ := c.prepare(ctx, e, s, dir, true)
 	causes := slices.Collect(maps.Values(trial.causes))
@@ -176,6 +178,15 @@ func (c loadComparison) sum(ctx context.Context, e *Engine, s *script.Script, di
 	}
 
 	return sums, c.checkSameFiles(d)
+}
+
+// withoutWatermarks has the sources read all their rows, since the run's own are no longer new.
+func withoutWatermarks(s *script.Script) *script.Script {
+	s = s.Clone()
+	for i := range s.Nodes {
+		s.Nodes[i].Set("watermark", nil)
+	}
+	return s
 }
 
 func (c loadComparison) prepare(ctx context.Context, e *Engine, s *script.Script, dir string, sampling bool) (*designRun, error) {

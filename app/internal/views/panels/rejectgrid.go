@@ -68,7 +68,7 @@ func (g *rejectGrid) shorten(cells []kit.Cell) {
 	for _, cell := range cells[:last] {
 		room -= min(max(draw.Code.Width(cell.Text[:min(len(cell.Text), widest)]), narrowest), widest) + margins
 	}
-	cells[last].Text = draw.Small.Fit(kit.OneLine(cells[last].Text), max(room, widest))
+	cells[last].Text = draw.Small.Fit(kit.OneLine(cells[last].Text), max(room, 2*narrowest))
 }
 
 func (g *rejectGrid) reasonCell(r projectstore.Reject) kit.Cell { return plain(g.reword(r.Reason)) }
