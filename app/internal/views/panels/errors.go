@@ -99,7 +99,8 @@ func newErrors(model *rejects.Model) *Errors {
 	e.rows = container.New(listAndDetail{e.detail}, e.grid.Box, e.detail.Container)
 	right := kit.Column(0, bar, kit.Rule(), e.newRefusal(), kit.Grow(e.rows))
 	e.body = kit.Split(kit.Left, new(float32(pickListWidth)), left, right)
-	e.Tab = kit.Tab{Title: "Error data", Content: container.NewStack(e.empty, e.body)}
+	// A split has a least size of its own, which would run over the status bar in a low panel.
+	e.Tab = kit.Tab{Title: "Error data", Content: kit.Sized(1, 1, container.NewStack(e.empty, e.body))}
 	return e
 }
 
