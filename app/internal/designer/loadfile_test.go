@@ -117,6 +117,23 @@ func TestLoadAFileFindsAColumnAmongTwoHundred(t *testing.T) {
 	f.Expect("11 c187 none is not a whole number")
 }
 
+func TestLoadAFileNamesAnOptionByItsLabel(t *testing.T) {
+	f := loadingFile(t, "stock.csv", totalsInDoubt)
+	f.Expect("Totals and notes")
+	require.NotContains(t, f.Text(), "extra_rows")
+	f.Click("Leave such rows out")
+	f.Expect("2 rows, none rejected Left out as titles, totals or notes: 1 line.")
+}
+
+func TestLoadAFileAsksForTheWidthsOfLinedUpColumns(t *testing.T) {
+	f := loadingFile(t, "stock.txt", "id item  qty\n1  rope   30\n2  hook    4\n3  line    9\n")
+	f.Click("Fixed widths…")
+	f.Type("3,6,3")
+	f.Click("Use it")
+	f.Expect("2 1 rope 30")
+	f.Expect("Widths 3,6,3")
+}
+
 func TestLoadAFileChangesTheSheetAndTheHeader(t *testing.T) {
 	f := newFixture(t, loadOrders)
 	book := excelize.NewFile()

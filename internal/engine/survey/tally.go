@@ -37,7 +37,9 @@ func (t *Tally) AddReject(reject record.Reject) {
 
 // RejectLater turns a row that AddRows has counted into a reject.
 func (t *Tally) RejectLater(reject record.Reject) {
-	if i := slices.IndexFunc(t.first, func(row Row) bool { return row.Line == reject.Line }); i >= 0 {
+	isOnLine := func(row Row) bool { return row.Line == reject.Line }
+	i := slices.IndexFunc(t.first, isOnLine)
+	if i >= 0 && !slices.ContainsFunc(t.first[i+1:], isOnLine) { // a line of JSON may have many rows
 		t.first[i].Reject = &reject
 	}
 	t.accepted--

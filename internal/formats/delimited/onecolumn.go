@@ -19,6 +19,10 @@ var (
 	wideGap  = regexp.MustCompile(`\S  +\S`)
 )
 
+// ErrLinedUp is the refusal of a text that seems to have fixed widths, and does not show which.
+var ErrLinedUp = errcode.FileLayout.Errorf(
+	"its columns seem to be lined up with spaces; set widths, or delimiter to tab to read one column")
+
 // checkIsOneColumn takes the sample, and its records of one field each.
 func checkIsOneColumn(sample []byte, records []headerline.SampleRow) error {
 	var lines []string
@@ -37,8 +41,7 @@ func checkIsOneColumn(sample []byte, records []headerline.SampleRow) error {
 	}
 
 	if !slices.ContainsFunc(lines, func(line string) bool { return !wideGap.MatchString(line) }) {
-		err := errcode.FileLayout.Errorf("its columns seem to be lined up with spaces; set widths, or delimiter to tab to read one column")
-		return errcode.WithAnswers(err, oneColumn)
+		return errcode.WithAnswers(ErrLinedUp, oneColumn)
 	}
 
 	for _, delimiter := range []string{"^", "~", "\x01", "\x1f", "¦", " "} {

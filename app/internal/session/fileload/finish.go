@@ -77,19 +77,20 @@ func (m *Model) checkDestination() error {
 	return nil
 }
 
-// TableProblem says why the load could not start, in the dialog's own terms where it has them.
-func (m *Model) TableProblem() error {
+// TableProblem says why the load could not start, in the dialog's own terms where it has them. It is empty if the load could.
+func (m *Model) TableProblem() string {
 	columns := m.Columns()
 	unmatched := slices.IndexFunc(columns, func(c Column) bool { return c.IsUnmatched })
 	switch {
-	case m.table.Err == nil || m.table.Unreached:
-		return m.table.Err
+	case m.table.Err == nil:
+		return ""
+	case m.table.Unreached:
 	case unmatched >= 0:
-		return fmt.Errorf("the table has no column %q; try tidy names, rename it, or leave it out", columns[unmatched].Name)
+		return fmt.Sprintf("the table has no column %q; try tidy names, rename it, or leave it out", columns[unmatched].Name)
 	case m.to.Mode == starters.Upsert && m.KeyIsOpen() && m.key() == nil:
-		return errors.New("to update rows, tick Key for the columns that identify a row")
+		return "to update rows, tick Key for the columns that identify a row"
 	}
-	return m.table.Err
+	return m.AboutTable(m.table.Err.Error())
 }
 
 func (m *Model) checkCanRun(shown []Column) error {

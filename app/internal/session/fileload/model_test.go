@@ -120,7 +120,7 @@ func TestTheDatabaseBesideTheFileIsMadeOnlyByTheLoad(t *testing.T) {
 		to.Mode = starters.Upsert
 	})
 	f.reach(Finished)
-	require.ErrorContains(t, f.TableProblem(), "tick Key")
+	require.Contains(t, f.TableProblem(), "tick Key")
 	require.NoFileExists(t, f.Project.Absolute("in.db"))
 	require.Len(t, f.Project.Databases(), 1)
 

@@ -1,6 +1,7 @@
 package dialogs
 
 import (
+	"stevedore/app/internal/session/labels"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
 	"stevedore/canvas/draw"
@@ -18,11 +19,14 @@ type SQLReview struct {
 	outcome    *kit.Text
 	run        *kit.Button
 	info       func(string)
+	names      labels.Names
 }
 
 // ReviewSQL opens the dialog, which waits for Show.
 func (d Dialogs) ReviewSQL(title string, closed func()) *SQLReview {
-	r := &SQLReview{editor: textedit.New("", textedit.SQL), outcome: kit.NewNote("Looking at the table…", draw.Small), info: d.OnInfo}
+	r := &SQLReview{
+		editor: textedit.New("", textedit.SQL), outcome: kit.NewNote("Looking at the table…", draw.Small), info: d.OnInfo, names: d.Names,
+	}
 	r.run = kit.NewButton("Run the SQL", "play", kit.Primary, func() {
 		r.run.SetEnabled(false)
 		r.outcome.SetStyled("Running on "+r.connection+"…", draw.Small)
@@ -38,7 +42,7 @@ func (d Dialogs) ReviewSQL(title string, closed func()) *SQLReview {
 // Show fills the editor, or says why there is no SQL.
 func (r *SQLReview) Show(definition engine.Definition, err error) {
 	if err != nil {
-		showFailure(r.outcome, err)
+		r.outcome.SetStyled(kit.Sentence(r.names.Message(err.Error())), draw.Small.In(draw.Red))
 		return
 	}
 	r.connection = definition.Connection

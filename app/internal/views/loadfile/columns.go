@@ -115,18 +115,18 @@ func (l *columnList) showSelected() {
 	detail := ""
 	if at := l.selectedIndex(); at >= 0 {
 		l.editor.show(l.shown[at])
-		detail = detailOf(l.shown[at])
+		detail = l.detailOf(l.shown[at])
 	}
 	l.detail.Set(detail)
 	l.content.Refresh()
 }
 
-func detailOf(c fileload.Column) string {
+func (l *columnList) detailOf(c fileload.Column) string {
 	switch {
 	case c.IsUnmatched:
 		return "The table has no column of this name. Type the name of one of its columns, or untick Read."
 	case c.Doubt != "":
-		return kit.Sentence(fmt.Sprintf("It stays text: %.240s", kit.OneLine(c.Doubt)))
+		return kit.Sentence(fmt.Sprintf("It stays text: %.240s", kit.OneLine(l.model.AboutFile(c.Doubt))))
 	}
 	return ""
 }

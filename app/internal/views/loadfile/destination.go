@@ -71,11 +71,11 @@ func tableNote(m *fileload.Model) (string, draw.Color) {
 	case m.Err != nil:
 		return "The table is looked at once the file can be read.", draw.Muted
 	case table.Unreached:
-		return "The table could not be looked at. If it exists, its own types apply. " + kit.Sentence(table.Err.Error()), draw.Amber
+		return "The table could not be looked at. If it exists, its own types apply. " + kit.Sentence(m.TableProblem()), draw.Amber
 	case slices.ContainsFunc(m.Columns(), isUnmatched) && m.UnfilledColumns() != nil:
 		return "The table exists. Nothing goes to these of its columns yet: " + strings.Join(m.UnfilledColumns().Names(), ", "), draw.Ink
 	case table.Err != nil:
-		return kit.Sentence(m.TableProblem().Error()), draw.Red
+		return kit.Sentence(m.TableProblem()), draw.Red
 	case table.Exists:
 		return existingTableNote(to.Mode), draw.Ink
 	case table.SQL == "":

@@ -2,6 +2,8 @@
 package loadfile
 
 import (
+	"errors"
+
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/session/fileload"
@@ -9,6 +11,7 @@ import (
 	"stevedore/app/internal/views/dialogs"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/formats/delimited"
 	"stevedore/internal/script"
 )
 
@@ -97,7 +100,7 @@ func (d *dialog) refreshQuestion() {
 	case d.model.Stage == fileload.Sampling:
 		answers = nil
 	case d.model.Err != nil:
-		text = d.model.Err.Error()
+		text = d.model.AboutFile(d.model.Err.Error())
 	case len(questions) > 0:
 		text = questions[0].Text
 		answers = questions[0].Answers
@@ -110,6 +113,13 @@ func (d *dialog) refreshQuestion() {
 	var replies []kit.Reply
 	for _, answer := range answers {
 		replies = append(replies, kit.Reply{Label: answer.Label, Choose: func() { d.model.SetOptions(answer.Properties) }})
+	}
+
+	if errors.Is(d.model.Err, delimited.ErrLinedUp) { // widths must be typed, so no answer has them
+		replies = append(replies, kit.Reply{Label: d.reading.askWidths.Label, Choose: func() {
+			d.question.Ask(text, replies)
+			d.reading.askWidths.Action()
+		}})
 	}
 
 	d.asked = text

@@ -23,6 +23,8 @@ type readingBar struct {
 	fields  []readingField
 	content *fyne.Container
 	format  string // the last that was known
+
+	askWidths kit.MenuItem
 }
 
 type readingField struct {
@@ -170,15 +172,16 @@ func (b *readingBar) addDelimiter() {
 		}
 		return options
 	})
+	b.askWidths = b.askItem("Fixed widths…", "Widths", "The characters in each column, such as 6,20,10.", func(widths string) error {
+		choose("", widths)
+		return nil
+	})
 	list.Extras = []kit.MenuItem{
 		b.askItem("Another delimiter…", "Delimiter", "Any text, or the word space.", func(delimiter string) error {
 			choose(delimiter, "")
 			return nil
 		}),
-		b.askItem("Fixed widths…", "Widths", "The characters in each column, such as 6,20,10.", func(widths string) error {
-			choose("", widths)
-			return nil
-		}),
+		b.askWidths,
 	}
 }
 

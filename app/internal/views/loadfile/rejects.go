@@ -78,11 +78,15 @@ func (p *rejectsPage) refresh() {
 	}
 
 	var rows [][]kit.Cell
+	reworded := map[string]string{} // most examples have the same text
 	for _, reason := range reasons {
 		for _, example := range reason.Examples {
+			if reworded[example.Reason] == "" {
+				reworded[example.Reason] = p.model.AboutFile(example.Reason)
+			}
 			rows = append(rows, []kit.Cell{
 				{Text: strconv.FormatInt(example.Line, 10), Style: kit.Dim}, {Text: reason.Column},
-				{Text: example.Value, Style: kit.Bad}, {Text: example.Reason},
+				{Text: example.Value, Style: kit.Bad}, {Text: reworded[example.Reason]},
 			})
 		}
 	}

@@ -74,7 +74,7 @@ func (r *resultTabs) refreshRows() {
 		r.rows.ShowEmpty(kit.AwaitingAnswer)
 		return
 	case err != nil:
-		r.rows.ShowEmpty(kit.Sentence(err.Error()))
+		r.rows.ShowEmpty(kit.Sentence(r.model.AboutFile(err.Error())))
 		r.tabs.Open(r.rowsTab)
 		return
 	case report.Columns == nil:

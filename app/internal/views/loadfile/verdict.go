@@ -103,7 +103,7 @@ func finalVerdict(m *fileload.Model) verdict {
 	rejected := fmt.Sprintf("%s of %s would be rejected", humanize.Comma(report.Rejected), kit.Count(report.Rows, "row"))
 	switch table := m.Table(); {
 	case table.Err != nil && !table.Unreached:
-		return verdict{"fail", draw.Red, "The table cannot take the file with these choices", kit.Sentence(m.TableProblem().Error())}
+		return verdict{"fail", draw.Red, "The table cannot take the file with these choices", kit.Sentence(m.TableProblem())}
 	case report.Rejected > 0 && !m.Destination().KeepGoing:
 		return verdict{"fail", draw.Red, rejected + ", which would stop the load", reasonsOf(report)}
 	case report.Rejected*2 > report.Rows:
