@@ -58,6 +58,7 @@ func (s *source) encodingName() string {
 }
 
 func (r *reader) foundColumns() (columns []profile.FoundColumn) {
+	first := r.columns.sources[0]
 	for _, field := range r.columns.originals {
 		columns = append(columns, profile.FoundColumn{Original: field.Name})
 	}
@@ -66,6 +67,9 @@ func (r *reader) foundColumns() (columns []profile.FoundColumn) {
 		columns[at].Name = r.columns.schema[i].Name
 		columns[at].Type = r.columns.schema[i].Type
 		columns[at].Doubt = r.inference.doubts[i]
+		if given := r.columns.columnOptions(i).Type; given != nil && isNumeric(given.Kind) {
+			columns[at].ChangedCode = first.group.profiles[i].Code()
+		}
 	}
 
 	return columns

@@ -87,6 +87,8 @@ func (c *loadCommand) printColumns(columns []profile.FoundColumn) error {
 			list.row(column.Original, "-", "left out")
 		case column.Doubt != "":
 			list.row(column.Original, column.Name, column.Type.String()+", since "+column.Doubt)
+		case column.ChangedCode != "":
+			list.row(column.Original, column.Name, column.Type.String()+", which loses the spelling of "+column.ChangedCode)
 		default:
 			list.row(column.Original, column.Name, column.Type.String())
 		}

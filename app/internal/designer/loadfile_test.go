@@ -82,6 +82,17 @@ func TestAMisfitKeepsItsColumnTextUnlessBadRowsAreKept(t *testing.T) {
 	f.Expect("The first bad row would stop the load")
 }
 
+func TestACodeStaysTextAndAChosenNumberSaysWhatItChanges(t *testing.T) {
+	f := loadingFile(t, "towns.csv", "town,zip\na,50667\nb,02826\nc,53111\nd,80331\n")
+	f.Expect("4 rows, none rejected")
+	f.Click("stays text")
+	f.Expect(`It stays text: "02826" on line 3 looks like a code`)
+	f.ClickAt(f.columnField("Type", 2))
+	f.Click("integer")
+	f.Expect("changes codes")
+	f.Expect("3 b 2826")
+}
+
 func TestLoadAFileShowsTheTypesOfATableThatExists(t *testing.T) {
 	f := newFixture(t, loadOrders)
 	f.query("create table stock (id integer primary key, amount text not null); insert into stock values (1, 'old')")

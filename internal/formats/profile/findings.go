@@ -30,6 +30,8 @@ type FoundColumn struct {
 	Type     record.Type `json:"type"`
 	// Doubt says why it is text, although its values look like another type.
 	Doubt string `json:"doubt,omitempty"`
+	// ChangedCode describes a value such as 01234, whose spelling the type that the user gave would lose.
+	ChangedCode string `json:"changed_code,omitempty"`
 }
 
 // Question is what a file leaves open without stopping a run. Until it is answered, rows are rejected or a column is text.

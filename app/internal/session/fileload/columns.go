@@ -32,11 +32,14 @@ type Column struct {
 	IsUnmatched bool
 	NullMarker  string
 	Doubt       string // why it is text, although its values look like another type
+	ChangedCode string // a value such as 01234, whose spelling the chosen type loses
 	Rejects     int64  // the rows that would be rejected for its value
 }
 
 // NeedsLook tells whether there is anything to say about the column.
-func (c Column) NeedsLook() bool { return c.Rejects > 0 || c.Doubt != "" || c.IsUnmatched }
+func (c Column) NeedsLook() bool {
+	return c.Rejects > 0 || c.Doubt != "" || c.ChangedCode != "" || c.IsUnmatched
+}
 
 // Columns returns the file's columns, in its order.
 func (m *Model) Columns() []Column {
@@ -77,6 +80,7 @@ func (m *Model) columnOf(found profile.FoundColumn) Column {
 	case own.dataType != nil:
 		c.Type = *own.dataType
 		c.IsTyped = true
+		c.ChangedCode = found.ChangedCode
 	default:
 		c.Doubt = found.Doubt
 	}

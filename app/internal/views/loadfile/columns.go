@@ -125,6 +125,8 @@ func (l *columnList) detailOf(c fileload.Column) string {
 	switch {
 	case c.IsUnmatched:
 		return "The table has no column of this name. Type the name of one of its columns, or untick Read."
+	case c.ChangedCode != "":
+		return kit.OneLine(c.ChangedCode) + " looks like a code. As a number it loses its spelling; text would keep it."
 	case c.Doubt != "":
 		return kit.Sentence(fmt.Sprintf("It stays text: %.240s", kit.OneLine(l.model.AboutFile(c.Doubt))))
 	}
@@ -231,6 +233,8 @@ func noteOf(c fileload.Column) (string, draw.Color) {
 		return "not in the table", draw.Red
 	case c.Rejects > 0:
 		return kit.Count(c.Rejects, "reject"), draw.Red
+	case c.ChangedCode != "":
+		return "changes codes", draw.Amber
 	case c.Doubt != "":
 		return "stays text", draw.Amber
 	case c.NullMarker != "":
