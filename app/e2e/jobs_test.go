@@ -107,7 +107,7 @@ func TestASuppliersFileIsLoadedAndItsRejectsFixedAndReplayed(t *testing.T) {
 	d.click("Open on the canvas")
 	d.expect("2 qty integer", "4 delivered date")
 	d.click("Run")
-	d.expect("Succeeded 2 loaded 2 rejected")
+	d.expect("Succeeded with rejects 2 loaded 2 rejected")
 	for _, fix := range [][2]string{{"twelve", "12"}, {"2026-02-30", "2026-02-28"}} {
 		bad := fix[0]
 		good := fix[1]
@@ -181,7 +181,7 @@ func TestAWorkbookIsLookedUpAndLoadedInPlaceOfLastMonthsRows(t *testing.T) {
 	d.enter("write table")
 	d.fill(d.inInspector("Table"), "sales")
 	d.clickAt(d.beside("Mode"))
-	d.click("replace")
+	d.click("Replace its rows")
 
 	lookup := fyne.NewPos(660, 220)
 	d.drag(d.inPalette("Lookup"), lookup)

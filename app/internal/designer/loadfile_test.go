@@ -107,7 +107,7 @@ func TestLoadAFileShowsTheTypesOfATableThatExists(t *testing.T) {
 	f.Paste("amount")
 	f.Expect("1 of 3 rows would be rejected amount is missing")
 	f.Expect("amount text")
-	f.Click("Add to its rows", "Update rows by key, and add the rest")
+	f.Click("Add to its rows", "Update or add (upsert)")
 	f.Expect("its rows with the same key will be updated")
 	f.Click("Load")
 	f.Expect("2 loaded")

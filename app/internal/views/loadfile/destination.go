@@ -26,7 +26,7 @@ type destinationBar struct {
 var modes = []kit.Option{
 	{Label: "Add to its rows"},
 	{Value: starters.Replace, Label: "Replace its rows"},
-	{Value: starters.Upsert, Label: "Update rows by key, and add the rest"},
+	{Value: starters.Upsert, Label: "Update or add (upsert)"},
 }
 
 func newDestinationBar(host dialogs.Loading, model *fileload.Model) *destinationBar {
