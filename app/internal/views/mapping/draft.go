@@ -59,12 +59,13 @@ func (d *draft) changes() form.Values {
 
 // setSchemas keeps the checks if nothing that they depend on has changed.
 func (d *draft) setSchemas(input record.Schema, target []connectors.Column, lookup template.Lookup) {
-	if !slices.Equal(input, d.input.schema) || d.lookup == nil {
+	if !slices.Equal(input, d.input.schema) || d.lookup == nil || lookup == nil {
 		d.input = newColumnIndex(input)
 		d.checked = nil
 	}
 	if !reflect.DeepEqual(target, d.target) {
 		d.setTarget(target)
+		d.checked = nil
 	}
 	d.lookup = lookup
 	d.update()

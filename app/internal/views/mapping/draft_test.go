@@ -160,6 +160,15 @@ func TestAHalfTypedNameLeavesTheColumnOfThatNameAlone(t *testing.T) {
 	require.Equal(t, "No value", d.lines[3].label)
 }
 
+func TestTheMarksFollowATableThatIsFoundLater(t *testing.T) {
+	d := newDraft(*modelOf(t, `{"columns": [{"name": "qty"}]}`))
+	d.setSchemas(input, nil, noVariables)
+	d.setSchemas(input, tableOf("note"), noVariables)
+	require.Equal(t, "Not in the table", d.lines[0].label)
+	d.setSchemas(input, nil, noVariables)
+	require.Empty(t, d.lines[0].label)
+}
+
 func TestTwoOutputsOfOneNameAreMarked(t *testing.T) {
 	d := newDraft(*modelOf(t, `{"columns": [{"name": "qty"}, {"name": "QTY", "expr": "1"}]}`))
 	d.setSchemas(input, nil, noVariables)
