@@ -84,7 +84,7 @@ func TestAVerticaLoadIsSetUpAndRun(t *testing.T) {
 	f.requireProperty("load", "fields", `[{"table_field": "id", "stream_field": "id"}, {"table_field": "amount", "stream_field": "qty"}]`)
 
 	f.Click("Run")
-	f.Expect("Succeeded 2 loaded 1 rejected")
+	f.Expect("Succeeded with rejects 2 loaded 1 rejected")
 	require.Equal(t, []string{"1|5", "3|7"}, db.Rows("select id, amount from $s.orders order by id"))
 	f.Click("many")
 	require.NotContains(t, f.Text(), "Details…")
