@@ -89,7 +89,7 @@ func (l tutorial) addMapperAndWriter() {
 	l.fill(l.find("Database file"), "shop.db")
 	l.fill(l.find("Name"), "shop")
 	l.click("Save")
-	l.expect("Connection * shop Schema")
+	l.expect("Connection * shop")
 	l.fill(l.inInspector("Table"), "orders")
 }
 

@@ -89,7 +89,7 @@ func TestAVerticaLoadIsSetUpAndRun(t *testing.T) {
 	f.Click("many")
 	require.NotContains(t, f.Text(), "Details…")
 
-	f.Click("client", "server")
+	f.Click("This computer", "The server")
 	f.Expect("takes a superuser")
 }
 
@@ -112,7 +112,7 @@ func TestACopyCommandIsBuiltRunAndItsErrorOpened(t *testing.T) {
 	f.Fill("MAXERROR", "5")
 	f.Expect("MAXERROR 5")
 	f.Click("Use it", "Run")
-	f.Expect("Succeeded 1 loaded 1 rejected")
+	f.Expect("Succeeded with rejects 1 loaded 1 rejected")
 	f.Expect("2 Read 1 Loaded 1 Rejected")
 
 	f.Click("many", "Details…")
@@ -157,7 +157,9 @@ func TestAStoreIsAddedTestedAndReadFrom(t *testing.T) {
 	server := fakes3.Start(t)
 	server.Put("in/a.csv", []byte("sku,price\nx,2\n"))
 	f := open(t, loadOrders)
-	f.Click("Orders", "LAYOUT", "VALUES", "ADVANCED", "(none)", "Add…")
+	f.Click("Orders")
+	f.Fill("File", "") // a local file has no field for a store
+	f.Click("LAYOUT", "VALUES", "ADVANCED", "(none)", "Add…")
 	require.NotContains(t, f.Text(), "Port")
 	for label, text := range map[string]string{
 		"Name": "lake", "Bucket": fakes3.Bucket, "Access key ID": fakes3.AccessKey, "Secret access key": fakes3.SecretKey,
