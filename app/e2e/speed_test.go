@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/script"
+	"stevedore/internal/script/edit"
 )
 
 // threadTime is the processor time that the UI thread, which is the program's first, has used.
@@ -73,15 +74,48 @@ func onEachDriver(b *testing.B, run func(*testing.B, *desktop)) {
 	}
 }
 
-func BenchmarkCanvasOfAThousandNodes(b *testing.B) { onEachDriver(b, measureCanvas) }
-func BenchmarkGridOfAMillionRows(b *testing.B)     { onEachDriver(b, measureGrid) }
+func BenchmarkCanvasOfAThousandNodes(b *testing.B)  { onEachDriver(b, measureCanvas) }
+func BenchmarkLineageOfAThousandNodes(b *testing.B) { onEachDriver(b, measureLineage) }
+func BenchmarkGridOfAMillionRows(b *testing.B)      { onEachDriver(b, measureGrid) }
 
-func measureCanvas(b *testing.B, d *desktop) {
-	d.importScript(thousandNodes())
+func (d *desktop) openAtStep500(s *script.Script) {
+	d.importScript(s)
 	d.start("speed.stv")
 	d.expect("1,000 components")
 	d.keys("ctrl+0")
 	d.pick("step 500")
+}
+
+// measureLineage joins the chains into one, so that a column's path passes through every card.
+func measureLineage(b *testing.B, d *desktop) {
+	s := thousandNodes()
+	s.Layout = map[string][2]float64{}
+	for id, at := range edit.Positions(s) {
+		s.Layout[id] = at
+	}
+	s.Nodes[0].Set("columns", []byte(`[{"name":"first"},{"name":"second"}]`))
+	for i := 40; i < len(s.Nodes); i += 40 {
+		s.Nodes[i].Type = "limit"
+		s.Nodes[i].Properties = nil
+		s.Links = append(s.Links, script.Link{From: s.Nodes[i-1].ID, To: s.Nodes[i].ID})
+	}
+	for i := range s.Nodes[1:] {
+		s.Nodes[i+1].Set("rows", []byte("1"))
+	}
+
+	d.openAtStep500(s)
+	d.click("first")
+	d.expect("“first” comes from first in Step 0")
+	d.measure(b, "trace-ms", func(i int) []string { return []string{"key", []string{"Down", "Up"}[i%2]} })
+	measureGestures(b, d)
+}
+
+func measureCanvas(b *testing.B, d *desktop) {
+	d.openAtStep500(thousandNodes())
+	measureGestures(b, d)
+}
+
+func measureGestures(b *testing.B, d *desktop) {
 	card := d.findIn("Step 500", func(at fyne.Position) bool { return at.X < inspectorLeft }, func() {})
 	drag := func(unit string) {
 		d.point(card)
