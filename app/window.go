@@ -54,7 +54,8 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 
 	// FyneApp.toml says the same, but only to a packaged build.
 	metadata := fyne.AppMetadata{
-		Name: "Stevedore", Icon: fyne.NewStaticResource("logo.svg", assets.Icon("logo")), Migrations: map[string]bool{"fyneDo": true},
+		Name: "Stevedore", Version: cli.Version(), Icon: fyne.NewStaticResource("logo.svg", assets.Icon("logo")),
+		Migrations: map[string]bool{"fyneDo": true},
 	}
 	fyneapp.SetMetadata(metadata)
 	// An app made with an id gets a preferences file, which we do not use.

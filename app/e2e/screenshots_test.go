@@ -19,7 +19,9 @@ var (
 	screenshots = flag.String("screenshots", "", "the `folder` for the manual's screenshots")
 	everyScreen = flag.Bool("every-screen", false, "with -screenshots, take every screen and dialog in both themes")
 
-	inTheManual = []string{"designer", "designer-dark", "welcome", "load-a-file", "databases-dark", "find-anything", "revisions"}
+	inTheManual = []string{
+		"designer", "designer-dark", "welcome", "load-a-file", "databases-dark", "find-anything", "revisions", "lineage", "failure",
+	}
 )
 
 // tour goes through the window, and takes a picture at each stop.
@@ -99,7 +101,7 @@ func (t tour) begin() {
 	t.click("Load a file…", "deliveries.csv")
 	t.shoot("file-chooser")
 	t.click("Choose")
-	t.expect("Anchor chain")
+	t.expect("Anchor chain", "none rejected")
 	t.shoot("load-a-file")
 	t.click("Cancel", "Draw a script")
 	t.shoot("empty")
@@ -112,8 +114,14 @@ func (t tour) runTheSample() {
 	t.expect("Succeeded with rejects 511 loaded")
 	t.click("order_facts", "2026-02-30")
 	t.until("the toast to go", func() bool { return !strings.Contains(t.text(), "The samples are in") })
+	t.keys("Escape", "Escape")
+	t.pick("load facts")
 	t.shoot("designer")
-	t.keys("ctrl+k")
+	t.pick("show output schema")
+	t.click("total")
+	t.expect("“total” comes from")
+	t.shoot("lineage")
+	t.keys("Escape", "Escape", "ctrl+k")
 	t.act("type", "load")
 	t.shoot("find-anything")
 	t.keys("Escape", "ctrl+b")
@@ -137,6 +145,12 @@ func (t tour) edit() {
 	t.fill(t.inInspector("Table"), "daily_facts")
 	t.shoot("note")
 	t.visit("revisions", "revision history", "daily_facts")
+
+	t.fill(t.inInspector("Rejected rows allowed"), "0")
+	t.keys("F5")
+	t.click("Go to “Rejected rows allowed”")
+	t.shoot("failure")
+	t.pick("load facts")
 }
 
 func (t tour) dialogs() {

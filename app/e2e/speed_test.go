@@ -100,7 +100,7 @@ func measureLineage(b *testing.B, d *desktop) {
 		s.Links = append(s.Links, script.Link{From: s.Nodes[i-1].ID, To: s.Nodes[i].ID})
 	}
 	for i := range s.Nodes[1:] {
-		s.Nodes[i+1].Set("rows", []byte("1"))
+		s.Nodes[i+1].Set("count", []byte("1"))
 	}
 
 	d.openAtStep500(s)

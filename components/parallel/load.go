@@ -208,7 +208,7 @@ func (l *load) Run(ctx context.Context, node components.Node) error {
 		node.Log(slog.LevelWarn, "the load did not finish. Rows that were committed, and stay in the table: "+committed)
 	} else if l.limit.passed() {
 		node.Log(slog.LevelWarn, fmt.Sprintf("the load stopped early, "+
-			"because the failed records (%s) exceed the maximum error count of %d. Rows that were committed, and stay in the table: %s",
+			"because the failed records (%s) exceed max_errors, which is %d. Rows that were committed, and stay in the table: %s",
 			humanize.Comma(node.Rejected()), l.MaxErrors, committed))
 	}
 

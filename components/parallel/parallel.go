@@ -67,7 +67,7 @@ func spec(componentType, title, truncateWarning string) components.Spec {
 			},
 			{
 				Name: "stopped_early", Type: record.Type{Kind: record.Boolean},
-				Help: "Whether more records failed than max_errors allows.",
+				Help: "Whether more rows failed than are allowed.",
 			},
 		},
 		New: func() components.Step { return &load{} },

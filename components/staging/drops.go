@@ -74,5 +74,5 @@ func (d *dropCounter) applyLimit() {
 }
 
 func (d *dropCounter) excess() string {
-	return fmt.Sprintf("%s has dropped records: %d, and max_errors allows %d", d.schema, d.count, d.limit.MaxErrors)
+	return fmt.Sprintf("%s has dropped records: %d, and max_errors is %d", d.schema, d.count, d.limit.MaxErrors)
 }

@@ -93,7 +93,7 @@ func newRootCommand(inv *invocation) *cobra.Command {
 		Long: "Stevedore designs and runs data load scripts. With no command, it opens the designer.\n\n" +
 			"Exit codes: 0 succeeded, 1 failed, 2 wrong usage or an invalid script, 3 succeeded with rejected rows, " +
 			"4 waiting for a decision,\n5 incomplete: a load stopped early, and left rows that it never attempted.",
-		Version:                    version(),
+		Version:                    Version(),
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,
@@ -136,7 +136,8 @@ func checkRootArgs(root *cobra.Command, args []string) error {
 // release is the version that FyneApp.toml gives too.
 const release = "0.1.0"
 
-func version() string {
+// Version is the release, with the commit that it was built from if that is known.
+func Version() string {
 	info, ok := debug.ReadBuildInfo()
 	if !ok {
 		return release

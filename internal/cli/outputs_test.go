@@ -48,7 +48,7 @@ func TestALoadThatStopsEarlyIsIncompleteEverywhere(t *testing.T) {
 	s.write("load.json", parallelLoad(`"max_errors": 2`))
 	s.write("outer.json", `{"format": 1, "nodes": [{"id": "call", "type": "script.run", "properties": {"script": "load.json"}}]}`)
 	flags := " --project p.stv --connection db=" + url
-	const shortfall = "1,991 rows were never attempted, because load passed the maximum error count and stopped early."
+	const shortfall = "1,991 rows were never attempted, because node \"load\" passed its max_errors and stopped early."
 
 	report := s.report(5, "run load.json"+flags)
 	require.Equal(t, runreport.Incomplete, report.Status)
@@ -63,7 +63,7 @@ func TestALoadThatStopsEarlyIsIncompleteEverywhere(t *testing.T) {
 	require.Contains(t, s.read("receipt.html"), shortfall)
 	require.Contains(t, s.run(5, "run outer.json"+flags), "because call/load passed")
 	require.Contains(t, s.run(5, "run load.json --rehearse"+flags), "A run would have ended incomplete")
-	require.Contains(t, s.out, "In a run, load would pass the maximum error count")
+	require.Contains(t, s.out, "In a run, node \"load\" would pass its max_errors")
 	require.Contains(t, s.run(0, "--help"), "5 incomplete")
 }
 

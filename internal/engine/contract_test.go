@@ -100,7 +100,7 @@ func TestAServiceIsChosenByCapabilityIsNotOpenedOfflineAndIsAlwaysClosed(t *test
 
 	problems := f.Engine().Validate(f.Parse(notifying("db")))
 	require.Len(t, problems, 1)
-	require.Equal(t, "db is a sqlite connection, and this needs mail", problems[0].Message)
+	require.Equal(t, "the connection db is of the kind sqlite, and this needs mail", problems[0].Message)
 
 	require.Empty(t, f.Engine().Describe(t.Context(), f.Parse(notifying("post")), false).Problems)
 	require.Zero(t, box.opened)

@@ -188,7 +188,7 @@ func (d *designRun) checkInputs(n *node) {
 	}
 	for _, in := range n.ports.inlets {
 		if !in.queue.IsOpen() {
-			d.unknown[n] = "the columns of " + in.sender.ID + " are not known"
+			d.unknown[n] = "the columns of " + runreport.NodeName(in.sender.ID) + " are not known"
 			d.causes[n] = d.causes[in.sender]
 		}
 	}

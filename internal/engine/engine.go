@@ -13,6 +13,8 @@
 //	rehearse   makes a dry run of a run
 //	history    is what a project remembers of a run
 //	marks      finds and moves watermarks, with the help of lookahead
+//	lineage    says where each column comes from, and what it fills
+//	survey     counts the rows that a load would reject
 //	writelog   keeps a replay or a resumed run from undoing later work
 //	paths      keeps a run's outputs apart from its inputs
 //	runreport  is the values that the engine reports
@@ -100,7 +102,7 @@ func (e *Engine) checkConnection(property *components.Property, name string) err
 	}
 	kinds := property.ConnectionKinds(e.Host.Drivers())
 	if kinds != nil && !slices.Contains(kinds, kind) {
-		return errcode.InvalidProperty.Errorf("%s is a %s connection, and this needs %s", name, kind, strings.Join(kinds, " or "))
+		return errcode.InvalidProperty.Errorf("the connection %s is of the kind %s, and this needs %s", name, kind, strings.Join(kinds, " or "))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/connect"
 	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/expr/template"
 	"stevedore/internal/formats/profile"
 	"stevedore/internal/script"
@@ -36,7 +37,7 @@ func (e *Engine) Define(ctx context.Context, s *script.Script, id string) (defin
 
 	for _, in := range n.ports.inlets {
 		if !in.queue.IsOpen() {
-			return definition, fmt.Errorf("the columns of %s are not known: %s", in.sender.ID, d.unknown[in.sender])
+			return definition, fmt.Errorf("the columns of %s are not known: %s", runreport.NodeName(in.sender.ID), d.unknown[in.sender])
 		}
 	}
 

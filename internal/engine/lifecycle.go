@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"runtime/debug"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -46,8 +47,9 @@ func streamAll(ctx context.Context, nodes []*node) error {
 	return group.Wait()
 }
 
-// run turns the phase's error or panic into an error that names the node.
+// run counts the phase's time, and turns its error or panic into an error that names the node.
 func (do phase) run(ctx context.Context, n *node) (err error) {
+	defer n.counts.AddPhase(time.Now())
 	defer func() {
 		if cause := recover(); cause != nil {
 			n.log(slog.LevelDebug, string(debug.Stack()))

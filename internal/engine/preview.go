@@ -11,6 +11,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/connect"
 	"stevedore/internal/engine/plan"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 )
 
@@ -153,7 +154,7 @@ func previewedPort(n *node, id string, wantsInput bool) (sender *node, port stri
 }
 
 func errExecuteOnly(n *node) error {
-	return fmt.Errorf("%s is set to execute only, so there is no preview from there on", n.ID)
+	return fmt.Errorf("%s is set to execute only, so there is no preview from there on", runreport.NodeName(n.ID))
 }
 
 // isolateUpstream cuts a node and all that feeds it loose from the rest, as one stage whose links all stream.
@@ -165,7 +166,7 @@ func (d *designRun) isolateUpstream(last *node) ([]*node, error) {
 		case d.causes[n] != nil:
 			return nil, d.causes[n]
 		case !n.hasSchema:
-			return nil, fmt.Errorf("%s has no preview: %s", n.ID, d.unknown[n])
+			return nil, fmt.Errorf("%s has no preview: %s", runreport.NodeName(n.ID), d.unknown[n])
 		case n.Execution == script.ExecuteOnly || n.Writes():
 			return nil, errExecuteOnly(n)
 		}

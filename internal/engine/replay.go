@@ -36,8 +36,6 @@ type Replay struct {
 	Recalled []string
 	// AwaitsSecrets tells a check that some secrets will be given before the replay runs.
 	AwaitsSecrets bool
-	// ByTitle has messages name the nodes as their cards do.
-	ByTitle bool
 }
 
 // RejectReader passes on some rejects.
@@ -205,7 +203,6 @@ func (c *runContext) replayExecution(root *script.Script, groups []rejectGroup, 
 	}
 
 	p := c.engine.validatedPlan(s)
-	p.ByTitle = replay.ByTitle
 	if err := p.Err(); err != nil {
 		return nil, err
 	}

@@ -212,7 +212,7 @@ func checkColumns(ctx context.Context, d *designRun) error {
 			case errcode.SecretNotKept.Is(cause), errcode.NotReplayable.Is(cause) && d.replay.rejectingNode(planned) != nil:
 				return cause
 			case errcode.NotReplayable.Is(cause), isFault:
-				return plan.RefuseReplay("%s: %w", d.plan.NameOf(planned.ID), cause)
+				return plan.RefuseReplay("%s: %w", runreport.NodeName(planned.ID), cause)
 			}
 		}
 	}
@@ -270,7 +270,7 @@ func placeOf(x *execution, target *plan.Node) string {
 	if table := x.marks.TableWrite(target); table != nil && table.Table.Name != "" {
 		return "the table " + table.Table.String()
 	}
-	return "the output of " + x.plan.NameOf(target.ID)
+	return "the output of " + runreport.NodeName(target.ID)
 }
 
 // describeFullRun says what a run would do to each target of the script that some rejects come from.
@@ -281,7 +281,6 @@ func (c *replayChecker) describeFullRun(groups []rejectGroup) {
 	}
 
 	p := plan.Build(c.engine.Components, s)
-	p.ByTitle = c.replay.ByTitle
 	edits, err := c.engine.editsSince(c.replay.Original, p, groups[0])
 	if err != nil || p.Err() != nil {
 		return
@@ -331,5 +330,5 @@ func (c *replayChecker) fullRunEffect(x *execution, target *plan.Node, loaded in
 	}
 
 	return fmt.Sprintf("a full run appends to %s, so the %s of run %d would be there twice, or be rejected as duplicates. "+
-		"Delete them first, or have %s replace or upsert", place, runreport.Rows(loaded), c.replay.Run, x.plan.NameOf(target.ID))
+		"Delete them first, or have %s replace or upsert", place, runreport.Rows(loaded), c.replay.Run, runreport.NodeName(target.ID))
 }

@@ -11,6 +11,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/internal/engine/plan"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 )
 
@@ -33,7 +34,6 @@ func (e *Engine) editsSince(version *Version, now *plan.Plan, group rejectGroup)
 	}
 
 	edits := &scriptEdits{now: now, then: plan.Build(e.Components, earlier), version: version, dir: dir, masked: now.Script.Masked()}
-	edits.then.ByTitle = now.ByTitle
 	isGivenAnew := func(name string) bool {
 		return group.Call == nil && e.Variables[name] != version.Engine.Variables[name]
 	}
@@ -146,7 +146,7 @@ func (e *scriptEdits) before(last, source *plan.Node) (edited []*plan.Node) {
 func (e *scriptEdits) describe(edited []*plan.Node) string {
 	var changed, added, relinked []string
 	for _, node := range edited {
-		name := e.now.NameOf(node.ID)
+		name := runreport.NodeName(node.ID)
 		switch {
 		case !e.hasSame(node.ID):
 			added = append(added, name)

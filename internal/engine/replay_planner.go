@@ -57,7 +57,6 @@ func planReplay(e *Engine, replay *Replay, narrowed *plan.Plan, groups []rejectG
 		whole:       plan.Build(e.Components, narrowed.Script),
 		checkpoints: p.checkpointOf,
 	}
-	p.whole.ByTitle = narrowed.ByTitle
 	p.original, err = e.editsSince(replay.Original, p.whole, groups[0])
 	if err != nil {
 		return nil, err
@@ -119,7 +118,7 @@ func (p *replayPlanner) place(group rejectGroup) (plan.RejectPoint, error) {
 	p.hasTargets = p.hasTargets || group.Targets != nil
 	for _, id := range []string{group.Node, cmp.Or(group.Toward, group.Node)} {
 		if node := p.whole.Node(id); node == nil || node.Disabled {
-			return point, plan.RefuseReplay("the script no longer runs %s, which rejected them", p.original.then.NameOf(id))
+			return point, plan.RefuseReplay("the script no longer runs %s, which rejected them", runreport.NodeName(id))
 		}
 	}
 
@@ -191,7 +190,7 @@ func (p *replayPlanner) startAgainIfEdited(group *rejectGroup, point *plan.Rejec
 
 // literal is a node's name for a remark's format.
 func (p *replayPlanner) literal(id string) string {
-	return strings.ReplaceAll(p.whole.NameOf(id), "%", "%%")
+	return strings.ReplaceAll(runreport.NodeName(id), "%", "%%")
 }
 
 // wayBack returns what a group's source needs to make the rows again, and the Passed of their RejectPoint.
@@ -199,7 +198,7 @@ func (p *replayPlanner) wayBack(group rejectGroup, edits *scriptEdits, cause str
 	rejecting, source := p.whole.Node(group.Node), p.whole.Node(group.Source)
 	refuse := func(why string, args ...any) error {
 		return plan.RefuseReplay("%s since %s rejected them, so they would have to start again at their source, but %s",
-			cause, p.whole.NameOf(group.Node), fmt.Sprintf(why, args...))
+			cause, runreport.NodeName(group.Node), fmt.Sprintf(why, args...))
 	}
 
 	for _, node := range dataUpstream(rejecting)[1:] {
@@ -207,7 +206,7 @@ func (p *replayPlanner) wayBack(group rejectGroup, edits *scriptEdits, cause str
 			continue
 		}
 		if !node.Spec.KeepsColumns || edits.isEdited(node) || edits.before(node, source) != nil {
-			return raw, nil, refuse("%s needs all the rows, and not only these", p.whole.NameOf(node.ID))
+			return raw, nil, refuse("%s needs all the rows, and not only these", runreport.NodeName(node.ID))
 		}
 		passed = append(passed, node.ID)
 	}
@@ -222,7 +221,7 @@ func (p *replayPlanner) wayBack(group rejectGroup, edits *scriptEdits, cause str
 	case !isKept:
 		return raw, nil, refuse("run %d did not keep them as they were read", p.replay.Run)
 	case !p.original.hasSame(group.Source) || !source.Reaches(rejecting):
-		return raw, nil, refuse("%s no longer sends its rows there", p.original.then.NameOf(group.Source))
+		return raw, nil, refuse("%s no longer sends its rows there", runreport.NodeName(group.Source))
 	}
 
 	return raw, passed, nil
@@ -260,9 +259,9 @@ func (p *replayPlanner) checkRoute(group rejectGroup, point plan.RejectPoint, ed
 		case !node.Writes():
 		case slices.Contains(bypassed, node.ID):
 			return plan.RefuseReplay("they have been to %s already, and the links as they are now could send them there again",
-				p.whole.NameOf(node.ID))
+				runreport.NodeName(node.ID))
 		case group.Targets != nil && !toward.Reaches(node):
-			return plan.RefuseReplay("they could now go to %s, whose watermark may have passed them or not", p.whole.NameOf(node.ID))
+			return plan.RefuseReplay("they could now go to %s, whose watermark may have passed them or not", runreport.NodeName(node.ID))
 		}
 	}
 
@@ -302,7 +301,7 @@ func (p *replayPlanner) keepFixes(group rejectGroup, point *plan.RejectPoint, ed
 		node := p.whole.Node(id)
 		if node == nil || !p.whole.Node(point.Node).Reaches(node) || len(node.RowsInto(script.In)) != 1 {
 			return plan.RefuseReplay("the fixes that were made to them at %s would be lost, since they cannot be put back there; "+
-				"undo those fixes first", edits.then.NameOf(id))
+				"undo those fixes first", runreport.NodeName(id))
 		}
 		point.FixedAt = append(point.FixedAt, id)
 	}
@@ -344,6 +343,6 @@ func (p *replayPlanner) writeNotes() {
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.fixes)) {
 		p.notes = append(p.notes, fmt.Sprintf("%s will keep what was fixed by hand in %s, in the place of what now reaches %s",
-			runreport.Rows(int64(len(p.fixes[id]))), listed(p.fixes[id].fields()), p.whole.NameOf(id)))
+			runreport.Rows(int64(len(p.fixes[id]))), listed(p.fixes[id].fields()), runreport.NodeName(id)))
 	}
 }

@@ -39,7 +39,7 @@ func newReplaySource(n, owner *node, step components.Step) *replaySource {
 }
 
 func (s *replaySource) Prepare(_ context.Context, api components.Node) (_ record.Schema, err error) {
-	name := s.node.execution.plan.NameOf(s.owner.ID)
+	name := runreport.NodeName(s.owner.ID)
 	s.schema, err = s.findSchema(api)
 	for _, group := range s.groups {
 		for _, field := range s.schema {

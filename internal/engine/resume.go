@@ -9,6 +9,7 @@ import (
 	"stevedore/internal/engine/history"
 	"stevedore/internal/engine/lookahead"
 	"stevedore/internal/engine/plan"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/engine/writelog"
 	"stevedore/internal/script"
 	"stevedore/internal/sqltext"
@@ -139,7 +140,7 @@ func checkNothingReadTooEarly(s *stageRun, around lookahead.Nodes) error {
 			if c != nil && !c.Failed && c.Wrote && !later.HandlesOnlyErrors() {
 				return errcode.NotResumable.Errorf("%s read %s after the failure, so its result lacks the rows that %s has yet to load; "+
 					"start a new run or, if that result may stay as it is, disable %[1]s and resume with --latest",
-					later.ID, target.Write.Table, target.ID)
+					runreport.NodeName(later.ID), target.Write.Table, runreport.NodeName(target.ID))
 			}
 		}
 	}
@@ -169,7 +170,7 @@ func checkNothingCleared(s *stageRun, around lookahead.Nodes) error {
 
 			if c != nil && !c.Failed {
 				return errcode.NotResumable.Errorf("%s emptied %s after the failure, so its rows are gone; start a new run",
-					later.ID, table)
+					runreport.NodeName(later.ID), table)
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/connect"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/engine/survey"
 	"stevedore/internal/script"
 )
@@ -81,7 +82,7 @@ func (v *surveyor) examineTarget(ctx context.Context, d *designRun, target *node
 
 	found.Err = d.causes[target]
 	if found.Err == nil && (!isTable || d.unknown[target] != "") {
-		found.Err = fmt.Errorf("%s is not ready: %s", target.ID, d.unknown[target])
+		found.Err = fmt.Errorf("%s is not ready: %s", runreport.NodeName(target.ID), d.unknown[target])
 	}
 
 	found.Unreached = target.columns.naming == nil

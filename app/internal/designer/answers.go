@@ -1,7 +1,6 @@
 package designer
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 
@@ -107,12 +106,7 @@ func answeredSource(registry *components.Registry, source script.Source, answer 
 func withSettings(declared []components.Property, properties form.Values, settings map[string]string) form.Values {
 	changed := script.Node{Properties: maps.Clone(properties)}
 	for name, text := range settings {
-		changed.Set(name, literalValue(declared, name, text))
+		changed.Set(name, starters.Literal(declared, name, text))
 	}
 	return changed.Properties
-}
-
-// literalValue returns a property's value for a text that must not be read as a variable.
-func literalValue(declared []components.Property, name, text string) json.RawMessage {
-	return starters.Literal(declared, name, text)
 }

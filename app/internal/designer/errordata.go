@@ -35,6 +35,7 @@ func newErrorDataController(s *shared, runner *runController) *errorDataControll
 	c.view.OnWritten = c.recheckReplay
 	c.view.OnWhyNoReplay = c.explainRefusal
 	c.view.NodeTitle = s.title
+	c.view.Reword = func(text string) string { return s.names().Message(text) }
 	c.view.CanExplain = c.canExplain
 	c.view.OnExplain = c.explain
 	c.view.OnExport = c.export
@@ -76,7 +77,7 @@ func (c *errorDataController) show() {
 	case !run.Recorded:
 		c.view.ShowEmpty("The error data is listed when the run has ended.")
 	case run.RejectCount == 0 && run.Rejected > 0:
-		c.view.ShowEmpty("The rejected rows were only counted. To keep them, set “When a row fails” to route.")
+		c.view.ShowEmpty(c.view.Reworded("The rejected rows were only counted. To keep them, set on_error to route."))
 	case run.RejectCount == 0:
 		c.view.ShowEmpty("This run rejected no rows.")
 	default:

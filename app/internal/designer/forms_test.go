@@ -48,7 +48,8 @@ func TestALookupIsOfferedTheColumnsThatBothSidesHave(t *testing.T) {
 }
 
 func TestReadTableTakesATableOrAQuery(t *testing.T) {
-	f := open(t, `"name": "Read", "nodes": [{"id": "in", "type": "table.read", "name": "In", "properties": {"connection": "dw", "table": "t"}}]`)
+	f := open(t, `"name": "Read", "nodes": [
+		{"id": "in", "type": "table.read", "name": "In", "properties": {"connection": "dw", "table": "t"}}]`)
 	f.Click("In", "A query")
 	f.expectNo("Empty is the connection's default")
 	f.Fill("Query", "select 1 as one")

@@ -28,6 +28,7 @@ func newLineageController(s *shared, canvas *canvasController, code *codeControl
 	c.notice.OnClose = c.clear
 	s.panels.Schema.OnColumn = c.pickInSelected
 	s.panels.Preview.OnColumn = c.pickInSelected
+	s.panels.Errors.OnColumn = c.pickInReject
 	return c
 }
 

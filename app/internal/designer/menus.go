@@ -1,6 +1,8 @@
 package designer
 
 import (
+	"cmp"
+
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/session/prefs"
@@ -16,6 +18,7 @@ type command struct {
 	keys     string // such as "Ctrl+Shift+S" or "F5"
 	run      func()
 	disabled bool
+	whyNot   string // shown in the place of the keys, while it is disabled
 }
 
 // menu is a title of the menu bar. Its commands are made afresh each time, so their state is never stale.
@@ -64,7 +67,7 @@ func (m *menuBar) headerMenus() (menus []kit.Menu) {
 func menuItems(commands []command) []kit.MenuItem {
 	items := make([]kit.MenuItem, len(commands))
 	for i, c := range commands {
-		items[i] = kit.MenuItem{Label: c.label, Hint: c.keys}
+		items[i] = kit.MenuItem{Label: c.label, Hint: cmp.Or(c.whyNot, c.keys)}
 		if !c.disabled {
 			items[i].Action = c.run
 		}
@@ -265,7 +268,7 @@ func (m *menuBar) scriptMenu() []command {
 		{label: "Past runs…", keys: "Ctrl+R", run: m.results.chooseRun, disabled: running},
 		{label: "Rehearse", keys: "F7", run: m.runner.rehearse, disabled: running || isEmpty},
 		{label: "Resume the run…", run: m.runner.resume, disabled: !m.runs.CanResume()},
-		{label: "Replay the rejects", run: m.runner.replayAll, disabled: !m.runs.CanReplay()},
+		{label: "Replay the rejects", run: m.runner.replayAll, disabled: !m.runs.CanReplay(), whyNot: m.runs.WhyNoReplay()},
 		{label: "Receipt…", run: m.results.showReceipt, disabled: !m.runs.HasReceipt()},
 		{label: "Tasks", run: m.results.openTasks},
 	}, append([]command{

@@ -27,7 +27,8 @@ func TestAFailureIsToldInTheWindowsWordsAndLeadsToItsField(t *testing.T) {
 }
 
 func TestARunsWarningsAreCountedOnTheBannerTheCardAndTheLog(t *testing.T) {
-	f := open(t, `"name": "Warn", "nodes": [{"id": "say", "type": "log", "name": "Say", "properties": {"message": "late", "level": "warn"}}]`)
+	f := open(t, `"name": "Warn", "nodes": [
+		{"id": "say", "type": "log", "name": "Say", "properties": {"message": "late", "level": "warn"}}]`)
 	f.Click("Run")
 	f.Expect("Succeeded 0 loaded 1 warning")
 	f.Expect("1 Log")

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"stevedore/app/internal/session/checks"
+	"stevedore/app/internal/session/starters"
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/views/panels"
 	"stevedore/app/internal/widgets/kit"
@@ -135,7 +136,7 @@ func (c *previewController) applyFix(column string, fix profile.Fix) {
 	fields := c.specOf(node).Property("columns").Fields
 	items, index := c.columnItems(node, column)
 	for name, text := range fix.Column {
-		items[index][name] = literalValue(fields, name, text)
+		items[index][name] = starters.Literal(fields, name, text)
 	}
 
 	c.docs.Do(edit.ChangeNode(node.ID, "reading of "+column, func(n *script.Node) {

@@ -116,6 +116,7 @@ func (d *designer) showScript() {
 	d.frame.showHeader()
 	d.frame.showStatus()
 	d.frame.showLists()
+	d.errorData.recheckReplay()
 	d.autosave.Schedule()
 	d.preferences.rememberTabs()
 }

@@ -54,7 +54,7 @@ func (p *Policy) Question() (reason string, strict bool) {
 	if !p.IsPassedBy(p.rejected) || !p.Asks() {
 		return "", false
 	}
-	return fmt.Sprintf("%s rejected, and max_errors allows %d", runreport.Rows(p.rejected), p.MaxErrors), p.IsStrict()
+	return fmt.Sprintf("%s rejected, and max_errors is %d", runreport.Rows(p.rejected), p.MaxErrors), p.IsStrict()
 }
 
 // Admit counts a reject, and returns an error if the stage must stop.
@@ -75,7 +75,7 @@ func (p *Policy) Admit(reject record.Reject) error {
 	case p.OnError == "stop":
 		return p.fail("%s. Nothing was committed, because on_error is stop", describeReject(reject))
 	case isOver && !p.Proceeds():
-		return p.fail("%s. That makes %s rejected and max_errors allows %d, so nothing was committed",
+		return p.fail("%s. That makes %s rejected and max_errors is %d, so nothing was committed",
 			describeReject(reject), runreport.Rows(p.rejected), p.MaxErrors)
 	case isOver && p.rejected == p.MaxErrors+1 && p.Warn != nil:
 		p.Warn(fmt.Sprintf("more than %s rejected; going on, because over_limit is proceed", runreport.Rows(p.MaxErrors)))
@@ -89,7 +89,7 @@ func (p *Policy) fail(format string, args ...any) error {
 }
 
 func describeReject(reject record.Reject) string {
-	text := fmt.Sprintf("%s line %d", reject.File, reject.Line)
+	text := reject.Place()
 	if reject.Field != "" {
 		text += ", " + reject.Field
 	}

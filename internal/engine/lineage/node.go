@@ -11,6 +11,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/plan"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/expr"
 	"stevedore/internal/script"
 )
@@ -103,7 +104,7 @@ func (b *nodeBuilder) checkDescribed() error {
 
 	for _, in := range b.node.inputs {
 		if in.port.schema == nil && !takesNoRows(in.link) {
-			return fmt.Errorf("the columns of %s are not known", in.link.Sender.ID)
+			return fmt.Errorf("the columns of %s are not known", runreport.NodeName(in.link.Sender.ID))
 		}
 	}
 	return nil

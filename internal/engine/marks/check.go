@@ -37,7 +37,7 @@ func Check(p *plan.Plan, static resolve.Resolver) {
 func checkRoute(source, target *plan.Node, write components.TableWrite) error {
 	if write.Empties && !write.OnlyNewRows {
 		err := invalid("%s reads only new rows, and each run empties %s, so the older ones would be lost. "+
-			"Append or upsert, or turn on only_new_rows if that is intended", source.ID, write.Table)
+			"Append or upsert, or turn on only_new_rows if that is intended", runreport.NodeName(source.ID), write.Table)
 		return &components.PropertyError{Property: "only_new_rows", Err: err}
 	}
 
@@ -47,7 +47,7 @@ func checkRoute(source, target *plan.Node, write components.TableWrite) error {
 		}
 		if target.Spec.CommitsItself || slices.ContainsFunc(merger.PathTo(target), leavesRows) {
 			return invalid("it may get only some of the rows of %s, which cannot be traced to the rows of %s that they were made of; "+
-				"use Write table with no Limit, or no watermark", merger.ID, source.ID)
+				"use Write table with no Limit, or no watermark", runreport.NodeName(merger.ID), runreport.NodeName(source.ID))
 		}
 	}
 

@@ -16,6 +16,7 @@ import (
 	"stevedore/internal/engine/paths"
 	"stevedore/internal/engine/plan"
 	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/sqltext"
 )
@@ -98,7 +99,7 @@ func (s *source) destinationOf(ctx context.Context, target *plan.Node) (destinat
 	write := around.WithEmptying(*own)
 	if write.Connection == "" || write.Table.Name == "" {
 		return destination{}, invalid(
-			"the table of %s must be known before the rows are read; set its variables in an earlier stage", target.ID)
+			"the table of %s must be known before the rows are read; set its variables in an earlier stage", runreport.NodeName(target.ID))
 	}
 
 	err := s.UseSession(ctx, write.Connection, func(session connectors.Session) (err error) {

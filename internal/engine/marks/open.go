@@ -14,6 +14,7 @@ import (
 	"stevedore/internal/engine/history"
 	"stevedore/internal/engine/plan"
 	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
 )
@@ -156,7 +157,7 @@ func (b scanBuilder) shareMark(target *plan.Node, to destination) (shared bool, 
 		}
 		if b.script.Plan.Node(other.Nodes[0]).Stage != target.Stage {
 			return false, invalid("%s and %s write its rows to %s in different stages, and one mark cannot move with two commits; "+
-				"put them in one stage", other.Nodes[0], target.ID, to.Name)
+				"put them in one stage", runreport.NodeName(other.Nodes[0]), runreport.NodeName(target.ID), to.Name)
 		}
 		other.Nodes = append(other.Nodes, target.ID)
 		return true, nil
@@ -310,7 +311,7 @@ func (b scanBuilder) checkDisabledWriters(target *plan.Node, to destination) err
 		write := b.script.TableWrite(other)
 		if write != nil && write.Connection == to.write.Connection && strings.EqualFold(write.Table.String(), to.write.Table.String()) {
 			return invalid("%s is disabled, and shares the mark of %s with %s, so its rows would be lost; "+
-				"enable both, disable both, or unlink it", other.ID, write.Table, target.ID)
+				"enable both, disable both, or unlink it", runreport.NodeName(other.ID), write.Table, runreport.NodeName(target.ID))
 		}
 	}
 

@@ -133,25 +133,25 @@ func conflictKind(output *Use) *errcode.Kind {
 func errWrittenTwice(first, second *Use) error {
 	switch first.User {
 	case RejectsFlag:
-		return conflictKind(first).Errorf("%s and %s both write %s; give each a path of its own", first.User, second.User, second.Name)
+		return conflictKind(first).Errorf("%s and %s both write %s; give each a path of its own", first.userName(), second.userName(), second.Name)
 	case second.User:
 		return errcode.OutputConflict.Errorf("an earlier call has written %s, and its rows would be lost; "+
 			"put a variable in the path, so that each call has a file of its own", second.Name)
 	}
 	return errcode.OutputConflict.Errorf("%s also writes %s, and its rows would be lost; "+
-		"give each a path of its own, or join their rows with a Union", first.User, second.Name)
+		"give each a path of its own, or join their rows with a Union", first.userName(), second.Name)
 }
 
 func errReplacesInput(output, input *Use) error {
-	return conflictKind(output).Errorf("%s would replace %s, which %s reads; write to another path", output.User, output.Name, input.User)
+	return conflictKind(output).Errorf("%s would replace %s, which %s reads; write to another path", output.userName(), output.Name, input.userName())
 }
 
 func errReadBack(output, input *Use) error {
 	return conflictKind(output).Errorf("%s writes %s, which %s would then find in %s and read as input; "+
-		"write to another folder, or narrow the wildcard", output.User, output.Name, input.User, input.Name)
+		"write to another folder, or narrow the wildcard", output.userName(), output.Name, input.userName(), input.Name)
 }
 
 func errNotYetInPlace(output, input *Use) error {
 	return errcode.OutputConflict.Errorf("%s writes %s, which is not in place for %s to find until the script's transaction commits; "+
-		"have %s read the file by its name, or set transaction to stage", output.User, output.Name, input.Name, input.User)
+		"have %s read the file by its name, or set transaction to stage", output.userName(), output.Name, input.Name, input.userName())
 }

@@ -132,3 +132,11 @@ func filesOf(dir, name string) func(string) bool {
 	reach := sync.OnceValue(func() wildcard.Coverage { return wildcard.Parse("**").Coverage(Join(dir, name)) })
 	return func(file string) bool { return !wildcard.IsSidecar(path.Base(file)) && reach().Includes(file) }
 }
+
+// userName is the User for a message. One that is no node, such as "the run" or a flag, is named as it is.
+func (u *Use) userName() string {
+	if u.User == RejectsFlag || strings.Contains(u.User, " ") {
+		return u.User
+	}
+	return runreport.NodeName(u.User)
+}

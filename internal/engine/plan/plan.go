@@ -7,7 +7,6 @@ package plan
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -32,9 +31,6 @@ type Plan struct {
 
 	// MayUseDate tells whether any node could depend on the day of the run.
 	MayUseDate func() bool
-
-	// ByTitle has a replay's messages name the nodes as their cards do, and not by their ids.
-	ByTitle bool
 
 	byID map[string]*Node
 }
@@ -68,7 +64,7 @@ func Build(registry *components.Registry, s *script.Script) *Plan {
 
 	for _, link := range s.Links {
 		if err := p.addLink(link); err != nil {
-			p.AddErrorf(link.Target().Node, "the link from %s to %s cannot work: %v", link.From, link.To, err)
+			p.AddErrorf(link.Target().Node, "the link from %s cannot work: %v", runreport.NodeName(link.Source().Node), err)
 		}
 	}
 
@@ -82,14 +78,6 @@ func Build(registry *components.Registry, s *script.Script) *Plan {
 
 // Node returns the node with an id, or nil.
 func (p *Plan) Node(id string) *Node { return p.byID[id] }
-
-// NameOf returns what a replay's messages call a node, which the script may lack.
-func (p *Plan) NameOf(id string) string {
-	if node := p.byID[id]; p.ByTitle && node != nil && node.Spec != nil {
-		return cmp.Or(node.Name, node.Spec.Title)
-	}
-	return id
-}
 
 // AddErrorf adds a problem that keeps the script from running. The node is empty for a problem of the whole script.
 func (p *Plan) AddErrorf(node, format string, args ...any) {
@@ -129,17 +117,6 @@ func (p *Plan) ComponentVariables() map[string]record.Type {
 		}
 	}
 	return types
-}
-
-// Disabled returns the ids of the nodes that are skipped: those disabled, and all downstream of them.
-func Disabled(registry *components.Registry, s *script.Script) map[string]bool {
-	disabled := map[string]bool{}
-	for _, node := range Build(registry, s).Nodes {
-		if node.Disabled {
-			disabled[node.ID] = true
-		}
-	}
-	return disabled
 }
 
 func (p *Plan) dropDisabled() {

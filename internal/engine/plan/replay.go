@@ -6,6 +6,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 )
 
@@ -115,7 +116,7 @@ func (n *narrowing) addPoint(node *Node, point RejectPoint) error {
 	return n.follow(node, point, map[*Node]bool{})
 }
 
-func (n *narrowing) name(node *Node) string { return n.plan.NameOf(node.ID) }
+func (n *narrowing) name(node *Node) string { return runreport.NodeName(node.ID) }
 
 // nameAndKind adds the component's title, unless that is the name.
 func (n *narrowing) nameAndKind(node *Node) string {
@@ -255,7 +256,7 @@ func (p *Plan) closeOtherBranches(points []RejectPoint) (map[*Node]string, error
 	for _, point := range points {
 		from, to := p.byID[point.Node], p.byID[cmp.Or(point.Toward, point.Node)]
 		if from == nil || from.Disabled || to == nil || to.Disabled {
-			return nil, RefuseReplay("the script no longer runs the node %s", p.NameOf(cmp.Or(point.Toward, point.Node)))
+			return nil, RefuseReplay("the script no longer runs %s", runreport.NodeName(cmp.Or(point.Toward, point.Node)))
 		}
 
 		route, err := p.RouteOf(from, to)
@@ -285,12 +286,8 @@ func (p *Plan) closeOtherBranches(points []RejectPoint) (map[*Node]string, error
 }
 
 func (p *Plan) errMixedRoutes(link *Link) error {
-	how := "with --node"
-	if p.ByTitle {
-		how = "by picking their group in Error data"
-	}
 	return RefuseReplay("some of them have been to %s already, and others have yet to go there; "+
-		"replay the rejects of each component by themselves, %s", p.NameOf(link.Receiver.ID), how)
+		"replay the rejects of each component by themselves, with --node or by their group in Error data", runreport.NodeName(link.Receiver.ID))
 }
 
 // unlinkOtherTargets unlinks the targets that have had the rejected rows by their own watermarks, or will.
@@ -303,7 +300,7 @@ func (p *Plan) unlinkOtherTargets(points []RejectPoint) error {
 			meant := point.Targets == nil || wasRenamed || slices.Contains(point.Targets, node.ID)
 			if before, known := isMeant[node]; known && before != meant && node.Writes() {
 				return RefuseReplay("only some of them were read for %s, which has had the others; "+
-					"replay each kind by itself, with --id", p.NameOf(node.ID))
+					"replay each kind by itself, with --id", runreport.NodeName(node.ID))
 			}
 			isMeant[node] = meant
 		}

@@ -1,6 +1,10 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+
+	"stevedore/internal/engine/runreport"
+)
 
 // Route is the way that some rejects take in a replay.
 type Route struct {
@@ -16,7 +20,7 @@ type Route struct {
 // They may still leave by an outlet that they did not take then, as when a Filter's condition has been corrected.
 func (p *Plan) RouteOf(from, toward *Node) (Route, error) {
 	if !from.Reaches(toward) {
-		return Route{}, RefuseReplay("the rows of %s no longer go to %s", p.NameOf(from.ID), p.NameOf(toward.ID))
+		return Route{}, RefuseReplay("the rows of %s no longer go to %s", runreport.NodeName(from.ID), runreport.NodeName(toward.ID))
 	}
 
 	route := Route{Nodes: []*Node{from}}
@@ -43,7 +47,7 @@ func (p *Plan) RouteOf(from, toward *Node) (Route, error) {
 			switch {
 			case hasTwin && isOnTheWay(link):
 				return Route{}, RefuseReplay("%s sends each row to %s by more than one way, and it is not known which copy was rejected",
-					p.NameOf(node.ID), p.NameOf(toward.ID))
+					runreport.NodeName(node.ID), runreport.NodeName(toward.ID))
 			case hasTwin && !slices.Contains(leadsThere, link.Receiver):
 				route.Closed = append(route.Closed, link)
 			case !slices.Contains(route.Nodes, link.Receiver):

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"stevedore/internal/engine/runreport"
 )
 
 // Stage is the nodes that streaming links join.
@@ -93,7 +95,7 @@ func (s *Stage) sortNodes() error {
 	for _, link := range s.Inbound() {
 		if link.Sender.Stage == s {
 			return fmt.Errorf("%s and %s stream rows in one stage, so one cannot wait for the other; hold a link between them",
-				link.Sender.ID, link.Receiver.ID)
+				runreport.NodeName(link.Sender.ID), runreport.NodeName(link.Receiver.ID))
 		}
 	}
 
@@ -110,7 +112,7 @@ func streamingSenders(node *Node) (senders []*Node) {
 }
 
 func errLoop(at *Node) error {
-	return errors.New("the links form a loop at or before " + at.ID + "; to repeat work, use Run script")
+	return errors.New("the links form a loop at or before " + runreport.NodeName(at.ID) + "; to repeat work, use Run script")
 }
 
 // markSchemaOnly finds the nodes whose rows lead only to inlets that take none.

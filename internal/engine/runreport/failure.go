@@ -2,6 +2,7 @@ package runreport
 
 import (
 	"errors"
+	"strconv"
 
 	"stevedore/connectors/errcode"
 )
@@ -27,6 +28,9 @@ func NewFailure(err error) *Failure {
 	kind := errcode.Of(err)
 	return &Failure{Category: kind.Category, Code: kind.Code, Type: kind.Name, Message: err.Error(), Answers: errcode.AnswersOf(err)}
 }
+
+// NodeName is how a message names a node, by its id or its path. The window knows this form, and shows the card's name for it.
+func NodeName(path string) string { return "node " + strconv.Quote(path) }
 
 // NodeRef names a node among all that a run can reach.
 type NodeRef struct {

@@ -212,10 +212,10 @@ func (v validator) checkReference(reader *plan.Node, name string) error {
 	case !mayHaveVariable(owner, variable):
 		return errcode.InvalidVariable.Errorf("${%s}: %s has no variable %q", name, owner.Spec.Title, variable)
 	case owner.Disabled:
-		return errcode.InvalidVariable.Errorf("${%s} is never set, because %s is disabled", name, id)
+		return errcode.InvalidVariable.Errorf("${%s} is never set, because %s is disabled", name, runreport.NodeName(id))
 	case v.Stages != nil && owner.Stage.Position >= reader.Stage.Position:
 		return errcode.InvalidVariable.Errorf(
-			"${%s} is not set until %s's stage has ended; link its success or always port to this stage", name, id)
+			"${%s} is not set until the stage of %s has ended; link its success or always port to this stage", name, runreport.NodeName(id))
 	}
 
 	return nil
@@ -230,7 +230,7 @@ func (v validator) checkSideEffects(stage *plan.Stage) {
 		}
 		for _, other := range stage.Nodes {
 			if other != node && other.Writes() {
-				v.AddErrorf(node.ID, "it cannot share a stage with %s; hold the link that feeds it", other.ID)
+				v.AddErrorf(node.ID, "it cannot share a stage with %s; hold the link that feeds it", runreport.NodeName(other.ID))
 			}
 		}
 	}

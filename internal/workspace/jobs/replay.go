@@ -58,8 +58,6 @@ type ReplayCheck struct {
 // CheckOptions say how to check a replay.
 type CheckOptions struct {
 	Depth engine.CheckDepth
-	// ByTitle has the messages name the nodes as their cards do.
-	ByTitle bool
 }
 
 // CheckReplay decides whether a replay would be right, and changes nothing. A secret that is yet to be given is no Refusal.
@@ -76,7 +74,6 @@ func (m Manager) CheckReplay(ctx context.Context, rejects projectstore.RejectQue
 		return refused(err)
 	}
 
-	replay.ByTitle = how.ByTitle
 	check := ReplayCheck{ReplayCheck: p.engine.CheckReplay(ctx, p.script, replay, how.Depth)}
 	for _, group := range replay.Groups {
 		check.Rows += group.Count

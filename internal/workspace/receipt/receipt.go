@@ -61,15 +61,15 @@ func Shortfall(report runreport.Report) string {
 	for _, nodes := range []map[string]runreport.NodeReport{report.Nodes, report.Called} {
 		for _, id := range slices.Sorted(maps.Keys(nodes)) {
 			if nodes[id].StoppedEarly {
-				stopped = append(stopped, id)
+				stopped = append(stopped, runreport.NodeName(id))
 			}
 		}
 	}
 
 	loads := strings.Join(stopped, " and ")
 	if report.Rehearsal != nil { // it reads on, to list every reject
-		return fmt.Sprintf("In a run, %s would pass the maximum error count and stop early, and never attempt the rows after that. "+
-			"The counts here are those with no maximum.", loads)
+		return fmt.Sprintf("In a run, %s would pass its max_errors and stop early, and never attempt the rows after that. "+
+			"The counts here are those with no limit.", loads)
 	}
 
 	rows := humanize.Comma(report.Unattempted) + " rows were"
@@ -77,7 +77,7 @@ func Shortfall(report runreport.Report) string {
 		rows = "1 row was"
 	}
 
-	return fmt.Sprintf("%s never attempted, because %s passed the maximum error count and stopped early.", rows, loads)
+	return fmt.Sprintf("%s never attempted, because %s passed its max_errors and stopped early.", rows, loads)
 }
 
 // Shortfall is that of the receipt's run.

@@ -75,7 +75,7 @@ func checkReplay(
 ) {
 	background.Run(job, func(ctx context.Context) (jobs.ReplayCheck, error) {
 		ctx = project.AllowPrompt(ctx, depth == engine.CheckInput)
-		return jobs.Of(w).CheckReplay(ctx, rows, setup, jobs.CheckOptions{Depth: depth, ByTitle: true}), nil
+		return jobs.Of(w).CheckReplay(ctx, rows, setup, jobs.CheckOptions{Depth: depth}), nil
 	}, func(check jobs.ReplayCheck, err error) {
 		if err != nil {
 			check.Refusal = err

@@ -43,6 +43,7 @@ func (r *Run) DiffersFrom(s *script.Script) bool {
 func comparableJSON(s *script.Script) []byte {
 	s = s.Masked().Clone()
 	s.Name = ""
+	s.Folder = ""
 	s.Layout = nil
 	s.Sources = nil
 	return s.JSON()
