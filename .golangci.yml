@@ -140,7 +140,7 @@ linters:
           files:
             - "**/canvas/**"
           list-mode: lax
-          allow: [stevedore/canvas, stevedore/assets]
+          allow: [stevedore/canvas, stevedore/assets, stevedore/internal/testkit/testseed]
           deny:
             - { pkg: stevedore, desc: the canvas knows nothing of scripts }
         store-reads-no-script:

@@ -64,7 +64,8 @@ var runSpec = components.Spec{
 			Help: "A column of both inlets. Each call then gets only the items that have its row's value there.",
 		},
 		{
-			Name: "max_depth", Label: "Deepest nesting", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "20", Min: 1,
+			Name: "max_depth", Label: "Deepest nesting", Group: "Advanced", Kind: components.Integer, Variables: true, Default: "20",
+			Min:  1,
 			Help: "A run fails once its scripts call one another deeper than this.",
 		},
 	},

@@ -96,7 +96,7 @@ func TestTwoNodesThatShareAMarkAreEnabledTogether(t *testing.T) {
 	f.Exec("create table dst (id integer, region text)")
 	second := strings.Replace(writing("dst"), `"id": "dst",`, `"id": "rest", "execution": "disabled",`, 1)
 	script := graph("read>f f>dst f.unmatched>rest", reading("id"), filtering("region = 'n'"), writing("dst"), second)
-	f.stops(script, "rest is disabled")
+	f.stops(script, "node \"rest\" is disabled")
 	f.loads(strings.Replace(script, `"execution": "disabled",`, "", 1), "1 2 3 4")
 	f.loads(strings.Replace(script, "f.unmatched", "f", 1), "1 2 3 4")
 }

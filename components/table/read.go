@@ -23,7 +23,8 @@ var readSpec = components.Spec{
 	Properties: []components.Property{
 		tablewriter.ConnectionProperty,
 		{Name: "table", Label: "Table", Kind: components.TableName, Variables: true, Help: "Type its name, or pick it from the list."},
-		{Name: "query", Label: "Query", Kind: components.SQL, Variables: true, InsteadOf: "table", Help: "One SELECT, in place of a table."},
+		{Name: "query", Label: "Query", Kind: components.SQL, Variables: true, InsteadOf: "table",
+			Help: "One SELECT, in place of a table."},
 		withoutQuery(tablewriter.SchemaProperty),
 		withoutQuery(components.Property{
 			Name: "columns", Label: "Columns", Kind: components.Names, Variables: true, Help: "Empty or * is all of them.",

@@ -57,18 +57,21 @@ var loadSpec = components.Spec{
 		components.FailureSwitch("abort_on_error", "false",
 			"Any number of rows may be kept, while the rest loads. A failure rolls the stage back."),
 		{
-			Name: "exceptions_file", Label: "Exceptions log file", Group: components.ErrorsGroup, Kind: components.OutputPath, Variables: true,
-			Help: "The reason for each rejected row.",
+			Name: "exceptions_file", Label: "Exceptions log file", Group: components.ErrorsGroup, Kind: components.OutputPath,
+			Variables: true,
+			Help:      "The reason for each rejected row.",
 		},
 		{
-			Name: "rejected_file", Label: "Rejected data log file", Group: components.ErrorsGroup, Kind: components.OutputPath, Variables: true,
-			Help: "The rejected rows themselves.",
+			Name: "rejected_file", Label: "Rejected data log file", Group: components.ErrorsGroup, Kind: components.OutputPath,
+			Variables: true,
+			Help:      "The rejected rows themselves.",
 		},
 		{
 			Name: "log_location", Label: "Write the logs on", Group: components.ErrorsGroup, Kind: components.Choice, Variables: true,
 			Choices: []string{onClient, onServer}, Default: onClient,
 			ChoiceLabels: map[string]string{onClient: "This computer", onServer: "The server"},
-			Help:         "On this computer, each reject is also error data with its source line. For the server, the paths are handed to COPY.",
+			Help: "On this computer, each reject is also error data with its source line. For the server, " +
+				"the paths are handed to COPY.",
 		},
 	},
 	Variables: []components.Variable{{

@@ -294,7 +294,7 @@ func TestAReplayAfterAnEditIsCheckedFirst(t *testing.T) {
 	s.run(0, "fix 1 --in total --to 1"+project)
 	require.Contains(t, s.run(0, "fix 1 --undo"+project), "undone: 1")
 	useTotal("abs(qty) * 10")
-	require.Contains(t, s.run(0, "replay 1 --check"+project), "1 row that load rejected will start again at read")
+	require.Contains(t, s.run(0, "replay 1 --check"+project), "1 row that node \"load\" rejected will start again at node \"read\"")
 
 	useTotal("abs(qty) * 11")
 	s.run(1, "replay 1"+project)

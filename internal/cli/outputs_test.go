@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"html"
 	"os"
 	"strings"
 	"testing"
@@ -60,7 +61,7 @@ func TestALoadThatStopsEarlyIsIncompleteEverywhere(t *testing.T) {
 	require.Regexp(t, `incomplete .*1,991 not attempted`, s.run(0, "runs --project p.stv"))
 	require.Contains(t, s.run(0, "receipt 1 --project p.stv"), shortfall)
 	s.run(0, "receipt 1 --project p.stv -o receipt.html")
-	require.Contains(t, s.read("receipt.html"), shortfall)
+	require.Contains(t, s.read("receipt.html"), html.EscapeString(shortfall))
 	require.Contains(t, s.run(5, "run outer.json"+flags), "because call/load passed")
 	require.Contains(t, s.run(5, "run load.json --rehearse"+flags), "A run would have ended incomplete")
 	require.Contains(t, s.out, "In a run, node \"load\" would pass its max_errors")
@@ -169,7 +170,8 @@ func TestTheRejectsFileSparesAnInputThatOnlyTheRunNames(t *testing.T) {
 		{"id": "each", "type": "script.run", "properties": {"script": "read.json",
 			"inject": [{"node": "r", "property": "path", "value": "name"}]}}],
 		"links": [{"from": "list", "to": "each"}]}`)
-	require.Contains(t, s.report(2, "run each.json --rejects in.csv").Error.Message, "--rejects would replace in.csv, which each/r reads")
+	require.Contains(t, s.report(2, "run each.json --rejects in.csv").Error.Message,
+		"--rejects would replace in.csv, which node \"each/r\" reads")
 	require.Equal(t, "id\n1\n", s.read("in.csv"))
 }
 
@@ -182,7 +184,7 @@ func TestValidateRefusesAMissingCalleeAndTwoWritersOfOneFile(t *testing.T) {
 		{"id": "y", "type": "file.write", "properties": {"path": "out.csv"}}],
 		"links": [{"from": "a", "to": "x"}, {"from": "a", "to": "y", "held": true}]}`)
 	require.Contains(t, s.run(2, "validate call.json"), "missing.json")
-	require.Contains(t, s.run(2, "validate twice.json"), "x also writes out.csv")
+	require.Contains(t, s.run(2, "validate twice.json"), "node \"x\" also writes out.csv")
 }
 
 func TestBackupCopiesAProjectForItsOwnerOnly(t *testing.T) {

@@ -45,7 +45,7 @@ func TestValidationLooksAtCalledScripts(t *testing.T) {
 		},
 		{
 			`"script": "copy.json", "inject": [{"node": "w", "property": "path", "value": "'in.csv'"}]`,
-			"call/w would replace in.csv, which call/r reads",
+			"node \"call/w\" would replace in.csv, which node \"call/r\" reads",
 		},
 	} {
 		requireRefused(t, f, calling(test.properties), test.want)
@@ -53,7 +53,7 @@ func TestValidationLooksAtCalledScripts(t *testing.T) {
 	}
 
 	twice := scriptOf("", []string{node("a", "script.run", `"script": "copy.json"`), node("b", "script.run", `"script": "copy.json"`)})
-	requireRefused(t, f, twice, "b: script: in copy.json: w: path: a/w also writes out.csv")
+	requireRefused(t, f, twice, "b: script: in copy.json: w: path: node \"a/w\" also writes out.csv")
 }
 
 func TestWhatOnlyTheRunKnowsIsNotHeldAgainstACall(t *testing.T) {

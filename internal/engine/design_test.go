@@ -36,7 +36,7 @@ func TestDescribingAndPreviewingWriteNothing(t *testing.T) {
 	require.Len(t, left, 1)
 
 	_, err = f.Engine().Preview(t.Context(), f.Parse(doubling(`"execution": "execute_only"`)), "load", engine.PreviewOptions{})
-	require.ErrorContains(t, err, "map is set to execute only")
+	require.ErrorContains(t, err, "node \"map\" is set to execute only")
 }
 
 func TestALinkThatCannotWorkIsRefusedWithItsReason(t *testing.T) {

@@ -102,7 +102,8 @@ func (e *Engine) checkConnection(property *components.Property, name string) err
 	}
 	kinds := property.ConnectionKinds(e.Host.Drivers())
 	if kinds != nil && !slices.Contains(kinds, kind) {
-		return errcode.InvalidProperty.Errorf("the connection %s is of the kind %s, and this needs %s", name, kind, strings.Join(kinds, " or "))
+		return errcode.InvalidProperty.Errorf("the connection %s is of the kind %s, and this needs %s", name, kind,
+			strings.Join(kinds, " or "))
 	}
 	return nil
 }

@@ -66,11 +66,11 @@ func TestTwoStagesCannotWriteOneFile(t *testing.T) {
 	for _, spelling := range []string{"out.csv", "./in/../out.csv", f.Path("out.csv"), "here/out.csv", "dangling.csv", "${name}.csv"} {
 		requireRefused(t, f, scriptOf(`"variables": [{"name": "name", "default": "out"}]`,
 			[]string{read("a", "in.csv"), write("x", "out.csv"), read("b", "in.csv"), write("y", spelling)}, "a > x", "b > y"),
-			"y: path: x also writes ")
+			"y: path: node \"x\" also writes ")
 		require.NoFileExists(t, f.Path("out.csv"))
 	}
 	requireRefused(t, f, scriptOf("", []string{read("a", "in.csv"), write("x", "${run_id}.csv"), write("y", "${run_id}.csv")}, "a > x",
-		"a > y"), "x also writes")
+		"a > y"), "node \"x\" also writes")
 }
 
 func TestStagesThatNeverBothCommitMayShareAPath(t *testing.T) {
@@ -137,8 +137,9 @@ func TestNoOutputIsReadBackAsAnInput(t *testing.T) {
 	require.NoError(t, os.Symlink("../far.csv", f.Path("in/near.csv")))
 	require.NoError(t, os.Link(f.Path("in.csv"), f.Path("twin.csv")))
 	for _, c := range [][3]string{
-		{"in.csv", "in.csv", "w would replace in.csv, which r reads"}, {"in.csv", "twin.csv", "w would replace twin.csv"},
-		{"in/*.csv", "in/sum.csv", "r would then find in in/*.csv"}, {"in", "in/sum.csv", "read as input"},
+		{"in.csv", "in.csv", "node \"w\" would replace in.csv, which node \"r\" reads"},
+		{"in.csv", "twin.csv", "node \"w\" would replace twin.csv"},
+		{"in/*.csv", "in/sum.csv", "node \"r\" would then find in in/*.csv"}, {"in", "in/sum.csv", "read as input"},
 		{"in/**.csv", "in/new/sum.csv", "read as input"},
 		{"in/*/*.csv", "out/sum.csv", "read as input"}, {"in/*.csv", "far.csv", "read as input"},
 		{"in/*.csv", "in/${run_id}.csv", "read as input"},
@@ -148,9 +149,9 @@ func TestNoOutputIsReadBackAsAnInput(t *testing.T) {
 
 	requireRefused(t, f, scriptOf("", []string{read("r", "in/a*"), load("l", "t", `"create": true`), write("w", "in/a-bad.csv")},
 		"r > l", "l.errors > w"), "read as input")
-	requireRefused(t, f, scriptOf("", []string{read("r", "in.csv"), write("w", "in.csv")}, "r >> w"), "w would replace in.csv")
+	requireRefused(t, f, scriptOf("", []string{read("r", "in.csv"), write("w", "in.csv")}, "r >> w"), "node \"w\" would replace in.csv")
 	requireRefused(t, f, scriptOf("", []string{node("r", "file.read", `"path": "in.csv", "more_paths": ["in/a.csv"]`),
-		write("w", "in/a.csv")}, "r > w"), "w would replace")
+		write("w", "in/a.csv")}, "r > w"), "node \"w\" would replace")
 	require.Equal(t, "id\n1\n2\n", f.Read("in.csv"))
 
 	for _, c := range [][2]string{{"in/a*.csv", "in/sum.csv"}, {"in/a*.csv", "in/a.jsonl"}, {"in/a*.csv", "in/done/a.csv"}} {
@@ -166,7 +167,7 @@ func TestNoOutputLandsInAStagingSource(t *testing.T) {
 			[]string{node("stage", "staging", `"source": "drop", "connection": "db", "schemas": [{"schema": "ids"}]`),
 				write("w", path)}, "stage.errors > w")
 	}
-	requireRefused(t, f, document("in/bad.csv"), "stage would then find in in/*.csv")
+	requireRefused(t, f, document("in/bad.csv"), "node \"stage\" would then find in in/*.csv")
 	require.EqualValues(t, 1, f.MustRun(document("bad.csv")).Loaded)
 }
 
@@ -275,12 +276,12 @@ func TestObjectsInAStoreAreKeptApartToo(t *testing.T) {
 	}
 	for _, key := range []string{"in/a.csv", "in/*.csv", "in/"} {
 		requireRefused(t, f, scriptOf("", []string{object("r", "file.read", "one", key), object("w", "file.write", "same", "in/a.csv")},
-			"r > w"), "w: path: w ")
+			"r > w"), "w: path: node \"w\" ")
 	}
 
 	requireRefused(t, f, scriptOf("", []string{read("a", "in.csv"), object("x", "file.write", "one", "o.csv"), read("b", "in.csv"),
 		object("y", "file.write", "same", "o.csv")},
-		"a > x", "b > y"), "x also writes s3://")
+		"a > x", "b > y"), "node \"x\" also writes s3://")
 
 	f.MustRun(scriptOf("", []string{object("r", "file.read", "one", "in/*.csv"), object("w", "file.write", "other", "in/a.csv")}, "r > w"))
 	require.Equal(t, []string{"in/a.csv"}, other.Keys(""))

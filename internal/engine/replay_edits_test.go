@@ -99,7 +99,8 @@ func TestRowsThatATargetRejectedGoThroughTheCorrectedMapper(t *testing.T) {
 
 		e.edit("qty * 10", "abs(qty) * 10")
 		result := e.replay()
-		require.Contains(t, result.Log, "2 rows that load rejected will start again at read, since map has been edited")
+		require.Contains(t, result.Log,
+			"2 rows that node \"load\" rejected will start again at node \"read\", since node \"map\" has been edited")
 		require.EqualValues(t, 2, result.Read)
 		require.Equal(t, rightOrders, f.Rows("select * from t order by id"))
 		require.Zero(t, e.check(engine.CheckColumns).Rows)
@@ -138,7 +139,7 @@ func TestAnEditThatAlsoChangesLoadedRowsIsADoubt(t *testing.T) {
 
 		check := e.check(engine.CheckInput)
 		require.NoError(t, check.Refusal)
-		require.Equal(t, []string{"map has been edited. That also changes total among the 2 rows that run 1 loaded, " +
+		require.Equal(t, []string{"node \"map\" has been edited. That also changes total among the 2 rows that run 1 loaded, " +
 			"so the table t would hold a mixture of old and new rows"}, check.Doubts)
 		require.Len(t, check.FullRun, 1)
 		require.Contains(t, check.FullRun[0], effect)
@@ -191,7 +192,8 @@ func TestFixesOutlastAStartFromTheSource(t *testing.T) {
 	e.edit("qty * 10", "abs(qty) * 10")
 	check := e.check(engine.CheckInput)
 	require.True(t, check.OverridesEdit)
-	require.Contains(t, check.Notes, "2 rows will keep what was fixed by hand in note and total, in the place of what now reaches load")
+	require.Contains(t, check.Notes,
+		"2 rows will keep what was fixed by hand in note and total, in the place of what now reaches node \"load\"")
 	require.Equal(t, "invalid_integer", e.replay().RejectCodes())
 	require.Equal(t, "1,2,a,20 2,-3,b,30 3,-4,mine,40", f.Rows("select * from t order by id"))
 
@@ -206,7 +208,7 @@ func TestAFixToAColumnThatIsGoneIsNotDropped(t *testing.T) {
 	e := loadOrders(t, scripttest.New(t).WithProject(), "")
 	fix(t, e.Folder, e.parent, "in.csv", 3, errordata.Fix{Field: "note", Text: "mine"})
 	e.edit("qty * 10", "abs(qty) * 10", `"keep_input": true`, `"keep_input": true, "drop": ["note"]`)
-	e.requireRefused(`their column "note" was fixed by hand, and no longer reaches load`)
+	e.requireRefused(`their column "note" was fixed by hand, and no longer reaches node "load"`)
 }
 
 func loadTwoTables(t *testing.T) *edited {
@@ -220,7 +222,7 @@ func loadTwoTables(t *testing.T) *edited {
 func TestARowIsNotLoadedAgainOnTheBranchThatTookIt(t *testing.T) {
 	e := loadTwoTables(t)
 	e.edit("qty * 10", "abs(qty) * 10 + 1 % (qty + 3) * 0")
-	e.requireRefused("some of them have been to other already")
+	e.requireRefused("some of them have been to node \"other\" already")
 
 	// One of the rows now fails in the Mapper, before the branch. It is still meant only for t.
 	e.dismiss("read", projectstore.StateDismissed)
@@ -243,7 +245,7 @@ func TestNewLinksCannotSendARowWhereItHasBeen(t *testing.T) {
 	e.edit(`"nodes": [`, `"nodes": [`+node("split", "filter", `"condition": "total > 0"`)+", ",
 		`"from": "map", "to": "load"`, `"from": "map", "to": "split"}, {"from": "split", "to": "load"`,
 		`"from": "map", "to": "other"`, `"from": "split.unmatched", "to": "other"`)
-	e.requireRefused("they have been to other already")
+	e.requireRefused("they have been to node \"other\" already")
 }
 
 func TestACorrectedFilterMaySendARowTheOtherWay(t *testing.T) {
@@ -278,7 +280,7 @@ func TestWhatLiesBetweenDecidesWhetherRowsCanStartAgain(t *testing.T) {
 		"a sort": {
 			it: node("it", "sort", `"by": [{"column": "qty"}]`), links: []string{"read > map", "map > it", "it > load"},
 		},
-		"a step after the edit": {dedupe, []string{"read > map", "map > it", "it > load"}, "it needs all the rows"},
+		"a step after the edit": {dedupe, []string{"read > map", "map > it", "it > load"}, "node \"it\" needs all the rows"},
 		"two copies": {
 			node("it", "union", "") + ", " + node("twin", "filter", `"condition": "false"`),
 			[]string{"read > map", "map > it", "map > twin", "twin > it", "it > load"}, "by more than one way",
@@ -308,7 +310,7 @@ func TestAMapperAddedAfterAHeldLinkTakesTheRejects(t *testing.T) {
 	e := runToEdit(t, f, []string{read("read", "in.csv"), load("load", "t", keepAll)}, "read >> load")
 	e.edit(`"nodes": [`, `"nodes": [`+node("map", "mapper", `"keep_input": true, "columns": [{"name": "qty", "expr": "abs(qty)"}]`)+", ",
 		`"to": "load", "held": true`, `"to": "map", "held": true}, {"from": "map", "to": "load"`)
-	require.Contains(t, e.replay().Log, "map has been added")
+	require.Contains(t, e.replay().Log, "node \"map\" has been added")
 	require.Equal(t, "2 3 4 5", f.Rows("select qty from t order by id"))
 }
 

@@ -175,7 +175,7 @@ func TestResumeLeavesNoResultThatWasMadeWithoutTheFailedRows(t *testing.T) {
 			f.Write("in.csv", "id\n1\n2\n")
 			resumed := f.Resume(failed, jobs.Resumption{})
 			if test.isRefused {
-				require.Contains(t, resumed.Error.Message, "use read t after the failure")
+				require.Contains(t, resumed.Error.Message, "node \"use\" read t after the failure")
 				require.Empty(t, f.Rows("select id from t"))
 
 				disabled := f.Parse(strings.Replace(document, `"id": "use",`, `"id": "use", "execution": "disabled",`, 1))

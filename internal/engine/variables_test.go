@@ -25,12 +25,12 @@ func TestVariablesFillTextNumbersAndCheckboxes(t *testing.T) {
 
 func TestAVariableThatCannotWorkIsRefusedBeforeAnythingRuns(t *testing.T) {
 	for want, c := range map[string]struct{ variables, text, given string }{
-		"${n} is required; give it with --var n=VALUE": {`{"name": "n", "required": true}`, "", ""},
-		`${n} is of type integer, and "1.5"`:           {`{"name": "n", "type": "integer"}`, "", "1.5"},
-		"${m} is not declared":                         {`{"name": "n"}`, "${m}", ""},
-		"is not set until last's stage has ended":      {`{"name": "n"}`, "${last.error_type}", ""},
-		`Log has no variable "rows"`:                   {`{"name": "n"}`, "${first.rows}", ""},
-		"must be unique":                               {`{"name": "n"}, {"name": "n"}`, "", ""},
+		"${n} is required; give it with --var n=VALUE":          {`{"name": "n", "required": true}`, "", ""},
+		`${n} is of type integer, and "1.5"`:                    {`{"name": "n", "type": "integer"}`, "", "1.5"},
+		"${m} is not declared":                                  {`{"name": "n"}`, "${m}", ""},
+		"is not set until the stage of node \"last\" has ended": {`{"name": "n"}`, "${last.error_type}", ""},
+		`Log has no variable "rows"`:                            {`{"name": "n"}`, "${first.rows}", ""},
+		"must be unique":                                        {`{"name": "n"}, {"name": "n"}`, "", ""},
 	} {
 		f := scripttest.New(t)
 		if c.given != "" {

@@ -76,7 +76,7 @@ func TestNoDialogReplacesADatabaseOrAnInput(t *testing.T) {
 	f.Click("OK", "Export")
 	f.Fill("File", "orders.csv")
 	f.Click("Export", "Replace")
-	f.Expect("which read reads")
+	f.Expect("which “Orders” reads")
 
 	f.Click("OK", "Script", "Receipt…", "Save as HTML…")
 	f.Fill("File", "dw.html")

@@ -37,7 +37,7 @@ func TestReplayGoesThroughTheCorrectedMapper(t *testing.T) {
 
 func TestAReplayThatWouldMixOldAndNewRowsAsksFirst(t *testing.T) {
 	f := runAndCorrect(t, "abs(qty) * 11")
-	f.Expect("Work out totals has been edited")
+	f.Expect("“Work out totals” has been edited")
 	f.Expect("rejected as duplicates")
 	require.Equal(t, "20", f.query(loadedTotals))
 

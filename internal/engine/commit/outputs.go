@@ -44,7 +44,8 @@ func (t *Transaction) addOutput(p *Participant, path string, create func() (Outp
 	defer t.mu.Unlock()
 	for _, other := range t.outputs {
 		if other.Path() == path && other.writer.StageKey == p.StageKey {
-			return nil, errcode.FileUnwritable.Errorf("%s also writes %s; join their rows with a Union", runreport.NodeName(other.writer.ID), path)
+			return nil, errcode.FileUnwritable.Errorf("%s also writes %s; join their rows with a Union",
+				runreport.NodeName(other.writer.ID), path)
 		}
 	}
 

@@ -133,7 +133,8 @@ func conflictKind(output *Use) *errcode.Kind {
 func errWrittenTwice(first, second *Use) error {
 	switch first.User {
 	case RejectsFlag:
-		return conflictKind(first).Errorf("%s and %s both write %s; give each a path of its own", first.userName(), second.userName(), second.Name)
+		return conflictKind(first).Errorf("%s and %s both write %s; give each a path of its own", first.userName(), second.userName(),
+			second.Name)
 	case second.User:
 		return errcode.OutputConflict.Errorf("an earlier call has written %s, and its rows would be lost; "+
 			"put a variable in the path, so that each call has a file of its own", second.Name)
@@ -143,7 +144,8 @@ func errWrittenTwice(first, second *Use) error {
 }
 
 func errReplacesInput(output, input *Use) error {
-	return conflictKind(output).Errorf("%s would replace %s, which %s reads; write to another path", output.userName(), output.Name, input.userName())
+	return conflictKind(output).Errorf("%s would replace %s, which %s reads; write to another path", output.userName(), output.Name,
+		input.userName())
 }
 
 func errReadBack(output, input *Use) error {

@@ -47,7 +47,7 @@ func TestAPathIsFreeAgainOnlyIfItsWriterWasRolledBack(t *testing.T) {
 
 	resumed := newGuard(dir)
 	resumed.Restore(guard.After(0))
-	require.ErrorContains(t, resumed.Add(newUse(dir, "second", "out.csv", true)), "first also writes out.csv")
+	require.ErrorContains(t, resumed.Add(newUse(dir, "second", "out.csv", true)), "node \"first\" also writes out.csv")
 
 	guard = newGuard(dir)
 	require.NoError(t, guard.Add(first))

@@ -155,7 +155,8 @@ func (l *Link) check() error {
 		return fmt.Errorf("%s has no inlet %q", to.Title, l.ToPort)
 	}
 	if taken := l.Receiver.RowsInto(l.ToPort); len(taken) > 0 && !inlet.Many {
-		return fmt.Errorf("%s already takes its rows from %s; join several inputs with a Union", runreport.NodeName(l.Receiver.ID), runreport.NodeName(taken[0].Sender.ID))
+		return fmt.Errorf("%s already takes its rows from %s; join several inputs with a Union", runreport.NodeName(l.Receiver.ID),
+			runreport.NodeName(taken[0].Sender.ID))
 	}
 
 	return nil

@@ -74,7 +74,7 @@ func TestStreamingLinksMakeOneStageAndOtherLinksOrderTheStages(t *testing.T) {
 func TestLinksThatAllowNoOrderAreRefused(t *testing.T) {
 	require.ErrorContains(t, build(t, "a:action b:action", "a.success > b", "b.success > a").Err(), "form a loop")
 	require.ErrorContains(t, build(t, "r:source w:target", "r > w", "r.success > w").Err(), "one cannot wait for the other")
-	require.ErrorContains(t, build(t, "a:source b:source w:target", "a > w", "b > w").Err(), "already takes its rows from a")
+	require.ErrorContains(t, build(t, "a:source b:source w:target", "a > w", "b > w").Err(), "already takes its rows from node \"a\"")
 }
 
 func TestEveryLinkRunsForwardInAnyGraphThatHasAnOrder(t *testing.T) {
@@ -162,7 +162,7 @@ func TestAReplayKeepsOnlyTheRejectsPathAndItsReferences(t *testing.T) {
 
 func TestAReplayIsRefusedWhereTheResultDependsOnOtherRows(t *testing.T) {
 	_, err := narrow(build(t, "r:source s:sort w:target", "r > s", "s > w"), plan.RejectPoint{Node: "r"})
-	require.ErrorContains(t, err, "would pass through s (Sort)")
+	require.ErrorContains(t, err, "would pass through node \"s\" (Sort)")
 
 	_, err = narrow(build(t, "r:source ref:source l:lookup", "r > l", "ref > l.reference"), plan.RejectPoint{Node: "ref"})
 	require.ErrorContains(t, err, "belong to the reference of l")

@@ -287,7 +287,8 @@ func (p *Plan) closeOtherBranches(points []RejectPoint) (map[*Node]string, error
 
 func (p *Plan) errMixedRoutes(link *Link) error {
 	return RefuseReplay("some of them have been to %s already, and others have yet to go there; "+
-		"replay the rejects of each component by themselves, with --node or by their group in Error data", runreport.NodeName(link.Receiver.ID))
+		"replay the rejects of each component by themselves, with --node or by their group in Error data",
+		runreport.NodeName(link.Receiver.ID))
 }
 
 // unlinkOtherTargets unlinks the targets that have had the rejected rows by their own watermarks, or will.

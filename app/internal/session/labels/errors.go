@@ -14,18 +14,23 @@ import (
 var propertyPrefix = regexp.MustCompile(`^(\w+)(?:, item (\d+))?: `)
 
 // parse reads the "node: property, item 2: " with which the engine starts an error. Any part may be missing.
-func (n Names) parse(text string) runreport.Problem {
-	problem := runreport.Problem{Message: text}
-	scope := n
-	for {
+// For an error in a called script, the node is a path, and calls says which call it was.
+func (n Names) parse(text string) (problem runreport.Problem, calls []string) {
+	problem.Message = text
+	for scope := n; ; {
 		path, rest, found := strings.Cut(problem.Message, ": ")
 		inner, id := scope.at(path)
 		if !found || inner.Script.Node(id) == nil {
 			break
 		}
+
 		problem.Node = strings.TrimPrefix(problem.Node+"/"+path, "/")
 		problem.Message = rest
 		scope = inner.inside(id)
+		if call, inCalled := scope.cutCall(rest); inCalled != "" {
+			problem.Message = inCalled
+			calls = append(calls, call...)
+		}
 	}
 
 	inner, id := n.at(problem.Node)
@@ -34,7 +39,20 @@ func (n Names) parse(text string) runreport.Problem {
 		problem.Item, _ = strconv.Atoi(match[2]) // none is the whole property
 		problem.Message = problem.Message[len(match[0]):]
 	}
-	return problem
+	return problem, calls
+}
+
+// cutCall cuts off what a calling node puts before an error of this script, such as "for list.csv line 2: One table: ".
+// The rest is empty unless it starts with one of the script's nodes.
+func (n Names) cutCall(text string) (row []string, rest string) {
+	before, rest, _ := strings.Cut(text, n.Script.Name+": ")
+	if id, _, _ := strings.Cut(rest, ": "); n.Script.Node(id) == nil {
+		return nil, ""
+	}
+	if strings.HasPrefix(before, "for ") {
+		row = []string{strings.TrimSuffix(before, ": ")}
+	}
+	return row, rest
 }
 
 // Message rewords a whole error, or a list of them with one on each line.
@@ -42,10 +60,10 @@ func (n Names) Message(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		trimmed := strings.TrimLeft(line, " ")
-		problem := n.parse(trimmed)
+		problem, calls := n.parse(trimmed)
 		reworded := n.Describe(problem).String()
 		if problem.Node != "" {
-			reworded = n.Title(problem.Node) + ": " + reworded
+			reworded = strings.Join(append([]string{n.Title(problem.Node)}, calls...), ", ") + ": " + reworded
 		}
 		lines[i] = line[:len(line)-len(trimmed)] + reworded
 	}
@@ -72,7 +90,7 @@ var kindsToMend = map[string][]components.PropertyKind{
 // FieldToMend returns the field that a failure's message advises to change or, if it advises none, the one that it is about.
 // The Node is empty if the failure is no node's.
 func (n Names) FieldToMend(failure runreport.Failure) Field {
-	problem := n.parse(failure.Message)
+	problem, _ := n.parse(failure.Message)
 	if problem.Node == "" && n.Script.Node(failure.Node) != nil {
 		problem.Node = failure.Node
 	}

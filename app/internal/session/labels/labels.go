@@ -108,6 +108,12 @@ func (n Names) Describe(p runreport.Problem) Problem {
 		}
 	}
 
+	if called := n.inside(id); strings.HasPrefix(message, "in "+called.Script.Name+": ") {
+		prefix, rest, _ := strings.Cut(message, called.Script.Name+": ")
+		described.Text = prefix + called.Script.Name + ": " + called.Message(rest)
+		return described
+	}
+
 	described.Text = n.Reword(id, message)
 	return described
 }

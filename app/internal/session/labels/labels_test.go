@@ -41,18 +41,22 @@ func namesOf(t *testing.T) Names {
 
 func TestMessagesUseTheNamesThatTheWindowShows(t *testing.T) {
 	names := namesOf(t)
+	inCalled := runreport.Problem{Node: "each", Property: "script", Message: "in One table: write: table: is required"}
+	require.Equal(t, "Script: in One table: Copy: Table: is required", names.Describe(inCalled).String())
+
 	for text, want := range map[string]string{
 		"write: 2 rows rejected, and max_errors is 1":  "Facts: 2 rows rejected, and “Rejected rows allowed” is 1",
 		"write: table: there is no table t":            "Facts: Table: there is no table t",
 		"write: it failed, because on_error is stop":   "Facts: it failed, because “When a row fails” is “Fail at once”",
-		"each: write: mode: is wrong":                  "Each table › Copy: Mode: is wrong",
+		"each: One table: write: mode: is wrong":       "Each table › Copy: Mode: is wrong",
 		"each/write: turn on create.":                  "Each table › Copy: turn on “Create the table if it is missing”.",
 		"set: variables, item 1: value: is required":   "Set variables: Variables › total › Value: is required",
 		"set: variables, item 2: is empty":             "Set variables: Variables › item 2: is empty",
 		`it cannot share a stage with node "write"`:    "it cannot share a stage with “Facts”",
 		"set transaction to stage, or raise memory_mb": "set “Transaction” to “One for each stage”, or raise “Memory budget (MB)”",
 		"it is invalid:\n  write: table: is required":  "it is invalid:\n  Facts: Table: is required",
-		"table: on_change to same_mark, or to stop":    "Read table: “If the feed changes” to “Go on from the same mark”, or to “Stop the run”",
+		"table: on_change to same_mark":                "Read table: “If the feed changes” to “Go on from the same mark”",
+		"each: for a.csv line 2: One table: write: no": "Each table › Copy, for a.csv line 2: no",
 	} {
 		require.Equal(t, want, names.Message(text))
 	}
@@ -89,7 +93,7 @@ func TestAFailureLeadsToTheFieldThatWouldMendIt(t *testing.T) {
 		{errcode.LoginFailed, "write: the password is wrong", Field{Node: "write", Property: "connection", Label: "Connection"}},
 		{errcode.FileNotFound, "read: there is no such file", Field{Node: "read", Property: "path", Label: "File"}},
 		{errcode.InvalidProperty, "set: variables, item 2: no", Field{Node: "set", Property: "variables", Item: 2, Label: "Variables"}},
-		{errcode.SQLFailed, "each: write: key: no", Field{Script: "One table", Node: "write", Property: "key", Label: "Key"}},
+		{errcode.SQLFailed, "each: One table: write: key: no", Field{Script: "One table", Node: "write", Property: "key", Label: "Key"}},
 		{errcode.Unexpected, "read: it has a defect", Field{Node: "read", Label: "Orders"}},
 		{errcode.Cancelled, "the run was cancelled", Field{}},
 	} {

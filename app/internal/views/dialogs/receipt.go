@@ -80,7 +80,8 @@ func (d Runs) showReceipt(a runReceipt) {
 		pages.SetBadge(tabs[3], humanize.Comma(int64(len(a.Rehearsal.Unchecked))), draw.Amber)
 	}
 
-	body := kit.Column(10, receiptStatus(a, d.Project.Names(a.script)), kit.NewLabel(a.subtitle(), draw.Small), figures(a), kit.Grow(kit.Framed(pages.Container)))
+	body := kit.Column(10, receiptStatus(a, d.Project.Names(a.script)), kit.NewLabel(a.subtitle(), draw.Small), figures(a),
+		kit.Grow(kit.Framed(pages.Container)))
 	saved := kit.NewLabel("", draw.Small.In(draw.Green))
 	save := kit.NewButton("Save as HTML…", "file-out", kit.Secondary, func() { d.saveReceipt(a.Receipt, saved) })
 	kit.NewDialog(d.Window, title, 1100, 800, body).

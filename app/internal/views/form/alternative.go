@@ -21,7 +21,8 @@ func newAlternative(usual, instead *field) *alternative {
 	if instead.value() != nil {
 		a.chosen = 1
 	}
-	a.control = kit.NewSegments([]string{"A " + strings.ToLower(usual.label()), "A " + strings.ToLower(instead.label())}, a.chosen, a.choose)
+	a.control = kit.NewSegments([]string{"A " + strings.ToLower(usual.label()), "A " + strings.ToLower(instead.label())}, a.chosen,
+		a.choose)
 	return a
 }
 

@@ -35,7 +35,8 @@ func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, t
 	case diagram.Rows:
 		parts.Objects = append(parts.Objects,
 			explain("Rows stream along this link, so both ends run in one stage, which commits or rolls back whole."),
-			option("Hold the rows", &link.Held), kit.NewHelp("Held rows are kept until their stage has ended. "+to+" then runs in a later stage."))
+			option("Hold the rows", &link.Held),
+			kit.NewHelp("Held rows are kept until their stage has ended. "+to+" then runs in a later stage."))
 	case diagram.Errors:
 		h.icon = "warning"
 		h.title = "Error link"

@@ -50,7 +50,8 @@ func (in *Inspector) ShowNode(node script.Node, breakpoint bool, context form.Co
 	})
 	if diagram.Implements[components.DDLProvider](spec) {
 		button := kit.NewButton("SQL", "sql", kit.Secondary, context.Tables.ShowSQL)
-		properties.Attach(components.TableName, kit.Row(8, button, kit.Grow(kit.NewHelp("Create the table, or compare it with the input."))))
+		properties.Attach(components.TableName,
+			kit.Row(8, button, kit.Grow(kit.NewHelp("Create the table, or compare it with the input."))))
 	}
 
 	setComment := change("comment", func(n *script.Node, text string) { n.Comment = text })
@@ -81,7 +82,8 @@ func (in *Inspector) assignments(node script.Node, spec *components.Spec, contex
 		"Read it later as written here, or assign it to one of the script's variables."))
 	for _, v := range spec.VariablesFor(node.Properties) {
 		target := kit.NewSelect(options, node.Assign[v.Name], func(to string) { in.OnEdit(edit.Assign(node.ID, v.Name, to)) })
-		rows.Objects = append(rows.Objects, kit.Column(4, kit.NewLabel("${"+node.ID+"."+v.Name+"}", draw.Code), target, kit.NewHelp(v.Help)))
+		rows.Objects = append(rows.Objects,
+			kit.Column(4, kit.NewLabel("${"+node.ID+"."+v.Name+"}", draw.Code), target, kit.NewHelp(v.Help)))
 	}
 	return rows
 }

@@ -38,7 +38,8 @@ func (p *Panels) ShowProblems(problems []runreport.Problem, names labels.Names) 
 			severity = warningCell
 		}
 		described := names.Describe(problem)
-		rows = append(rows, []kit.Cell{severity, plain(names.Title(problem.Node)), dim(described.Place), plain(kit.Sentence(described.Text))})
+		rows = append(rows,
+			[]kit.Cell{severity, plain(names.Title(problem.Node)), dim(described.Place), plain(kit.Sentence(described.Text))})
 	}
 
 	p.Problems.grid.SetRows(kit.Headings("Severity", "Component", "Field", "Problem"), rows,

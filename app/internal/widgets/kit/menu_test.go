@@ -53,7 +53,8 @@ func TestAnOpenMenuFollowsThePointerAndTheArrowKeys(t *testing.T) {
 	ui.Click("File")
 	require.Equal(t, "Save", ui.Text())
 
-	ui.Canvas().Overlays().Top().(*menu).MouseMoved(&desktop.MouseEvent{PointEvent: fyne.PointEvent{Position: view, AbsolutePosition: view}})
+	ui.Canvas().Overlays().Top().(*menu).MouseMoved(
+		&desktop.MouseEvent{PointEvent: fyne.PointEvent{Position: view, AbsolutePosition: view}})
 	require.Equal(t, "Zoom", ui.Text())
 	ui.Key(fyne.KeyLeft)
 	require.Equal(t, "Undo", ui.Text())
