@@ -97,7 +97,7 @@ func TestDrawRunSaveAndReopen(t *testing.T) {
 	d.fill(d.find("Database file"), "dw.db")
 	d.fill(d.find("Name"), "dw")
 	d.click("Save")
-	d.expect("Connection * dw Schema")
+	d.expect("Connection * dw One of")
 	d.fill(d.inInspector("Table"), "orders")
 	d.expect("there is no table orders")
 	d.clickAt(d.inInspector("Create the table if it is missing"))

@@ -53,8 +53,9 @@ var readSpec = components.Spec{
 				"and the files are deleted once they are read.",
 		},
 		{
-			Name: "pushdown", Label: "Allow INSERT ... SELECT", Group: "Advanced", Kind: components.Boolean, Variables: true, Default: "true",
-			Help: "Lets the database copy the rows itself, where none could be rejected or changed.",
+			Name: "pushdown", Label: "Allow INSERT ... SELECT", Group: "Advanced", Kind: components.Boolean, Variables: true,
+			Default: "true",
+			Help:    "Lets the database copy the rows itself, where none could be rejected or changed.",
 		},
 		{
 			Name: "look_back_rows", Label: "Look back, in rows", Group: "Advanced", Kind: components.Integer, Variables: true,

@@ -298,7 +298,7 @@ func TestAReplayAfterAnEditIsCheckedFirst(t *testing.T) {
 
 	useTotal("abs(qty) * 11")
 	s.run(1, "replay 1"+project)
-	require.Contains(t, s.log, "--anyway\n  map has been edited. That also changes total")
+	require.Contains(t, s.log, "--anyway\n  node \"map\" has been edited. That also changes total")
 	require.Contains(t, s.log, "\n  a full run appends to the table totals")
 	require.Equal(t, runreport.Counts{Read: 1, Loaded: 1}, s.report(0, "replay 1 --anyway"+project).Counts)
 }

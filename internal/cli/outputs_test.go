@@ -62,7 +62,7 @@ func TestALoadThatStopsEarlyIsIncompleteEverywhere(t *testing.T) {
 	require.Contains(t, s.run(0, "receipt 1 --project p.stv"), shortfall)
 	s.run(0, "receipt 1 --project p.stv -o receipt.html")
 	require.Contains(t, s.read("receipt.html"), html.EscapeString(shortfall))
-	require.Contains(t, s.run(5, "run outer.json"+flags), "because call/load passed")
+	require.Contains(t, s.run(5, "run outer.json"+flags), "because node \"call/load\" passed")
 	require.Contains(t, s.run(5, "run load.json --rehearse"+flags), "A run would have ended incomplete")
 	require.Contains(t, s.out, "In a run, node \"load\" would pass its max_errors")
 	require.Contains(t, s.run(0, "--help"), "5 incomplete")

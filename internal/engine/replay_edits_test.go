@@ -226,7 +226,7 @@ func TestARowIsNotLoadedAgainOnTheBranchThatTookIt(t *testing.T) {
 
 	// One of the rows now fails in the Mapper, before the branch. It is still meant only for t.
 	e.dismiss("read", projectstore.StateDismissed)
-	require.Contains(t, e.check(engine.CheckInput).Notes, "2 rows went to other the first time, and will not go there again")
+	require.Contains(t, e.check(engine.CheckInput).Notes, "2 rows went to node \"other\" the first time, and will not go there again")
 	require.Equal(t, "map", e.replay().Rejects[0].Node)
 	e.edit(" + 1 % (qty + 3) * 0", "")
 	e.replay()

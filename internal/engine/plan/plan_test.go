@@ -165,10 +165,10 @@ func TestAReplayIsRefusedWhereTheResultDependsOnOtherRows(t *testing.T) {
 	require.ErrorContains(t, err, "would pass through node \"s\" (Sort)")
 
 	_, err = narrow(build(t, "r:source ref:source l:lookup", "r > l", "ref > l.reference"), plan.RejectPoint{Node: "ref"})
-	require.ErrorContains(t, err, "belong to the reference of l")
+	require.ErrorContains(t, err, "belong to the reference of node \"l\"")
 
 	for _, point := range []plan.RejectPoint{{Node: "a"}, {Node: "j", OfReference: true}} {
 		_, err = narrow(build(t, "a:source b:source j:join", "a > j.left", "b > j.right"), point)
-		require.ErrorContains(t, err, "would pass through j (Join)")
+		require.ErrorContains(t, err, "would pass through node \"j\" (Join)")
 	}
 }

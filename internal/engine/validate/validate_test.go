@@ -40,7 +40,7 @@ func TestEachFaultIsFoundHoweverItsPropertyIsSpelled(t *testing.T) {
 	for members, expected := range map[string]string{
 		`"transaction": "script", ` + loading("", `, "over_limit": "Ask"`):            "load: over_limit: " + validate.AskingNeedsStages,
 		loading(`, "watermark": "id"`, `, "mode": "Replace"`):                         "so the older ones would be lost",
-		loading("", `, "schema": "${read.read_count}"`):                               "is not set until the stage of node \"read\" has ended",
+		loading("", `, "schema": "${read.read_count}"`):                               `not set until the stage of node "read" has ended`,
 		`"variables": [{"name": "a", "default": "${b}"}, {"name": "b"}], "nodes": []`: "${b} is not declared before it",
 	} {
 		found := problems(t, members)

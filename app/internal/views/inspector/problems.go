@@ -51,7 +51,7 @@ func (l *problemList) row(problem form.Problem) fyne.CanvasObject {
 	notes.Set([]form.Problem{problem})
 	parts := []fyne.CanvasObject{kit.Pad(4, 0, notes.Container)}
 	if problem.Place != "" {
-		place := kit.NewButton(draw.Label.Fit(problem.Place, widest), "", kit.Link, func() { l.goTo(problem.Property, problem.Item) })
+		place := kit.NewButton(draw.Label.Fit(problem.Place, widest)+":", "", kit.Link, func() { l.goTo(problem.Property, problem.Item) })
 		place.Tip = "Go to this field"
 		parts = slices.Insert(parts, 0, fyne.CanvasObject(kit.Row(0, place)))
 	}
