@@ -39,7 +39,7 @@ func (s State) standsOut() bool {
 func (p painter) paintCard(pen *draw.Pen, card *Card) {
 	radius := 10 * p.view.zoom()
 	r := p.view.cardRect(card)
-	column, lit := p.highlight.Cards[card.ID]
+	_, lit := p.highlight.Cards[card.ID]
 	outline := draw.Mix(draw.BorderStrong, draw.Surface, 0.75)
 	switch {
 	case p.selected(card.ID):
@@ -72,11 +72,19 @@ func (p painter) paintCard(pen *draw.Pen, card *Card) {
 	for _, s := range card.placedPorts() {
 		p.paintPort(pen, s)
 	}
-	if column != "" && p.hovered != card.ID { // the names of the exits go there
-		font := draw.Font{Size: 10, Color: draw.OnAccent, Style: draw.Strong.Style}
-		column = font.Fit(column, r.W+24)
-		pen.Pill(column, r.Center().X-draw.PillWidth(column, font)/2, r.Bottom()+7, font, draw.Teal, draw.Surface)
+}
+
+// paintHighlightLabel writes under a card on the lit path. While it is pointed at, the names of its exits go there.
+func (p painter) paintHighlightLabel(pen *draw.Pen, card *Card) {
+	label := p.highlight.Cards[card.ID]
+	if label == "" || p.hovered == card.ID || !p.view.hasPorts() {
+		return
 	}
+
+	r := p.view.cardRect(card)
+	font := draw.Font{Size: 10, Color: draw.OnAccent, Style: draw.Strong.Style}
+	label = font.Fit(label, r.W+24)
+	pen.Pill(label, r.Center().X-draw.PillWidth(label, font)/2, r.Bottom()+7, font, draw.Teal, draw.Surface)
 }
 
 // plainColor is that of a card which is only a box.
@@ -212,7 +220,7 @@ func (p painter) paintPort(pen *draw.Pen, s placedPort) {
 	case s.exit && pointed:
 		font = font.Scaled(min(p.view.zoom()+0.1, 1))
 		paintPortName(pen, s.Name, at.X-font.Width(s.Name)/2, at.Y+side/2+8, font)
-	case s.exit && s.Style == Dashed:
+	case s.exit && s.Style == Dashed && p.highlight.Cards[s.card.ID] == "":
 		paintPortName(pen, s.Name, at.X+6, at.Y+side/2+7, font)
 	case s.input && len(s.card.Inputs) > 1 && (pointed || p.wiring):
 		paintPortName(pen, s.Name, at.X-side/2-3-font.Width(s.Name), at.Y-9, font)

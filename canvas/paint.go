@@ -81,6 +81,9 @@ func (p painter) paintGraph(pen *draw.Pen) {
 	for _, card := range cards {
 		p.paintCard(pen, card)
 	}
+	for _, card := range cards {
+		p.paintHighlightLabel(pen, card)
+	}
 
 	for _, paintLabel := range labels {
 		paintLabel()

@@ -112,7 +112,7 @@ func (t tour) runTheSample() {
 	t.click("Nightly load")
 	t.keys("F5")
 	t.expect("Succeeded with rejects 511 loaded")
-	t.click("order_facts", "2026-02-30")
+	t.click("2026-02-30")
 	t.until("the toast to go", func() bool { return !strings.Contains(t.text(), "The samples are in") })
 	t.keys("Escape", "Escape")
 	t.pick("load facts")
@@ -139,6 +139,7 @@ func (t tour) runTheSample() {
 }
 
 func (t tour) edit() {
+	t.pick("customers")
 	t.keys("ctrl+m")
 	t.act("type", "Ask purchasing before you raise the limit.")
 	t.pick("load facts")
@@ -168,7 +169,7 @@ func (t tour) dialogs() {
 	t.visit("environments", "environments", "development")
 	t.visit("sources", "data sources", "shop")
 	t.visit("runs", "past runs", "Run 1")
-	t.visit("receipt", "receipt", "511")
+	t.visit("receipt", "receipt", "Every row is accounted for")
 	t.visit("quit", "quit", "Save the changes?")
 	t.click("SQL")
 	t.expect("CREATE TABLE")

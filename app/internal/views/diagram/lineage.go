@@ -3,7 +3,8 @@ package diagram
 import (
 	"cmp"
 	"slices"
-	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
@@ -66,7 +67,7 @@ func listFew(texts []string) string {
 	})
 
 	if len(texts) > most {
-		return strings.Join(texts[:most], ", ") + " and " + kit.Count(len(texts)-most, "other")
+		texts = append(texts[:most], kit.Count(len(texts)-most, "other"))
 	}
-	return strings.Join(texts, ", ")
+	return english.WordSeries(texts, "and")
 }

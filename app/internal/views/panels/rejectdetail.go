@@ -126,7 +126,7 @@ func (listAndDetail) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.Size{}
 func (l listAndDetail) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	const listHeight = 92 // its headings, and two rows
 	const roomToWrap = 300
-	l.detail.panel.grid.isLow = size.Height < roomToWrap
+	l.detail.panel.grid.CutsLast = size.Height < roomToWrap
 
 	var height float32
 	if d := l.detail; d.Visible() {

@@ -19,8 +19,7 @@ type rejectGrid struct {
 	reword     func(text string) string
 	showsState bool
 	// hasDetail says that a strip below has the selected row's file and its whole reason.
-	// isLow then keeps each reason short, so that more than one row is in view.
-	hasDetail, isLow bool
+	hasDetail bool
 	// onRows reports that other rows are at hand.
 	onRows func()
 }
@@ -58,17 +57,6 @@ func (g *rejectGrid) chooseColumns() {
 	}
 
 	g.columns = append(g.columns, place, fieldColumn, valueColumn, reasonColumn)
-}
-
-// shorten cuts a row's last cell to about the room that the others leave.
-func (g *rejectGrid) shorten(cells []kit.Cell) {
-	const narrowest, widest, margins = 40, 170, 38
-	last := len(cells) - 1
-	room := g.Size().Width - margins
-	for _, cell := range cells[:last] {
-		room -= min(max(draw.Code.Width(cell.Text[:min(len(cell.Text), widest)]), narrowest), widest) + margins
-	}
-	cells[last].Text = draw.Small.Fit(kit.OneLine(cells[last].Text), max(room, 2*narrowest))
 }
 
 func (g *rejectGrid) reasonCell(r projectstore.Reject) kit.Cell { return plain(g.reword(r.Reason)) }
@@ -177,10 +165,6 @@ func (g *rejectGrid) cells(row int) []kit.Cell {
 	cells := make([]kit.Cell, len(g.columns))
 	for i, column := range g.columns {
 		cells[i] = column.cell(g, r)
-	}
-
-	if g.isLow {
-		g.shorten(cells)
 	}
 
 	return cells

@@ -67,6 +67,8 @@ type Grid struct {
 	OnColumn func(column int)
 	// WrapsLast breaks the text of the last column into lines, in place of scrolling sideways.
 	WrapsLast bool
+	// CutsLast then cuts it short after one line, for a grid with room for few rows.
+	CutsLast bool
 
 	headings  []Heading
 	widths    []float32

@@ -9,11 +9,12 @@ import (
 )
 
 const (
-	gridRow       = 30
-	cellPadding   = 14
-	widestFit     = 380
-	narrowestWrap = 170
-	scrollBarSize = 10
+	gridRow          = 30
+	cellPadding      = 14
+	widestFit        = 380
+	narrowestWrap    = 90
+	widestBesideWrap = 170
+	scrollBarSize    = 10
 )
 
 // columnEdges are the columns' left edges and, last, the right edge of them all. The last column takes any room left.
@@ -51,8 +52,10 @@ func (g *Grid) fitColumns() {
 			text, font := cell.textAndFont()
 			widest := float32(widestFit)
 			switch isLast := i == len(g.widths)-1; {
-			case g.WrapsLast:
+			case g.WrapsLast && isLast: // it takes whatever room is left
 				widest = narrowestWrap
+			case g.WrapsLast:
+				widest = widestBesideWrap
 			case isLast: // it pushes nothing out of view, and often holds a message
 				widest *= 4
 			}

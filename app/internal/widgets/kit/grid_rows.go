@@ -21,6 +21,10 @@ func (g *Grid) rowsInView() int { return max(int(g.bodyHeight()/gridRow), 1) }
 // wrapLast breaks a cell of the last column into no more lines than the grid can show at once.
 func (g *Grid) wrapLast(cell Cell) []string {
 	text, font := cell.textAndFont()
+	if g.CutsLast {
+		return []string{text}
+	}
+
 	box := cellBox(g.columnEdges(), len(g.widths)-1, 0)
 	return font.WrapAtMost(text, box.W, 1+max(int((g.bodyHeight()-gridRow)/wrappedLine), 0))
 }

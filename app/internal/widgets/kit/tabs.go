@@ -79,7 +79,7 @@ func (t *Tabs) SetBadge(tab *Tab, text string, c draw.Color) {
 	t.titles.Refresh()
 }
 
-const titlesHeight, toolsHeight, barMargin, titlePadding, leastPadding = 40, 30, 9, 11, 6
+const titlesHeight, toolsHeight, barMargin, titlePadding, leastPadding = 40, 30, 9, 11, 5
 
 // barLayout puts the tools beside the titles or, where they would cover some, under them.
 type barLayout struct{ t *Tabs }

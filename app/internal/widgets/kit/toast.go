@@ -44,15 +44,16 @@ func (t *Toast) paint(pen *draw.Pen) {
 		return
 	}
 
+	const leastLeft = 172 // clear of the canvas's zoom control
 	font := draw.Body.In(draw.OnAccent)
 	area := pen.Area()
-	lines := font.Wrap(t.text, min(480, area.W-96))
+	lines := font.Wrap(t.text, min(480, area.W-leastLeft-64))
 	box := draw.Rect{H: float32(len(lines))*18 + 20}
 	for _, line := range lines {
 		box.W = max(box.W, font.Width(line)+54)
 	}
 
-	box.X, box.Y = (area.W-box.W)/2, area.H-box.H-20
+	box.X, box.Y = max((area.W-box.W)/2, leastLeft), area.H-box.H-10
 	pen.Frame(box, draw.Bar, draw.BarHover, 1, 9)
 	icon := "done"
 	ink := draw.Green
