@@ -56,7 +56,7 @@ soak:
 
 # Retakes the pictures in docs/images.
 screenshots:
-	scripts/install-packages test
+	scripts/install-packages screenshots
 	go test ./app/e2e -run TestScreenshots -count 1 -screenshots $(abspath docs/images)
 
 # Writes the pages that are generated from the Specs and the message catalogue.

@@ -151,6 +151,7 @@ func (t tour) edit() {
 	t.keys("F5")
 	t.click("Go to “Rejected rows allowed”")
 	t.shoot("failure")
+	t.pick("customers") // so that the inspector starts from its top again
 	t.pick("load facts")
 }
 
