@@ -84,7 +84,7 @@ func (t formTables) ShowSQL() {
 	s := t.docs.Script()
 	project.RunEngine(t.docs.Project, &job, func(ctx context.Context, e *engine.Engine) (engine.Definition, error) {
 		return e.Define(project.AllowPrompt(ctx, true), s, t.node.id)
-	}, review.Show)
+	}, func(definition engine.Definition, err error) { review.Show(definition, t.reworded(err)) })
 }
 
 // EditMapping opens the mapping editor, and fetches the target table's columns and some input rows for it.

@@ -99,7 +99,7 @@ func (c *mappingController) sampleInput() {
 	s := c.draftScript()
 	project.RunEngine(c.docs.Project, &c.sampling, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
 		return e.Preview(ctx, s, c.node.id, engine.PreviewOptions{Limit: mapping.SampleRows, Input: true})
-	}, func(preview engine.Preview, err error) { c.editor.SetSamples(preview.Rows, err) })
+	}, func(preview engine.Preview, err error) { c.editor.SetSamples(preview.Rows, c.reworded(err)) })
 }
 
 func (c *mappingController) close(changes form.Values) {

@@ -1,10 +1,12 @@
 package designer
 
 import (
+	"stevedore/app/internal/session/labels"
 	"stevedore/app/internal/session/runs"
 	"stevedore/app/internal/views/dialogs"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine/runreport"
+	"stevedore/internal/script"
 )
 
 // resultsController fills the Log and the Tasks, and opens past runs and receipts.
@@ -16,7 +18,7 @@ type resultsController struct {
 
 func newResultsController(s *shared, runner *runController) *resultsController {
 	c := &resultsController{shared: s, runner: runner, inbox: runs.NewInbox(s.runs)}
-	c.inbox.OnChange = func() { s.panels.ShowTasks(c.inbox.Store, c.inbox.Tasks, c.titleIn) }
+	c.inbox.OnChange = func() { s.panels.ShowTasks(c.inbox.Store, c.inbox.Tasks, c.namesIn) }
 	s.panels.Tasks.OnAnswer = runner.answerTask
 	s.panels.OnChooseRun = c.chooseRun
 	return c
@@ -91,10 +93,10 @@ func (c *resultsController) chooseRun() {
 	})
 }
 
-// titleIn names a node of any script.
-func (c *resultsController) titleIn(scriptName, id string) string {
+// namesIn returns the names in any script. One that the project lacks has none.
+func (c *resultsController) namesIn(scriptName string) labels.Names {
 	if document := c.docs.Project.Document(scriptName); document != nil {
-		return c.docs.Project.Names(document.Script()).Title(id)
+		return c.docs.Project.Names(document.Script())
 	}
-	return id
+	return c.docs.Project.Names(&script.Script{})
 }

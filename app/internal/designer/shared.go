@@ -1,6 +1,8 @@
 package designer
 
 import (
+	"errors"
+
 	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/session/checks"
@@ -91,6 +93,14 @@ func (s *shared) names() labels.Names {
 
 // sentence words an error for the window.
 func (s *shared) sentence(err error) string { return kit.Sentence(s.names().Message(err.Error())) }
+
+// reworded is an error in the window's words, for a view that shows it by itself.
+func (s *shared) reworded(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(s.names().Message(err.Error()))
+}
 
 // title names a node of the current script, or of one that it calls.
 func (s *shared) title(id string) string { return s.names().Title(id) }

@@ -71,7 +71,8 @@ func (d Connections) openForm(title string, c project.Connection, kinds []string
 		f.showFields()
 	})
 	top := kit.Row(12, kit.Grow(kit.Labelled("Name", name)), kit.Grow(kit.Labelled("Kind", f.kind)))
-	body := kit.Column(12, top, f.urlField(), f.fields)
+	nameHelp := help("Scripts and commands call the connection by this name.")
+	body := kit.Column(12, kit.Column(5, top, nameHelp), f.urlField(), f.fields)
 	test := kit.NewButton("Test", "check", kit.Secondary, f.test)
 	dialog := kit.NewDialog(d.Window, title, 560, 0, body).WithNote(f.outcome).AddLeft(f.verifyButton).AddLeft(test).Cancel("Cancel")
 	dialog.OnDismiss = f.testing.Cancel
@@ -125,7 +126,8 @@ func (f *connectionForm) showFields() {
 	passwordHelp := help("The " + strings.ToLower(passwordLabel) + " goes to the system's keyring, never into the project. " +
 		"Any field may hold ${env:NAME} instead.")
 	database := kit.Labelled(cmp.Or(labels.Database, "Database"), boundEntry(&a.Database, ""))
-	fields := []fyne.CanvasObject{place, database, kit.Column(5, login, passwordHelp)}
+	placeHelp := help("Where the data is, as this computer reaches it.")
+	fields := []fyne.CanvasObject{kit.Column(5, kit.Column(12, place, database), placeHelp), kit.Column(5, login, passwordHelp)}
 
 	for _, option := range driver.Options {
 		fields = append(fields, f.optionField(option))
@@ -155,7 +157,7 @@ func (f *connectionForm) urlField() fyne.CanvasObject {
 		f.applyURL()
 		before = utf8.RuneCountInString(f.url.Text)
 	}
-	return kit.Labelled("URL", f.url)
+	return kit.Labelled("URL", f.url, help("Optional. Its parts move to the fields below."))
 }
 
 // applyURL moves the URL's parts to their fields, so that its password does not stay in view. It reports whether all is well.

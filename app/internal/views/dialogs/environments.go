@@ -139,7 +139,8 @@ func (d Environments) openForm(title string, original projectstore.Environment, 
 	values := kit.Column(14,
 		kit.Section("Variables", true, kit.Column(8, d.variableOverrides(e.Variables), variablesHelp)),
 		kit.Section("Connections", true, d.connectionOverrides(e.Connections)))
-	body := kit.Column(12, kit.Labelled("Name", name), kit.Grow(kit.Scroll(values)))
+	nameHelp := help("Choose it beside Run, or with --env on the command line.")
+	body := kit.Column(12, kit.Labelled("Name", name, nameHelp), kit.Grow(kit.Scroll(values)))
 	dialog := kit.NewDialog(d.Window, title, 520, 600, body).WithNote(problem).Cancel("Cancel")
 	dialog.Button("Save", kit.Primary, func() {
 		saved := projectstore.Environment{

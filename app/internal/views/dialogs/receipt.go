@@ -199,8 +199,9 @@ func (d Runs) rowsTab(a runReceipt) *kit.Tab {
 func (d Runs) rejectsTab(a runReceipt) *kit.Tab {
 	var rows [][]kit.Cell
 	for _, g := range a.Rejects {
-		title := d.Project.Names(a.script).Title(g.Node)
-		rows = append(rows, []kit.Cell{countCell(int64(g.Count)), {Text: title}, {Text: g.Field}, {Text: g.Reason}})
+		names := d.Project.Names(a.script)
+		reason := names.Reword(g.Node, g.Reason)
+		rows = append(rows, []kit.Cell{countCell(int64(g.Count)), {Text: names.Title(g.Node)}, {Text: g.Field}, {Text: reason}})
 	}
 
 	emptyText := "No row was rejected."

@@ -127,7 +127,7 @@ func (d Sources) Edit(name string, saved func(name string)) {
 	nameField := kit.Sized(190, 0, kit.Labelled("Name", nameEntry))
 	top := kit.Row(12, nameField, kit.Sized(140, 0, kit.Labelled("Kind", kind)), kit.Grow(f.location))
 	body := kit.Column(14,
-		top,
+		kit.Column(5, top, help("Staging finds the source by its name. Each schema below is some files, or a table, in this place.")),
 		kit.Grow(kit.Outlined(draw.Surface, kit.Split(kit.Left, new(float32(190)), list, page))))
 	dialog := kit.NewDialog(d.Window, title, 960, 760, body).WithNote(f.outcome).Cancel("Cancel")
 	dialog.OnDismiss = f.sampling.Cancel

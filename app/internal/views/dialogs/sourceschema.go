@@ -143,7 +143,7 @@ func (f *sourceForm) show(d *schemaDraft) {
 			}
 			column.ShowOptions(kit.Options(names...), "Read the fields first.")
 		})
-		page = append(page, kit.Labelled("Watermark column", column))
+		page = append(page, kit.Labelled("Watermark column", column, help("It must grow with each new or changed row.")))
 	}
 
 	if f.kind != database {
@@ -180,14 +180,15 @@ func (f *sourceForm) readingOptions(d *schemaDraft) fyne.CanvasObject {
 				setOption(d.Options, p.Name, script.Text(text))
 			}
 		}
+		explanation := help(f.Names.Reword("", p.Help))
 		switch p.Kind {
 		case components.Text, components.Integer:
-			texts = append(texts, kit.Grow(kit.Labelled(p.Label, kit.NewEntry(value, p.Default, set))))
+			texts = append(texts, kit.Grow(kit.Labelled(p.Label, kit.NewEntry(value, p.Default, set), explanation)))
 		case components.Choice:
-			texts = append(texts, kit.Grow(kit.Labelled(p.Label, form.NewChoice(p, value, set))))
+			texts = append(texts, kit.Grow(kit.Labelled(p.Label, form.NewChoice(p, value, set), explanation)))
 		case components.Boolean:
 			box := kit.NewCheck(p.Label, cmp.Or(value, p.Default) == "true", func(on bool) { set(strconv.FormatBool(on)) })
-			checks = append(checks, kit.Grow(box))
+			checks = append(checks, kit.Grow(kit.Column(4, box, explanation)))
 		}
 	}
 
@@ -198,7 +199,7 @@ func (f *sourceForm) readingOptions(d *schemaDraft) fyne.CanvasObject {
 			for len(some) < across {
 				some = append(some, kit.Gap())
 			}
-			rows.Add(kit.Row(12, some...))
+			rows.Add(kit.TopRow(12, some...))
 		}
 	}
 

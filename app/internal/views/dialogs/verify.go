@@ -30,7 +30,8 @@ func openVerification(d Dialogs, address connurl.Address) {
 	v := &verifyDialog{Dialogs: d, address: address, results: kit.Column(8), outcome: kit.NewProblemNote()}
 	body := kit.Column(12, kit.NewNote(verify.Plan, draw.Body))
 	if stores := v.storeOptions(); len(stores) > 1 {
-		body.Add(kit.Labelled("Also load through S3", kit.NewSelect(stores, "", func(name string) { v.store = name })))
+		body.Add(kit.Labelled("Also load through S3", kit.NewSelect(stores, "", func(name string) { v.store = name }),
+			help("Tries the load by way of that connection's bucket too.")))
 	}
 	body.Add(kit.Grow(kit.Scroll(v.results)))
 

@@ -251,7 +251,7 @@ func (c *stagedCard) skipping() fyne.CanvasObject {
 	box, on := c.flag("skip_old_files", c.schema.TracksFiles(), allow)
 	allow(on)
 	if c.schema.TracksFiles() {
-		return box
+		return kit.Column(2, box, kit.NewHelp("It skips each file that a successful run has loaded."))
 	}
 	return kit.Column(2, box, kit.NewHelp("It needs a strategy that goes by the files' times or names, which is set in the data source."))
 }

@@ -59,18 +59,6 @@ func newList(paintRow func(pen *draw.Pen, area draw.Rect, place int), events lis
 	return l
 }
 
-func call(callback func()) {
-	if callback != nil {
-		callback()
-	}
-}
-
-func notify[T any](callback func(T), value T) {
-	if callback != nil {
-		callback(value)
-	}
-}
-
 func (l *list) focus() { kit.CanvasOf(l).Focus(l) }
 
 // enter takes the keyboard, and chooses the row at the cursor if none is chosen.
@@ -84,7 +72,7 @@ func (l *list) enter() {
 
 func (l *list) selectionChanged() {
 	l.reveal(l.cursor)
-	call(l.events.selected)
+	kit.Call(l.events.selected)
 }
 
 func (l *list) rowsInView() int { return max(int((l.Size().Height-2*listMargin)/l.rowHeight()), 1) }
@@ -108,7 +96,7 @@ func (l *list) scrollTo(top int) {
 	l.top = top
 	l.top = l.firstInView()
 	l.Refresh()
-	call(l.events.scrolled)
+	kit.Call(l.events.scrolled)
 }
 
 func (l *list) reveal(place int) {

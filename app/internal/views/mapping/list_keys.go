@@ -41,7 +41,7 @@ func isEnter(name fyne.KeyName) bool { return name == fyne.KeyReturn || name == 
 // TypedRune implements fyne.Focusable.
 func (k *listKeyboard) TypedRune(r rune) {
 	if r != ' ' {
-		notify(k.list.events.typed, r)
+		kit.Notify(k.list.events.typed, r)
 	}
 }
 
@@ -82,7 +82,7 @@ func (k *listKeyboard) typedOtherKey(key *fyne.KeyEvent) {
 	case isEnter(key.Name):
 		l.enter()
 		if l.count > 0 {
-			call(l.events.activated)
+			kit.Call(l.events.activated)
 		}
 	case key.Name == fyne.KeyEscape:
 		kit.CanvasOf(l).Unfocus() // Fyne tells nobody when a dialog that closes takes the keyboard with it

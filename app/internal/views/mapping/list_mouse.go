@@ -4,6 +4,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
+	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 )
 
@@ -91,14 +92,14 @@ func (m *listMouse) Tapped(*fyne.PointEvent) {
 // DoubleTapped implements fyne.DoubleTappable.
 func (m *listMouse) DoubleTapped(*fyne.PointEvent) {
 	if m.lastPresses[0] >= 0 && m.lastPresses[0] == m.lastPresses[1] {
-		call(m.list.events.activated)
+		kit.Call(m.list.events.activated)
 	}
 }
 
 // TappedSecondary implements fyne.SecondaryTappable.
 func (m *listMouse) TappedSecondary(event *fyne.PointEvent) {
 	if len(m.list.chosen) > 0 {
-		notify(m.list.events.menu, event.AbsolutePosition)
+		kit.Notify(m.list.events.menu, event.AbsolutePosition)
 	}
 }
 
@@ -112,7 +113,7 @@ func (m *listMouse) Dragged(event *fyne.DragEvent) {
 	case m.holds == heldRowsMoving, m.holds == heldRows && draw.Distance(m.pressedAt, m.pointer) > slip:
 		m.holds = heldRowsMoving
 		m.narrowTo = -1
-		notify(m.list.events.dragged, m.pointer)
+		kit.Notify(m.list.events.dragged, m.pointer)
 	}
 }
 
@@ -124,7 +125,7 @@ func (m *listMouse) dragThumb(y float32) {
 // DragEnd implements fyne.Draggable.
 func (m *listMouse) DragEnd() {
 	if m.holds == heldRowsMoving {
-		notify(m.list.events.dropped, m.pointer)
+		kit.Notify(m.list.events.dropped, m.pointer)
 	}
 	m.holds = heldNothing
 }

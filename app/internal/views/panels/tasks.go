@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2/container"
 	"github.com/dustin/go-humanize"
 
+	"stevedore/app/internal/session/labels"
 	"stevedore/app/internal/session/rejects"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
@@ -55,8 +56,8 @@ func newTasks() *Tasks {
 	return t
 }
 
-// ShowTasks lists a project's open tasks, and counts them on the tab. title names a node of a script.
-func (p *Panels) ShowTasks(store *projectstore.Store, tasks []jobs.Task, title func(script, node string) string) {
+// ShowTasks lists a project's open tasks, and counts them on the tab. namesIn gives the names in one of its scripts.
+func (p *Panels) ShowTasks(store *projectstore.Store, tasks []jobs.Task, namesIn func(script string) labels.Names) {
 	t := p.Tasks
 	if store == t.store && slices.EqualFunc(tasks, t.tasks, func(a, b jobs.Task) bool { return a.ID == b.ID }) {
 		return
@@ -64,7 +65,9 @@ func (p *Panels) ShowTasks(store *projectstore.Store, tasks []jobs.Task, title f
 
 	t.store = store
 	t.tasks = tasks
-	t.dropped.title = func(node string) string { return title(t.tasks[t.inbox.picked].Script, node) }
+	names := func() labels.Names { return namesIn(t.tasks[t.inbox.picked].Script) }
+	t.dropped.title = func(node string) string { return names().Title(node) }
+	t.dropped.reword = func(text string) string { return names().Reword(t.tasks[t.inbox.picked].Node, text) }
 	p.count(&t.Tab, int64(len(tasks)), draw.Amber)
 	kit.SetVisible(t.empty, len(tasks) == 0)
 	kit.SetVisible(t.body, len(tasks) > 0)
@@ -100,7 +103,7 @@ func (t *Tasks) pick(index int) {
 		t.buttons.Add(kit.NewButton(button.label, "", button.look, func() { t.OnAnswer(task, answer) }))
 	}
 
-	t.reason.Set(t.dropped.title(task.Node) + ": " + task.Reason + ".")
+	t.reason.Set(t.dropped.title(task.Node) + ": " + t.dropped.reword(task.Reason) + ".")
 	t.help.Set(help)
 	t.dropped.list.Load(t.store, projectstore.RejectQuery{Run: task.Run})
 	t.body.Refresh()

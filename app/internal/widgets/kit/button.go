@@ -69,7 +69,7 @@ type Button struct {
 // NewButton returns a button. The icon is named as in package assets.
 func NewButton(label, icon string, style ButtonStyle, tap func()) *Button {
 	b := &Button{label: label, icon: icon, style: style, OnTap: tap}
-	b.extend(b, func() { call(b.OnTap) })
+	b.extend(b, func() { Call(b.OnTap) })
 	return b
 }
 
@@ -147,7 +147,7 @@ func NewCheck(label string, checked bool, changed func(bool)) *Check {
 	c := &Check{label: label, checked: checked}
 	c.extend(c, func() {
 		c.setFlag(&c.checked, !c.checked)
-		notify(changed, c.checked)
+		Notify(changed, c.checked)
 	})
 	return c
 }

@@ -92,7 +92,7 @@ func isEnter(e *fyne.KeyEvent) bool { return e.Name == fyne.KeyReturn || e.Name 
 // Delete is kept back: the user is not looking at the canvas's selection.
 func PassKey(from fyne.CanvasObject, e *fyne.KeyEvent) {
 	if e.Name != fyne.KeyDelete && e.Name != fyne.KeyBackspace {
-		notify(CanvasOf(from).OnTypedKey(), e)
+		Notify(CanvasOf(from).OnTypedKey(), e)
 	}
 }
 

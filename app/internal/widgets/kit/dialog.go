@@ -75,7 +75,7 @@ func (d *Dialog) Add(button *Button) *Dialog {
 func (d *Dialog) Answer(label string, style ButtonStyle, action func()) *Dialog {
 	return d.Button(label, style, func() {
 		d.Close()
-		call(action)
+		Call(action)
 	})
 }
 
@@ -94,7 +94,7 @@ func (d *Dialog) Close() { d.window.Overlays().Remove(d) }
 // Dismiss closes the dialog without an answer.
 func (d *Dialog) Dismiss() {
 	d.Close()
-	call(d.OnDismiss)
+	Call(d.OnDismiss)
 }
 
 // HandleKey answers Escape and Enter. The window calls it for the dialog on top.

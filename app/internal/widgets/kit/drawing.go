@@ -113,11 +113,11 @@ func (d *Drawing) zoneAt(p fyne.Position) Zone {
 }
 
 // Tapped implements fyne.Tappable.
-func (d *Drawing) Tapped(e *fyne.PointEvent) { call(d.zoneAt(e.Position).Tap) }
+func (d *Drawing) Tapped(e *fyne.PointEvent) { Call(d.zoneAt(e.Position).Tap) }
 
 // TappedSecondary implements fyne.SecondaryTappable.
 func (d *Drawing) TappedSecondary(e *fyne.PointEvent) {
-	notify(d.zoneAt(e.Position).Menu, e.AbsolutePosition)
+	Notify(d.zoneAt(e.Position).Menu, e.AbsolutePosition)
 }
 
 // MouseDown notes the zone that a drag would start from.
@@ -132,7 +132,7 @@ func (d *Drawing) MouseUp(*desktop.MouseEvent) {}
 // Dragged implements fyne.Draggable.
 func (d *Drawing) Dragged(e *fyne.DragEvent) {
 	d.dragged = &e.AbsolutePosition
-	notify(d.pressed.Drag, e.AbsolutePosition)
+	Notify(d.pressed.Drag, e.AbsolutePosition)
 }
 
 // DragEnd implements fyne.Draggable. A hand that slips a little while it clicks still taps.
@@ -142,7 +142,7 @@ func (d *Drawing) DragEnd() {
 	case d.pressed.Drop != nil:
 		d.pressed.Drop(*d.dragged)
 	case d.pressed.Area.Contains(d.Local(*d.dragged)):
-		call(d.pressed.Tap)
+		Call(d.pressed.Tap)
 	}
 	d.dragged = nil
 }
@@ -175,13 +175,15 @@ func (d *Drawing) MouseOut() {
 // Cursor implements desktop.Cursorable.
 func (d *Drawing) Cursor() desktop.Cursor { return d.zoneAt(d.pointer).Cursor }
 
-func call(callback func()) {
+// Call calls a callback that may be nil.
+func Call(callback func()) {
 	if callback != nil {
 		callback()
 	}
 }
 
-func notify[T any](callback func(T), value T) {
+// Notify is Call for a callback that takes a value.
+func Notify[T any](callback func(T), value T) {
 	if callback != nil {
 		callback(value)
 	}

@@ -42,7 +42,7 @@ func NewEntry(text, placeholder string, changed func(string)) *Entry {
 	e.OnChanged = func(text string) {
 		e.growToText()
 		if !e.muted {
-			notify(e.changed, text)
+			Notify(e.changed, text)
 		}
 	}
 	return e
@@ -144,7 +144,7 @@ func (e *Entry) Insert(erase int, text string) {
 			e.Entry.TypedRune(r)
 		}
 	})
-	notify(e.changed, e.Text)
+	Notify(e.changed, e.Text)
 }
 
 // TypedRune implements fyne.Focusable.

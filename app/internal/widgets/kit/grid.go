@@ -159,7 +159,7 @@ func (g *Grid) userPickColumn(column int) {
 func (g *Grid) userSelect(row int) {
 	if row >= 0 && row < g.count {
 		g.Select(row)
-		notify(g.OnSelect, row)
+		Notify(g.OnSelect, row)
 	}
 }
 

@@ -87,6 +87,6 @@ func (e *cellEditor) FocusLost() {
 	done := e.done
 	e.done = nil
 	if e.Text != e.before {
-		notify(done, e.Text)
+		Notify(done, e.Text)
 	}
 }

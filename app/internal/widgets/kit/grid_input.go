@@ -21,7 +21,7 @@ func (g *Grid) MouseDown(e *desktop.MouseEvent) {
 		if g.drag == nil && g.count > 0 {
 			column := g.columnAt(at.X)
 			g.userPickColumn(column)
-			notify(g.OnHeading, column)
+			Notify(g.OnHeading, column)
 		}
 	case vertical.X > 0 && at.X >= vertical.X:
 		g.drag = func(to fyne.Position) {
@@ -58,13 +58,13 @@ func (g *Grid) MouseUp(*desktop.MouseEvent) {}
 // DoubleTapped opens the row, if both clicks were on the same one.
 func (g *Grid) DoubleTapped(*fyne.PointEvent) {
 	if g.reselected {
-		notify(g.OnOpen, g.selected)
+		Notify(g.OnOpen, g.selected)
 	}
 }
 
 // Dragged implements fyne.Draggable.
 func (g *Grid) Dragged(e *fyne.DragEvent) {
-	notify(g.drag, e.Position)
+	Notify(g.drag, e.Position)
 	g.Refresh()
 }
 
@@ -102,7 +102,7 @@ func (g *Grid) TypedKey(e *fyne.KeyEvent) {
 	case e.Name == fyne.KeyRight:
 		g.stepSideways(1)
 	case isEnter(e) && g.selected >= 0:
-		notify(g.OnOpen, g.selected)
+		Notify(g.OnOpen, g.selected)
 	default:
 		PassKey(g, e)
 	}

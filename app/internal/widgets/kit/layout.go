@@ -19,7 +19,12 @@ func Column(gap float32, objects ...fyne.CanvasObject) *fyne.Container {
 
 // Row puts objects side by side at their own widths, centred vertically.
 func Row(gap float32, objects ...fyne.CanvasObject) *fyne.Container {
-	return container.New(rowLayout{gap}, objects...)
+	return container.New(rowLayout{gap: gap}, objects...)
+}
+
+// TopRow is a Row whose objects line up at the top, as fields with help texts of different lengths should.
+func TopRow(gap float32, objects ...fyne.CanvasObject) *fyne.Container {
+	return container.New(rowLayout{gap: gap, atTop: true}, objects...)
 }
 
 // Grow gives an object an equal share of the room left in a Row or Column.
@@ -199,7 +204,10 @@ func (l columnLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 		func(o fyne.CanvasObject, y, height float32) { draw.Rect{Y: y, W: size.Width, H: height}.Place(o) })
 }
 
-type rowLayout struct{ gap float32 }
+type rowLayout struct {
+	gap   float32
+	atTop bool
+}
 
 func (l rowLayout) MinSize(objects []fyne.CanvasObject) fyne.Size {
 	size := fyne.NewSize(-l.gap, 0)
@@ -220,7 +228,11 @@ func (l rowLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	distribute(objects, size.Width, l.gap, func(o fyne.CanvasObject) float32 { return o.MinSize().Width },
 		func(o fyne.CanvasObject, x, width float32) {
 			height := o.MinSize().Height
-			draw.Rect{X: x, Y: (size.Height - height) / 2, W: width, H: height}.Place(o)
+			area := draw.Rect{X: x, W: width, H: height}
+			if !l.atTop {
+				area.Y = (size.Height - height) / 2
+			}
+			area.Place(o)
 		})
 }
 

@@ -54,7 +54,7 @@ func ReplyButtons(replies []Reply, style ButtonStyle, chosen func()) (buttons []
 	var items []MenuItem
 	for _, reply := range replies {
 		items = append(items, MenuItem{Label: reply.Label, Action: func() {
-			call(chosen)
+			Call(chosen)
 			reply.Choose()
 		}})
 	}

@@ -55,7 +55,7 @@ func (s *Select) drop() *menu {
 	for _, option := range s.Options() {
 		items = append(items, MenuItem{Label: option.Label, Hint: option.Hint, Checked: option.Value == s.value, Action: func() {
 			s.Set(option.Value)
-			notify(s.changed, option.Value)
+			Notify(s.changed, option.Value)
 		}})
 	}
 

@@ -35,7 +35,7 @@ func (s *Switch) paintCells(f *Frame) {
 		if i == s.on {
 			f.Box(cell, draw.Mix(draw.BarHover, draw.BarMuted, 0.85), 4)
 			font.Color = draw.OnAccent
-		} else if f.Zone(Zone{Area: cell, Tap: func() { notify(s.OnPick, i) }}) {
+		} else if f.Zone(Zone{Area: cell, Tap: func() { Notify(s.OnPick, i) }}) {
 			font.Color = draw.OnAccent
 		}
 		f.TextAround(label, cell.Center(), font)

@@ -58,7 +58,7 @@ func (t *Tabs) Open(tab *Tab) {
 	Replace(t.page, tab.Content)
 	t.bar.Refresh()
 	t.Layout.Layout(t.Objects, t.Size())
-	call(t.OnChange)
+	Call(t.OnChange)
 }
 
 // Titles are those of all the tabs.
