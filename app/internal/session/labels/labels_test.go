@@ -69,6 +69,7 @@ func TestTheUsersOwnWordsAreLeftAlone(t *testing.T) {
 		`max_errors.csv line 2, batch_size "max_errors": is not a number`,
 		"use `stevedore run --var on_error=stop`, and ${max_errors}",
 		`there is no node "other"`,
+		`there is no table time_zone, for UPDATE t SET mode = 1`,
 	} {
 		require.Equal(t, text, names.Reword("write", text))
 	}

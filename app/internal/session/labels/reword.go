@@ -18,9 +18,11 @@ var commandLineAdvice = regexp.MustCompile(`, or pass --connection \S+=URL`)
 
 var (
 	// A property whose name is an ordinary word is recognized only after one of these.
-	settingVerbs = []string{"set", "raise", "turn on", "turn off"}
+	settingVerbs = []string{"set", "Set", "raise", "turn on", "Turn on", "turn off"}
 	possessives  = []string{"the", "its", "reader's", "target's", "file's", "script's"}
-	beforeChoice = []string{"to", "is", "be"}
+	// What follows one of these is the name of one of the user's own things.
+	beforeUsersName = []string{"table", "column", "file", "schema", "connection"}
+	beforeChoice    = []string{"to", "is", "be"}
 )
 
 // Reword puts labels in the place of the names of properties, of their choices, and of nodes, in a text about a node.
@@ -40,9 +42,10 @@ func (n Names) reword(id, text string) (reworded string, first Field) {
 	reworded = token.ReplaceAllStringFunc(text, func(found string) string {
 		word := strings.Trim(found, "(),.;:")
 		followsVerb := slices.Contains(settingVerbs, previous) || slices.Contains(settingVerbs, beforePrevious+" "+previous)
+		mayBeProperty := followsVerb || strings.Contains(word, "_") && !slices.Contains(beforeUsersName, previous)
 		mayBeChoice := last != nil && (slices.Contains(beforeChoice, previous) || strings.Contains(word, "_"))
 		if !slices.Contains(possessives, word) {
-			beforePrevious, previous = previous, strings.ToLower(word)
+			beforePrevious, previous = previous, word
 		}
 
 		label := ""
@@ -51,7 +54,7 @@ func (n Names) reword(id, text string) (reworded string, first Field) {
 			label = n.titleOfQuoted(quoted)
 		case mayBeChoice && last.ChoiceLabels[word] != "":
 			label = last.ChoiceLabels[word]
-		case followsVerb || strings.Contains(word, "_"):
+		case mayBeProperty:
 			if property, field := n.findProperty(id, word); property != nil {
 				last, label = property, property.Label
 				first = cmp.Or(first, field)

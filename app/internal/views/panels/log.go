@@ -26,7 +26,10 @@ func newLog() *Log {
 
 func (l *Log) message(row int) string {
 	entry := l.entries[row]
-	if entry.Node == "" {
+	switch {
+	case entry.Level == slog.LevelInfo.String(): // it may be SQL, or the user's own words
+		return entry.Message
+	case entry.Node == "":
 		return l.names.Message(entry.Message)
 	}
 	return l.names.Reword(entry.Node, entry.Message)
