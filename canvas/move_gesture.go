@@ -85,7 +85,7 @@ func (g *moveGesture) apply() map[string]fyne.Position {
 		}
 	}
 
-	g.board.placeOutlines()
+	g.board.outlines = nil
 	return moved
 }
 

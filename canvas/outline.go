@@ -22,9 +22,12 @@ func padded(cards draw.Rect) draw.Rect {
 	return draw.Rect{X: cards.X - outlineSide, Y: cards.Y - outlineTop, W: cards.W + 2*outlineSide, H: cards.H + outlineTop + outlineBottom}
 }
 
-// placeOutlines gives each group a rectangle or, where that would take in another's card, a shape that follows its wires.
-func (s *scene) placeOutlines() {
-	s.outlines = s.outlines[:0]
+// placedOutlines gives each group a rectangle or, where that would take in another's card, a shape that follows its wires.
+func (s *scene) placedOutlines() []outline {
+	if s.outlines != nil {
+		return s.outlines
+	}
+
 	for _, group := range s.graph.Groups {
 		members := make(map[string]bool, len(group.Cards))
 		var whole draw.Rect
@@ -41,6 +44,7 @@ func (s *scene) placeOutlines() {
 		}
 		s.outlines = append(s.outlines, outline{parts: parts, label: group.Label, labelled: firstOfEachPiece(parts)})
 	}
+	return s.outlines
 }
 
 // cardsIn returns where the cards that touch an area lie, but for the members. A lone member has nothing to avoid.

@@ -52,12 +52,12 @@ func (p painter) paintGraph(pen *draw.Pen) {
 	const mostNamed = 100
 	p.crowded = len(cards) > mostNamed && !p.view.hasPorts()
 	if !p.crowded {
-		for _, o := range p.outlines {
+		for _, o := range p.placedOutlines() {
 			p.paintOutline(pen, o)
 		}
 	}
 	if p.view.hasPorts() {
-		for _, o := range p.outlines {
+		for _, o := range p.placedOutlines() {
 			p.paintOutlineLabel(pen, o)
 		}
 	}

@@ -15,7 +15,7 @@ type scene struct {
 	cards map[string]*Card
 	wired map[End]bool // the outputs that have a wire
 
-	outlines  []outline
+	outlines  []outline // nil until they are needed, and again once a card has moved
 	highlight Highlight
 
 	selection     Selection
@@ -38,7 +38,7 @@ func (s *scene) setGraph(g Graph) {
 	for _, wire := range g.Wires {
 		s.wired[wire.From] = true
 	}
-	s.placeOutlines()
+	s.outlines = nil
 }
 
 func (s *scene) setSelection(selection Selection) {

@@ -46,9 +46,6 @@ func (f Font) measure(s string) fyne.Size { return fyne.MeasureText(s, f.Size, f
 
 // Fit cuts s to the width, and marks the cut with an ellipsis.
 func (f Font) Fit(s string, width float32) string {
-	if len(s) <= f.maxRunes(width) && f.Width(s) <= width {
-		return s
-	}
 	if f.prefix(s, width) == s {
 		return s
 	}
@@ -60,6 +57,10 @@ func (f Font) maxRunes(width float32) int { return max(0, int(4*width/f.Size)) }
 
 // prefix is the longest start of s that fits.
 func (f Font) prefix(s string, width float32) string {
+	if len(s) <= f.maxRunes(width) && f.Width(s) <= width {
+		return s
+	}
+
 	var ends []int
 	for i := range s {
 		ends = append(ends, i)
