@@ -1,6 +1,7 @@
 package file_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,6 +62,9 @@ func TestValues(t *testing.T) {
 	rows := func(as string, values ...string) string {
 		return strings.TrimSuffix("v:"+as, ":text") + " w / " + strings.Join(values, "|NULL / ") + "|NULL"
 	}
+	after := func(usual string, last ...string) []string {
+		return append(slices.Repeat([]string{usual}, 30), last...)
+	}
 	checkAll(t, "in.tsv", []example{
 		{"decimal commas", column("1.234", "(2,5)", "€ 3 000,25"), "", rows("decimal(15,2)", "1234.00", "-2.50", "3000.25"), ""},
 		{"thousands", column("4,500", "$1,200.50", "7-", "１２"), "", rows("decimal(15,2)", "4500.00", "1200.50", "-7.00", "12.00"), ""},
@@ -69,6 +73,18 @@ func TestValues(t *testing.T) {
 		{
 			"both marks", column("1.5", "2.5", "3,5", "4.500"), typed("v:decimal"),
 			rows("decimal", "1.5", "2.5") + " / !4 invalid_number / !5 ambiguous_value", "decimal_mark",
+		},
+		{
+			"a stray point that may group", column(after("1,25", "1.125", "2.5", "3,125")...), typed("v:decimal"),
+			rows("decimal", after("1.25", "2.5", "3.125")...) + " / !32 ambiguous_value", "decimal_mark",
+		},
+		{
+			"a stray comma that may group", column(after("1.25", "1,125", "2,5", "3.125")...), typed("v:decimal"),
+			rows("decimal", after("1.25", "3.125")...) + " / !32 ambiguous_value / !33 invalid_number", "decimal_mark",
+		},
+		{
+			"a stray among thousands", column(after("1.000,25", "1.125", "2.5")...), typed("v:decimal"),
+			rows("decimal", after("1000.25", "1125", "2.5")...), "",
 		},
 		{"two currencies", column("$1", "€2"), "", rows("text", "$1", "€2"), ""},
 		{"zeros in front", column("007", "12"), "", rows("text", "007", "12"), ""},

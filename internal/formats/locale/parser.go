@@ -44,6 +44,8 @@ type Conventions struct {
 	// MixedMarks and MixedOrders say that too many values disagree for those to settle an ambiguous one.
 	MixedMarks, MixedOrders bool `json:",omitempty"`
 	MixedCurrencies         bool `json:",omitempty"`
+	// GroupsInDoubt says that a few values have the other decimal mark, so that 1.125 among decimal commas may be one of them.
+	GroupsInDoubt bool `json:",omitempty"`
 	// Amounts says that some value has a currency, thousands or decimals, among which (12) and 12- are negative.
 	Amounts bool `json:",omitempty"`
 	// GroupedCodes says that every value is grouped alike, as 555 123 456 is.
@@ -111,7 +113,8 @@ func (p *Parser) appendNumber(column *record.Column, text []byte) error {
 		conventions := p.WholeColumn()
 		doubtful = doubtful || conventions.PointMayGroup
 		mark = conventions.Mark
-		if conventions.MixedMarks && pointFits && commaFits {
+		readsAsGrouped := mark == '.' && point.groups > 0 || mark == ',' && comma.groups > 0
+		if pointFits && commaFits && (conventions.MixedMarks || conventions.GroupsInDoubt && readsAsGrouped) {
 			mark, doubtful = 0, true
 		}
 	}

@@ -141,6 +141,7 @@ func (p *Profile) Conventions() Conventions {
 	return Conventions{
 		Mark:            p.numbers.mark(),
 		MixedMarks:      isMixed(p.numbers.byMark[0].only, p.numbers.byMark[1].only),
+		GroupsInDoubt:   p.numbers.groupsInDoubt(),
 		Order:           p.dateTimes.order(),
 		MixedOrders:     isMixed(p.dateTimes.dayFirst, p.dateTimes.monthFirst),
 		MixedCurrencies: p.numbers.mixedCurrencies,

@@ -37,6 +37,7 @@ type numberProfile struct {
 // markProfile is about the numbers as one decimal mark reads them.
 type markProfile struct {
 	fits, only   int // the values that this mark can read, and that no other can
+	grouped      int // those of only that have thousands separators
 	whole, scale int
 	exponents    bool
 	notFloat     bool
@@ -50,6 +51,14 @@ func (m *markProfile) add(f *parsedNumber, notFloat bool) {
 	m.scale = max(m.scale, f.scale)
 	m.exponents = m.exponents || f.exponent
 	m.notFloat = m.notFloat || notFloat
+}
+
+// addOnly counts a value that no other mark can read.
+func (m *markProfile) addOnly(f parsedNumber) {
+	m.only++
+	if f.groups > 0 {
+		m.grouped++
+	}
 }
 
 // grouping follows whole numbers that are all grouped alike, as 555 123 456 and 192.168.100.200 are.
@@ -159,9 +168,9 @@ func (p *numberProfile) add(text []byte, line int64) bool {
 	case !fits[0] && !fits[1]:
 		return false
 	case !fits[1]:
-		p.byMark[0].only++
+		p.byMark[0].addOnly(read[0])
 	case !fits[0]:
-		p.byMark[1].only++
+		p.byMark[1].addOnly(read[1])
 		p.commaDecimal.note(text, line)
 	case read[0].scale < read[1].scale:
 		p.thousands.note(text, line)
@@ -209,6 +218,13 @@ func (p *numberProfile) markIndex(options Options) int {
 		return 1
 	}
 	return 0
+}
+
+// groupsInDoubt tells whether the column shows the other decimal mark at least as often as it shows thousands separators.
+func (p *numberProfile) groupsInDoubt() bool {
+	usual := p.markIndex(Options{})
+	strays := p.byMark[1-usual].only
+	return strays > 0 && strays >= p.byMark[usual].grouped
 }
 
 // pointMayGroup is for a column with no unambiguous value. Decimals have a fixed number of places or no last zeros, and
