@@ -1,7 +1,9 @@
 package designer
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"stevedore/app/internal/background"
@@ -99,7 +101,13 @@ func (c *mappingController) sampleInput() {
 	s := c.draftScript()
 	project.RunEngine(c.docs.Project, &c.sampling, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
 		return e.Preview(ctx, s, c.node.id, engine.PreviewOptions{Limit: mapping.SampleRows, Input: true})
-	}, func(preview engine.Preview, err error) { c.editor.SetSamples(preview.Rows, c.reworded(err)) })
+	}, func(preview engine.Preview, err error) {
+		if err == nil && len(preview.Rejects) > 0 && (preview.Rows == nil || preview.Rows.Len() == 0) {
+			first := preview.Rejects[0]
+			err = fmt.Errorf("the first rows are rejected before they get here: %s %s", cmp.Or(first.Field, "a row"), first.Reason)
+		}
+		c.editor.SetSamples(preview.Rows, c.reworded(err))
+	})
 }
 
 func (c *mappingController) close(changes form.Values) {

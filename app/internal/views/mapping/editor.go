@@ -213,6 +213,9 @@ func (e *Editor) repaint() {
 }
 
 func (e *Editor) accept() {
+	if e.detail != nil && len(e.detail.lines) > 1 {
+		e.detail.applyPattern() // what was typed for several columns would be lost
+	}
 	e.dialog.Close()
 	e.close(e.draft.changes())
 }

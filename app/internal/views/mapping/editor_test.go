@@ -155,6 +155,21 @@ func TestSeveralOutputsAreRewrittenRetypedMovedAndDropped(t *testing.T) {
 	ui.Expect("3 selected")
 }
 
+func TestDoneKeepsAnExpressionTypedForSeveralOutputs(t *testing.T) {
+	ui, e := newWide(t)
+	ui.Click(wideName(2))
+	e.outputs.list.KeyDown(&fyne.KeyEvent{Name: desktop.KeyShiftLeft})
+	press(ui, fyne.KeyDown)
+	e.detail.expression.Focus()
+	ui.Type("upper(@)")
+
+	var closed form.Values
+	e.events.Closed = func(changes form.Values) { closed = changes }
+	ui.Click("Done")
+	require.Contains(t, string(closed["columns"]), "upper("+wideName(2)+")")
+	require.Contains(t, string(closed["columns"]), "upper("+wideName(3)+")")
+}
+
 func TestOnlyOutputsInViewOfTheSearchAreDropped(t *testing.T) {
 	ui, e := newWide(t)
 	ui.Shortcut(&fyne.ShortcutSelectAll{})
