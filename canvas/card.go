@@ -83,7 +83,7 @@ func (p painter) paintHighlightLabel(pen *draw.Pen, card *Card) {
 
 	r := p.view.cardRect(card)
 	font := draw.Font{Size: 10, Color: draw.OnAccent, Style: draw.Strong.Style}
-	label = font.Fit(label, r.W+24)
+	label = font.FitBothEnds(label, r.W+24)
 	pen.Pill(label, r.Center().X-draw.PillWidth(label, font)/2, r.Bottom()+7, font, draw.Teal, draw.Surface)
 }
 
@@ -139,7 +139,7 @@ func (p painter) paintCompactCard(pen *draw.Pen, card *Card, r draw.Rect, outlin
 
 	lineHeight := font.Size + 1
 	if width := head.W - 3; width != card.nameWidth {
-		card.name = font.WrapAtMost(card.Title, width, max(int((head.H-1)/lineHeight), 1))
+		card.name = font.WrapAtMost(cmp.Or(card.CompactTitle, card.Title), width, max(int((head.H-1)/lineHeight), 1))
 		card.nameWidth = width
 	}
 	for i, line := range card.name {
@@ -225,7 +225,11 @@ func (p painter) paintPort(pen *draw.Pen, s placedPort) {
 	case s.input && len(s.card.Inputs) > 1 && (pointed || p.wiring):
 		paintPortName(pen, s.Name, at.X-side/2-3-font.Width(s.Name), at.Y-9, font)
 	case !s.input && !s.exit && (len(s.card.Outputs) > 1 || s.Style == Double && pointed):
-		paintPortName(pen, cmp.Or(s.Label, s.Name), at.X+side/2+3, at.Y-8, font)
+		y := at.Y - 8
+		if s.Name != s.card.Outputs[0].Name { // above the port it would lie under the count on the first one's wire
+			y = at.Y + 9
+		}
+		paintPortName(pen, cmp.Or(s.Label, s.Name), at.X+side/2+3, y, font)
 	}
 }
 

@@ -36,6 +36,8 @@ type Card struct {
 	Title    string
 	Caption  string
 	Tip      string // shown when the pointer rests on it
+	// CompactTitle, if set, stands for the Title where there is no room for a Caption.
+	CompactTitle string
 	// Note makes it a sticky note, with no ports, whose text is its Title.
 	Note bool
 

@@ -163,7 +163,7 @@ func (b *Board) FreeSpot() fyne.Position {
 		spot.Position = b.cards[b.selection.Cards[0]].Position.AddXY(CardWidth+gap, 0)
 	}
 	for i := 0; i < len(b.graph.Cards); i++ {
-		if b.graph.Cards[i].bounds().Overlaps(spot.bounds()) {
+		if padded(b.graph.Cards[i].bounds()).Overlaps(padded(spot.bounds())) { // nor may their stages' outlines meet
 			spot.Position.Y += CardHeight + gap
 			i = -1
 		}

@@ -52,6 +52,21 @@ func (f Font) Fit(s string, width float32) string {
 	return f.prefix(s, width-f.Width("…")) + "…"
 }
 
+// FitBothEnds cuts the middle out of s instead, since the long names of a wide file often differ only at their ends.
+func (f Font) FitBothEnds(s string, width float32) string {
+	const kept = 10
+	letters := []rune(s)
+	if len(letters) <= kept || f.prefix(s, width) == s {
+		return f.Fit(s, width)
+	}
+
+	end := letters[len(letters)-kept:]
+	for len(end) > 0 && f.Width(string(end)) > 0.6*width {
+		end = end[1:]
+	}
+	return f.Fit(s, width-f.Width(string(end))) + string(end)
+}
+
 // maxRunes bounds what can fit, so that a huge value is never measured whole.
 func (f Font) maxRunes(width float32) int { return max(0, int(4*width/f.Size)) }
 

@@ -54,16 +54,17 @@ func noSuchColumn(table *connectors.Table, name string) error {
 	at := schema.Index(name)
 	if at >= 0 && table.Columns[at].Identity {
 		return errcode.ColumnMismatch.Errorf(
-			"%s numbers its column %q itself; turn on explicit_ids to load your own values, or drop the column in a Mapper",
+			"the table %s numbers its column %q itself; turn on explicit_ids to load your own values, or drop the column in a Mapper",
 			table.Name, name)
 	}
 
 	if at >= 0 {
-		return errcode.ColumnMismatch.Errorf("%s works out its column %q itself; drop it in a Mapper", table.Name, name)
+		return errcode.ColumnMismatch.Errorf("the table %s works out its column %q itself; drop it in a Mapper", table.Name, name)
 	}
 
 	return errcode.ColumnMismatch.Errorf(
-		"%s has no column %q; it has %s. Rename or drop the column, in a Mapper or with a file's rename or leave_out, or alter the table",
+		"the table %s has no column %q; it has %s. Rename or drop the column in a Mapper, or alter the table. "+
+			"For a file, set rename or leave_out",
 		table.Name, name, strings.Join(schema.Names(), ", "))
 }
 

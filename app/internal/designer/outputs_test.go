@@ -94,5 +94,5 @@ func TestRunScriptOffersTodayAndShowsTheProblemsOfItsScript(t *testing.T) {
 	f.dropDown("Variable")
 	f.Click("today")
 	f.requireProperty("call", "variables", `[{"name": "today", "value": "'2026-01-31'"}]`)
-	f.Expect("Day: say: message: ${nothing} is not declared")
+	f.Expect("Day: Log: Message: ${nothing} is not declared")
 }

@@ -70,7 +70,7 @@ func TestAColumnsPathIsFoundFromItsSchemaItsPreviewAndItsName(t *testing.T) {
 	f := open(t, withMapper.Replace(loadOrders))
 	f.Click("Store", "twice")
 	f.Expect("“twice” comes from qty in Orders, through qty * 2. It fills twice in orders.")
-	require.Regexp(t, `Orders orders.csv 3 columns qty Shape .* twice Store .* twice `, f.Text())
+	require.Regexp(t, `Write table qty twice twice `, f.Text(), "the cards on the path name the column")
 
 	f.Click("Preview", "10")
 	f.Key(fyne.KeyRight)

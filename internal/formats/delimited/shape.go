@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/dustin/go-humanize/english"
+
 	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
 )
@@ -66,8 +68,8 @@ func (s *Shape) checkWidth(row *formats.Row) {
 		advice = "quote values that hold " + strconv.Quote(s.Delimiter)
 	}
 
-	row.Fail(-1, errcode.FieldCount.Errorf("has %d fields where %d are expected; "+
-		"%s, or set skip_lines or skip_footer if it is not data", len(row.Cells), s.Columns, advice))
+	row.Fail(-1, errcode.FieldCount.Errorf("has %s where %d are expected; "+
+		"%s, or set skip_lines or skip_footer if it is not data", english.Plural(len(row.Cells), "field", ""), s.Columns, advice))
 }
 
 func unpad(row *formats.Row) {

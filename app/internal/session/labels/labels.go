@@ -5,6 +5,7 @@ package labels
 import (
 	"cmp"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"stevedore/components"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
+	"stevedore/internal/secret"
 )
 
 // Names knows what the window calls the parts of one script.
@@ -30,13 +32,54 @@ func (n Names) Title(path string) string {
 	id, rest, isCalled := strings.Cut(path, "/")
 	title := id
 	if node := n.Script.Node(id); node != nil {
-		title = cmp.Or(node.Name, n.spec(id).Title)
+		title = cmp.Or(node.Name, n.defaultTitle(node))
 	}
 
 	if isCalled {
 		return title + " › " + n.inside(id).Title(rest)
 	}
 	return title
+}
+
+// defaultTitle is the component's title and, where other cards have the same, what tells this one from them.
+func (n Names) defaultTitle(node *script.Node) string {
+	spec := n.spec(node.ID)
+	subject := Subject(*node, spec)
+	isAlone := true
+	for _, other := range n.Script.Nodes {
+		if other.ID == node.ID || other.Type != node.Type || other.Name != "" {
+			continue
+		}
+		isAlone = false
+		if Subject(other, spec) == subject {
+			subject = ""
+			break
+		}
+	}
+
+	if isAlone {
+		return spec.Title
+	}
+	return spec.Title + " (" + cmp.Or(subject, node.ID) + ")"
+}
+
+// Subject is the file or the table that a node's card names under its title. It is empty if the card names neither.
+func Subject(node script.Node, spec *components.Spec) string {
+	property := spec.Property(spec.Caption)
+	if property == nil {
+		return ""
+	}
+
+	text := secret.MaskKeys(textOf(node.Properties[property.Name]))
+	switch {
+	case text == "":
+		return ""
+	case property.Kind == components.InputPath || property.Kind == components.OutputPath:
+		return filepath.Base(text)
+	case property.Kind == components.TableName:
+		return text
+	}
+	return ""
 }
 
 // spec is never nil. That of a missing node, or an unknown component, has no properties.

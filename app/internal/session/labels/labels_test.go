@@ -62,6 +62,21 @@ func TestMessagesUseTheNamesThatTheWindowShows(t *testing.T) {
 	}
 }
 
+func TestCardsWithNoNameAreToldApart(t *testing.T) {
+	names := namesOf(t)
+	var err error
+	names.Script, err = script.Parse([]byte(`{"format": 1, "name": "s", "nodes": [
+		{"id": "a", "type": "table.write", "properties": {"table": "orders"}},
+		{"id": "b", "type": "table.write", "properties": {"table": "items"}},
+		{"id": "c", "type": "table.write", "properties": {"table": "items"}},
+		{"id": "d", "type": "file.read", "properties": {"path": "in/x.csv"}}]}`))
+	require.NoError(t, err)
+
+	require.Equal(t, "Write table (orders)", names.Title("a"))
+	require.Equal(t, "Write table (c)", names.Title("c"))
+	require.Equal(t, "Read file", names.Title("d"))
+}
+
 func TestTheUsersOwnWordsAreLeftAlone(t *testing.T) {
 	names := namesOf(t)
 	for _, text := range []string{

@@ -3,13 +3,13 @@ package diagram
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"fyne.io/fyne/v2"
 
+	"stevedore/app/internal/session/labels"
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas"
@@ -81,6 +81,9 @@ func Graph(s *script.Script, registry *components.Registry) canvas.Graph {
 			Title: Title(node, spec), Caption: caption(node, spec), Status: spec.Title, Disabled: disabled[node.ID],
 		}
 		card.Tip = strings.TrimSpace(card.Title + " (" + node.ID + ")\n" + card.Caption + "\n" + secret.MaskKeys(node.Comment))
+		if subject := labels.Subject(node, spec); node.Name == "" && subject != "" {
+			card.CompactTitle = card.Title + " " + subject
+		}
 		if card.Disabled {
 			card.State = canvas.Skipped
 			card.Status = "Disabled"
@@ -182,14 +185,11 @@ func caption(node script.Node, spec *components.Spec) string {
 	}
 
 	text, items := form.Summary(node.Properties[property.Name])
-	switch {
-	case items > 0:
+	if items > 0 {
 		return countItems(items, *property)
-	case text != "" && (property.Kind == components.InputPath || property.Kind == components.OutputPath):
-		return filepath.Base(text)
 	}
 
-	return cmp.Or(strings.Join(strings.Fields(secret.MaskKeys(text)), " "), property.Default, spec.Summary)
+	return cmp.Or(labels.Subject(node, spec), strings.Join(strings.Fields(secret.MaskKeys(text)), " "), property.Default, spec.Summary)
 }
 
 func countItems(items int, list components.Property) string {

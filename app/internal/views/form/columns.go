@@ -82,7 +82,7 @@ func (c *typeOverrides) show() {
 		for _, name := range names {
 			entry := typeEntry(c.field, name)
 			c.entries = append(c.entries, entry)
-			c.rows.Objects = append(c.rows.Objects, kit.Row(6, kit.Grow(kit.NewLabel(name, draw.Code)), kit.Sized(138, 0, entry)))
+			c.rows.Objects = append(c.rows.Objects, kit.Row(6, kit.Grow(kit.NewName(name, draw.Code)), kit.Sized(138, 0, entry)))
 		}
 		c.rows.Refresh()
 	}

@@ -135,7 +135,7 @@ func mappingEditor(f *field) fyne.CanvasObject {
 				pen.Text("and "+strconv.Itoa(len(items)-i)+" more", 10, y, draw.Small)
 				break
 			}
-			x := pen.Text(draw.Code.Fit(Text(item["name"]), width/2), 10, y, draw.Code)
+			x := pen.Text(draw.Code.FitBothEnds(Text(item["name"]), width/2), 10, y, draw.Code)
 			pen.Text(draw.Code.Fit(" = "+kit.OneLine(Text(item["expr"])), width-x), x, y, draw.Code.In(draw.Faint))
 		}
 	})

@@ -193,7 +193,7 @@ func (l *columnList) paintFields(f *kit.Frame, c fileload.Column, parts rowParts
 			}
 			f.Frame(area, draw.Surface, outline, 1, 6)
 		}
-		f.Text(fitBothEnds(font, kit.OneLine(text), area.W-18), area.X+9, y, font)
+		f.Text(font.FitBothEnds(kit.OneLine(text), area.W-18), area.X+9, y, font)
 	}
 
 	kit.PaintTick(f.Pen, draw.Square(parts.load.X+8, y, 16), !c.IsLeftOut, zone(parts.load, func() { l.editor.load.Tapped(nil) }))
@@ -212,17 +212,6 @@ func (l *columnList) paintFields(f *kit.Frame, c fileload.Column, parts rowParts
 	} else if c.IsKey {
 		f.Icon("check", draw.Square(parts.key.X+8, y, 14), draw.Muted)
 	}
-}
-
-// fitBothEnds cuts the middle out of a text, since the long names of a wide file often differ only at their ends.
-func fitBothEnds(font draw.Font, text string, width float32) string {
-	const kept = 10
-	letters := []rune(text)
-	if len(letters) <= kept || font.Width(text) <= width {
-		return font.Fit(text, width)
-	}
-	end := string(letters[len(letters)-kept:])
-	return font.Fit(text, width-font.Width(end)) + end
 }
 
 func noteOf(c fileload.Column) (string, draw.Color) {

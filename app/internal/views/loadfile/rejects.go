@@ -109,7 +109,7 @@ func (p *rejectsPage) offerNullMarker(reasons []survey.Reason) {
 		if original, marker, ok := p.model.NullMarkerFor(reason); ok {
 			label := fmt.Sprintf("Read %q as NULL", marker)
 			if len(reasons) > 1 {
-				label += " in " + fitBothEnds(draw.Body, reason.Column, 140)
+				label += " in " + draw.Body.FitBothEnds(reason.Column, 140)
 			}
 			p.asNull.SetLabel(label)
 			p.asNull.OnTap = func() { p.model.SetNullMarker(original, marker) }

@@ -130,6 +130,9 @@ func reasonsOf(report survey.Report) string {
 
 // causeOf leaves out any advice, which follows a semicolon, and the details of one value, which follow a colon.
 func causeOf(reason survey.Reason) string {
+	if reason.Code == errcode.FieldCount.Name { // the numbers are only those of the first such row
+		return "The row has too few or too many fields"
+	}
 	cause, _, _ := strings.Cut(reason.Text, ";")
 	cause, _, _ = strings.Cut(cause, ": ")
 	return cmp.Or(reason.Column, "The row") + " " + cause

@@ -63,7 +63,7 @@ func (d *rejectDetail) show(r projectstore.Reject) {
 	}
 
 	d.place.Set(placeOf(r.Reject))
-	d.reason.Set(d.panel.NodeTitle(r.Node) + ": " + kit.OneLine(d.panel.Reworded(r.Reason)) + " (" + r.Code + ")")
+	d.reason.Set(d.panel.NodeTitle(r.Node) + ": " + kit.OneLine(d.panel.Reworded(r.Reason)))
 	d.excerpt.Set(r.Raw, r.Mark[0], r.Mark[1])
 	d.dismiss.SetLabel(dismiss)
 

@@ -120,6 +120,26 @@ func TestWrappingLosesNoTextAndFitsTheWidth(t *testing.T) {
 	})
 }
 
+func TestANameThatIsCutKeepsBothEnds(t *testing.T) {
+	uitest.New(t)
+	for width := float32(60); width < 200; width += 7 {
+		cut := draw.Code.FitBothEnds("customer_billing_address_line_number_17", width)
+		require.Regexp(t, "^c.*….*17$", cut)
+		require.LessOrEqual(t, draw.Code.Width(cut), width+1)
+	}
+}
+
+func TestABadgeThatCrowdsTheToolsMovesThePageDown(t *testing.T) {
+	uitest.New(t)
+	tab := &Tab{Title: "Error data", Content: Gap(), Tools: Sized(100, 20, Gap())}
+	tabs := NewTabs(tab)
+	tabs.Resize(fyne.NewSize(200, 300))
+	height := tabs.page.Size().Height
+
+	tabs.SetBadge(tab, "1,000,000", draw.Red)
+	require.Equal(t, height-toolsHeight, tabs.page.Size().Height)
+}
+
 func TestInvisibleCharactersAreGivenAShape(t *testing.T) {
 	text, _ := Value(new(" a b\u00a0\u200b東京\t ")).textAndFont()
 	require.Equal(t, "·a b‹U+00A0›‹U+200B›東京→·", text)

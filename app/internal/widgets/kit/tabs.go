@@ -56,9 +56,14 @@ func (t *Tabs) Open(tab *Tab) {
 		t.tools.Add(tab.Tools)
 	}
 	Replace(t.page, tab.Content)
+	t.arrange()
+	Call(t.OnChange)
+}
+
+// arrange follows a change in the width of the titles or the tools, which may no longer share a line.
+func (t *Tabs) arrange() {
 	t.bar.Refresh()
 	t.Layout.Layout(t.Objects, t.Size())
-	Call(t.OnChange)
 }
 
 // Titles are those of all the tabs.
@@ -74,9 +79,12 @@ func (t *Tabs) OpenTitled(title string) { t.Open(t.tabs[slices.Index(t.Titles(),
 
 // SetBadge puts a count beside a tab's title, or removes it if the text is empty.
 func (t *Tabs) SetBadge(tab *Tab, text string, c draw.Color) {
+	if tab.badge == text && tab.badgeColor == c {
+		return
+	}
 	tab.badge = text
 	tab.badgeColor = c
-	t.titles.Refresh()
+	t.arrange()
 }
 
 const titlesHeight, toolsHeight, barMargin, titlePadding, leastPadding = 40, 30, 9, 11, 5

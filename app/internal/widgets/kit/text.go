@@ -16,6 +16,8 @@ type Text struct {
 	font  draw.Font
 	wraps bool
 
+	isName bool
+
 	lines     []string
 	wrappedAt float32
 
@@ -31,6 +33,13 @@ type Text struct {
 func NewLabel(text string, font draw.Font) *Text {
 	t := &Text{text: text, font: font}
 	t.ExtendBaseWidget(t)
+	return t
+}
+
+// NewName returns a label that, where it has too little room, loses its middle instead of its end.
+func NewName(name string, font draw.Font) *Text {
+	t := NewLabel(name, font)
+	t.isName = true
 	return t
 }
 
@@ -94,7 +103,11 @@ func ceil(v float32) float32 { return float32(math.Ceil(float64(v))) }
 func (t *Text) CreateRenderer() fyne.WidgetRenderer {
 	paint := func(pen *draw.Pen) {
 		if !t.wraps {
-			pen.Text(t.font.Fit(t.text, pen.Area().W), 0, pen.Area().H/2, t.font)
+			fit := t.font.Fit
+			if t.isName {
+				fit = t.font.FitBothEnds
+			}
+			pen.Text(fit(t.text, pen.Area().W), 0, pen.Area().H/2, t.font)
 			return
 		}
 		lines, font := t.wrapped(), t.font
