@@ -65,9 +65,7 @@ func (c *replayCommand) run(ctx context.Context, args []string) error {
 			if err != nil {
 				return nil, err
 			}
-			for _, warning := range imported.Warnings {
-				fmt.Fprintln(c.log, "stevedore:", printable(c.fixedPath+": "+warning))
-			}
+			c.printNotTaken(imported)
 			query.IDs = imported.IDs
 		}
 
@@ -77,6 +75,20 @@ func (c *replayCommand) run(ctx context.Context, args []string) error {
 
 		return jobs.Of(c.workspace).Replay(ctx, query, given, c.assume.verdict, options)
 	})
+}
+
+// printNotTaken lists all that differs in the file of corrections and is no fix.
+func (c *replayCommand) printNotTaken(imported errordata.Imported) {
+	for _, warning := range imported.Warnings {
+		fmt.Fprintln(c.log, "stevedore:", printable(c.fixedPath+": "+warning))
+	}
+
+	if len(imported.Respelled) > 0 {
+		fmt.Fprintln(c.log, "stevedore:", printable(c.fixedPath+": these cells are only respelled, and keep their values:"))
+	}
+	for _, cell := range imported.Respelled {
+		fmt.Fprintln(c.log, " ", printable(fmt.Sprintf("line %d: %s stays %q, and is not %q", cell.Line, cell.Column, cell.Exported, cell.Found)))
+	}
 }
 
 func (c *replayCommand) check(ctx context.Context, query projectstore.RejectQuery, given workspace.Setup) jobs.ReplayCheck {

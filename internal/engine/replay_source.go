@@ -130,6 +130,7 @@ func (s *replaySource) rowOf(stored record.Reject, group rejectGroup) (record.Re
 	for _, fix := range stored.Fixes {
 		if at := group.Schema.Index(fix.Field); fix.Node == s.owner.ref.Path() && at >= 0 {
 			reject.SetWritten(at, fix.Text)
+			reject.Fixes = append(reject.Fixes, fix)
 		}
 	}
 
@@ -206,7 +207,7 @@ func (s *replaySource) add(batch *record.Batch, reject record.Reject) error {
 		return err
 	}
 	if s.parser != nil {
-		return s.parser.ParseReject(s.node.api, batch, reject)
+		return s.parse(batch, reject)
 	}
 
 	isFeeder := s.node != s.owner // a source counts its rows as read by itself
@@ -224,6 +225,52 @@ func (s *replaySource) add(batch *record.Batch, reject record.Reject) error {
 	}
 
 	return s.rejectAgain(batch, reject, field, fault)
+}
+
+// heldReject is a node that holds back the reject which it is given.
+type heldReject struct {
+	components.Node
+	reject record.Reject
+	reason error
+}
+
+func (h *heldReject) Reject(reject record.Reject, reason error) error {
+	h.reject, h.reason = reject, reason
+	return nil
+}
+
+// parse has the source read a reject. A fix that the source's spelling refuses may still be written as error data shows values.
+func (s *replaySource) parse(batch *record.Batch, reject record.Reject) error {
+	var canonical []int
+	for {
+		held := &heldReject{Node: s.node.api}
+		if err := s.parser.ParseReject(held, batch, reject); err != nil || held.reason == nil {
+			return err
+		}
+
+		at := s.schema.Index(held.reject.Field)
+		if errcode.AmbiguousValue.Is(held.reason) || !s.isCanonicalFix(reject, at) {
+			held.reject.AsWritten = append(held.reject.AsWritten, canonical...) // so that a new type does not undo them
+			return s.node.api.Reject(held.reject, held.reason)
+		}
+
+		canonical = append(canonical, at)
+		reject.AsWritten = slices.DeleteFunc(slices.Clone(reject.AsWritten), func(column int) bool { return column == at })
+	}
+}
+
+// isCanonicalFix tells a column that a user has fixed to a value's canonical text.
+func (s *replaySource) isCanonicalFix(reject record.Reject, at int) bool {
+	if !slices.Contains(reject.AsWritten, at) || reject.Row[at] == nil {
+		return false
+	}
+
+	field, text := s.schema[at], *reject.Row[at]
+	isFixed := slices.ContainsFunc(reject.Fixes, func(fix record.FieldFix) bool { return fix.Field == field.Name && fix.Text == text })
+	// A source reads a column of a new type again from its raw text, unless the value is marked as written.
+	hasNewType := s.groups[0].Schema[s.groups[0].Schema.Index(field.Name)].Type != field.Type
+	_, err := record.ParseValue(text, field.Type)
+	return isFixed && !hasNewType && err == nil
 }
 
 func (s *replaySource) rejectAgain(batch *record.Batch, reject record.Reject, field int, fault error) error {
@@ -278,5 +325,10 @@ func appendReplayed(values *record.Column, field record.Field, text string, isAs
 	}
 
 	parser := locale.Parser{Options: locale.Options{IsNumber: true}, WholeColumn: func() (none locale.Conventions) { return none }}
-	return parser.Append(values, []byte(strings.TrimSpace(text)))
+	fault = parser.Append(values, []byte(strings.TrimSpace(text)))
+	if errcode.AmbiguousValue.Is(fault) { // the parser's advice names properties, which have no say here
+		return errcode.AmbiguousValue.Errorf("could be read in more than one way; write a date as 2026-01-31, and a number as 1234.5")
+	}
+
+	return fault
 }

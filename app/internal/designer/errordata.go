@@ -3,6 +3,9 @@ package designer
 import (
 	"context"
 	"fmt"
+	"strconv"
+
+	"fyne.io/fyne/v2"
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/session/project"
@@ -155,11 +158,28 @@ func (c *errorDataController) offerReplay(rows projectstore.RejectQuery, result 
 			body.Add(kit.NewNote("No replay: "+c.view.Reworded(refusalText(watch.Check.Refusal))+".", draw.Body))
 		}
 
-		dialog := kit.NewDialog(c.window.Canvas(), "The fixes are imported", 520, 0, body).Cancel("Look first")
+		var width, height float32 = 520, 0
+		if len(result.Respelled) > 0 {
+			width, height = 680, 520
+			body.Add(kit.NewNote("Only respelled, so not taken as fixes: "+kit.Count(len(result.Respelled), "cell")+
+				". If such a change is meant, make it in the Error data panel.", draw.Body.In(draw.Amber)))
+			body.Add(kit.Grow(respelledCells(result.Respelled)))
+		}
+
+		dialog := kit.NewDialog(c.window.Canvas(), "The fixes are imported", width, height, body).Cancel("Look first")
 		if watch.Allows() {
 			dialog.Answer("Replay them", kit.Primary, func() { c.runner.replay(rows) })
 		}
 		dialog.Open()
 	}
 	watch.Watch(&rows)
+}
+
+func respelledCells(cells []errordata.RespelledCell) fyne.CanvasObject {
+	grid := kit.NewGrid()
+	grid.SetSource(kit.Headings("Line", "Column", "Stays", "The file has"), len(cells), func(i int) []kit.Cell {
+		cell := cells[i]
+		return []kit.Cell{{Text: strconv.FormatInt(cell.Line, 10)}, {Text: cell.Column}, kit.Value(&cell.Exported), kit.Value(&cell.Found)}
+	})
+	return kit.Framed(grid)
 }

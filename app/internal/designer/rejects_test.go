@@ -125,6 +125,24 @@ func TestACorrectedExportIsTakenBack(t *testing.T) {
 	require.Equal(t, "1:5 2:8 3:0 4:0", f.query(loadedOrders))
 }
 
+func TestRespelledCellsAreListedBeforeTheReplay(t *testing.T) {
+	f := newFixture(t, loadOrders)
+	f.writeFile("orders.csv", "id,qty,note\n1,5,a\n2,many,Zoë\n3,many,Köln\n")
+	f.show()
+	f.Click("Run")
+	f.Find("Replay 2 rows")
+	f.Click("Export")
+	f.Fill("File", "bad.csv")
+	f.Click("Export")
+	f.Expect("Exported 2 rows")
+	f.writeFile("bad.csv", strings.NewReplacer("qty,many", "qty,8", "ë\n", "Ã«\n", "öln\n", "Ã¶ln\n").Replace(f.read("bad.csv")))
+
+	f.Click("Import fixes", "bad.csv", "Import")
+	f.Expect("not taken as fixes: 2 cells")
+	f.Expect("ZoÃ«")
+	f.Expect("KÃ¶ln")
+}
+
 func TestAReplayOfARolledBackRunIsRefused(t *testing.T) {
 	f := newFixture(t, strings.Replace(loadOrders, `"max_errors": 5`, `"max_errors": 0`, 1))
 	f.show()

@@ -20,24 +20,39 @@ type Imported struct {
 	Fixed int
 	// Warnings say what differed in the file and was not taken. They have no capital and no full stop.
 	Warnings []string
+	// Respelled are all the cells that have kept their values, though a spreadsheet has respelled them.
+	Respelled []RespelledCell
+}
+
+// RespelledCell is a cell of a corrected file that differs from the export, and is no fix.
+type RespelledCell struct {
+	Line                    int64
+	Column, Exported, Found string
 }
 
 // ImportFixes reads exported error data that has been corrected, and applies the corrections, all or none.
 func (m Manager) ImportFixes(ctx context.Context, runID int64, path string) (Imported, error) {
-	batch, err := m.readExport(ctx, path)
+	file, err := m.readExport(ctx, path)
 	if err != nil {
 		return Imported{}, err
 	}
 
-	in := &importer{fixer: m.newFixer(), runID: runID, listed: map[int64]bool{}}
-	for i := range batch.Len() {
-		row := exportedRow{batch: batch, row: i}
+	in := &importer{fixer: m.newFixer(runID), evidence: newEvidence(), listed: map[int64]bool{}}
+	for i := range file.batch.Len() {
+		row := exportedRow{correctedFile: file, row: i}
 		if err := in.compare(row); err != nil {
 			return Imported{}, fmt.Errorf("%s line %d: %w", path, row.line(), err)
 		}
 	}
 
-	imported := Imported{IDs: []int64{}}
+	in.evidence.conclude(file)
+	for i := range in.rows {
+		if err := in.decide(&in.rows[i]); err != nil {
+			return Imported{}, fmt.Errorf("%s line %d: %w", path, in.rows[i].line, err)
+		}
+	}
+
+	imported := Imported{Respelled: in.respelled, IDs: []int64{}}
 	err = m.project.Rejects.Edit(func(edit projectstore.EditFunc) error {
 		for _, row := range in.rows {
 			query := projectstore.RejectQuery{Run: runID, IDs: []int64{row.id}, State: projectstore.StateOpen}
@@ -64,13 +79,13 @@ func (m Manager) ImportFixes(ctx context.Context, runID int64, path string) (Imp
 // importer is the state of ImportFixes. It compares all rows first, since some show what has been done to the whole file.
 type importer struct {
 	*fixer
-	runID  int64
-	listed map[int64]bool
-	rows   []comparedRow
+	evidence *evidence
+	listed   map[int64]bool
+	rows     []comparedRow
 
-	respelled []difference // and not taken
-	outdated  []int64      // the lines of the rows that have other values by now
-	stray     []string     // the headings of the columns that have a value for a row which lacks that field
+	respelled []RespelledCell
+	outdated  []int64  // the lines of the rows that have other values by now
+	stray     []string // the headings of the columns that have a value for a row which lacks that field
 }
 
 // compare finds how one row of the file differs from what was exported.
@@ -99,11 +114,67 @@ func (in *importer) compare(row exportedRow) error {
 	}
 
 	in.noteStrayCells(row, columns)
-	compared := compareRow(row, exported, columns)
+	compared := compareRow(row, exported, columns, in.evidence)
 	compared.id = reject.ID
+	for _, cells := range [][]difference{compared.changes, compared.suspects} {
+		for i := range cells {
+			if cells[i].isRaw {
+				continue
+			}
+			cells[i].reader, err = in.readerOf(reject, cells[i].field)
+			if err != nil {
+				return err
+			}
+		}
+	}
+
 	in.rows = append(in.rows, compared)
-	in.respelled = append(in.respelled, compared.respelled...)
 	return nil
+}
+
+// decide leaves in a row's changes all that is to be applied, as a replay will read it.
+func (in *importer) decide(row *comparedRow) error {
+	if row.conflict != nil {
+		return row.conflict
+	}
+
+	for _, suspect := range row.suspects {
+		suspect.reader.saved = in.evidence.saved
+		isFix, err := in.evidence.isFix(suspect)
+		switch {
+		case err != nil:
+			return err
+		case isFix:
+			row.changes = append(row.changes, suspect)
+		default:
+			in.respelled = append(in.respelled, RespelledCell{row.line, suspect.field, suspect.exported, suspect.cell})
+		}
+	}
+
+	for i, change := range row.changes {
+		change.reader.saved = in.evidence.saved
+		text, err := change.meant()
+		if err != nil {
+			return err
+		}
+		row.changes[i].cell = text
+	}
+
+	return nil
+}
+
+// meant returns the fix that a cell stands for. It refuses one that a spreadsheet may have spoiled as it saved the file.
+func (d difference) meant() (string, error) {
+	switch {
+	case d.isRaw:
+		return d.cell, nil
+	case isDamaged(d.cell) && !d.isLiteral:
+		return "", errcode.AmbiguousValue.Errorf("%s is %q, which a spreadsheet shows in the place of a value; "+
+			"type the value as text, or correct an export in .xlsx", d.field, d.cell)
+	case d.isStored && isNumeric(d.reader.field.Type.Kind) && plainNumber.MatchString(d.cell):
+		return d.reader.forReplay(d.cell), nil
+	}
+	return d.reader.settle(d.cell)
 }
 
 // noteStrayCells finds values that would be lost, as under a heading that has been changed.
@@ -209,28 +280,16 @@ func asExported(reject record.Reject, columns record.Schema, row exportedRow) (e
 
 // correct applies what was changed in a row.
 func (in *importer) correct(reject *projectstore.Reject, row comparedRow) (changed bool, err error) {
-	changes := row.changes
-	if row.doubtful != nil && len(in.respelled) > 0 { // a program has been at the file, and some go by the column
-		in.respelled = append(in.respelled, *row.doubtful)
-	} else if row.doubtful != nil {
-		changes = append(changes, *row.doubtful)
-	}
-
+	hasRaw := slices.ContainsFunc(row.changes, func(change difference) bool { return change.isRaw })
 	switch {
-	case row.conflict != nil:
-		return false, row.conflict
-	case row.raw != nil && changes != nil:
+	case hasRaw && len(row.changes) > 1:
 		return false, errcode.WrongUsage.Errorf("both a value and the raw text of %s differ from this run's; "+
 			"correct only one, in an export of this run", reject.Place())
-	case row.raw != nil:
-		return in.apply(reject, Fix{Raw: true, Text: *row.raw})
+	case hasRaw:
+		return fixRawText(reject, Fix{Raw: true, Text: row.changes[0].cell})
 	}
 
-	for _, change := range changes {
-		if err := in.checkMeant(change); err != nil {
-			return false, err
-		}
-
+	for _, change := range row.changes {
 		columns, err := in.columnsOf(*reject)
 		if err != nil {
 			return false, err
@@ -239,7 +298,7 @@ func (in *importer) correct(reject *projectstore.Reject, row comparedRow) (chang
 			continue // the file has been taken before
 		}
 
-		if _, err := in.apply(reject, Fix{Field: change.field, Text: change.cell}); err != nil {
+		if _, err := fixField(reject, Fix{Field: change.field, Text: change.cell}, columns, nil); err != nil {
 			return false, err
 		}
 		changed = true
@@ -248,30 +307,7 @@ func (in *importer) correct(reject *projectstore.Reject, row comparedRow) (chang
 	return changed, nil
 }
 
-// checkMeant refuses a correction that a spreadsheet may have spoiled as it saved the file.
-func (in *importer) checkMeant(change difference) error {
-	if isDamaged(change.cell) {
-		return errcode.AmbiguousValue.Errorf("%s is %q, which a spreadsheet shows in the place of a value; "+
-			"type the value as text, or correct an export in .xlsx", change.field, change.cell)
-	}
-
-	isDate := func(d difference) bool { return dayOrMonthFirst.MatchString(d.cell) }
-	if hasDoubtfulOrder(change.cell) && slices.ContainsFunc(in.respelled, isDate) {
-		return errcode.AmbiguousValue.Errorf("%s is %q, and a spreadsheet has respelled this file's dates, so day and month "+
-			"may be either way round; save it as year-month-day, or correct an export in .xlsx", change.field, change.cell)
-	}
-
-	return nil
-}
-
 func (in *importer) warnings() (warnings []string) {
-	if len(in.respelled) > 0 {
-		first := in.respelled[0]
-		warnings = append(warnings, fmt.Sprintf("cells that differ only as a spreadsheet respells values were not taken as fixes: "+
-			"%d, such as %s on line %d, which was %.40q and is %.40q. If such a change is meant, make it in the error data itself",
-			len(in.respelled), first.field, first.line, first.exported, first.cell))
-	}
-
 	if len(in.outdated) > 0 {
 		warnings = append(warnings, fmt.Sprintf("%s left out, the first on line %d: a replay or a fix has changed their values "+
 			"since the export, so export them again", runreport.Rows(int64(len(in.outdated))), in.outdated[0]))

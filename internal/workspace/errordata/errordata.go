@@ -18,5 +18,5 @@ func Of(w *workspace.Workspace) Manager { return Manager{workspace: w, project: 
 
 // Columns returns the columns of a reject's Row.
 func (m Manager) Columns(reject projectstore.Reject) (record.Schema, error) {
-	return m.newFixer().columnsOf(reject)
+	return m.newFixer(0).columnsOf(reject)
 }

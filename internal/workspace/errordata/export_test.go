@@ -95,7 +95,8 @@ func TestWhatASpreadsheetRespellsIsNoFix(t *testing.T) {
 	e.set(1, "qty", "2")
 	imported := e.mustTakeBack()
 	require.Equal(t, 1, imported.Fixed)
-	require.Contains(t, imported.Warnings[0], `8, such as zip on line 2, which was "01234" and is "1234"`)
+	require.Len(t, imported.Respelled, 8)
+	require.Equal(t, errordata.RespelledCell{Line: 2, Column: "zip", Exported: "01234", Found: "1234"}, imported.Respelled[0])
 	require.Equal(t, "2,2,01234,2026-01-02,12.50,4111111111111111", e.loaded())
 }
 

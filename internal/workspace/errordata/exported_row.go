@@ -16,8 +16,8 @@ import (
 
 // exportedRow is one row of a file that has come back.
 type exportedRow struct {
-	batch *record.Batch
-	row   int
+	*correctedFile
+	row int
 }
 
 // line is the row's place in that file.
@@ -64,7 +64,7 @@ func hasOwnColumns(export record.Schema) bool {
 }
 
 // readExport uses Read file, so that it takes every format that an export can have.
-func (m Manager) readExport(ctx context.Context, path string) (*record.Batch, error) {
+func (m Manager) readExport(ctx context.Context, path string) (*correctedFile, error) {
 	e, err := m.workspace.Engine(workspace.Setup{Dir: "."})
 	if err != nil {
 		return nil, err
@@ -80,10 +80,10 @@ func (m Manager) readExport(ctx context.Context, path string) (*record.Batch, er
 
 	read, err := e.Preview(ctx, s, "read", engine.PreviewOptions{Whole: true})
 	if err != nil {
-		return nil, err
+		return nil, withoutPropertyAdvice(err)
 	}
 	if len(read.Rejects) > 0 {
-		return nil, errcode.FileLayout.Errorf("%s line %d %s", path, read.Rejects[0].Line, read.Rejects[0].Reason)
+		return nil, errUnreadable(path, read.Rejects[0])
 	}
 
 	needed := []string{"file", "line", "field", "value"}
@@ -97,5 +97,5 @@ func (m Manager) readExport(ctx context.Context, path string) (*record.Batch, er
 		}
 	}
 
-	return read.Rows, nil
+	return examine(path, read.Rows)
 }

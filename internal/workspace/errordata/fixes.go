@@ -10,6 +10,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/history"
+	"stevedore/internal/script"
 	"stevedore/projectstore"
 )
 
@@ -30,7 +31,7 @@ func (f Fix) replace(old string) (text string, applies bool) {
 
 // Fix changes the open rejects that a query picks, all or none, and returns how many changed.
 func (m Manager) Fix(rejects projectstore.RejectQuery, fix Fix) (changed int, err error) {
-	f := m.newFixer()
+	f := m.newFixer(rejects.Run)
 	return m.edit(rejects, func(reject *projectstore.Reject) (bool, error) { return f.apply(reject, fix) })
 }
 
@@ -38,7 +39,7 @@ func (m Manager) Fix(rejects projectstore.RejectQuery, fix Fix) (changed int, er
 // Those with which a row has got past its source stay.
 func (m Manager) UndoFixes(rejects projectstore.RejectQuery) (changed int, err error) {
 	rejects.HasFixes = true
-	return m.edit(rejects, m.newFixer().undoAll)
+	return m.edit(rejects, m.newFixer(rejects.Run).undoAll)
 }
 
 func (m Manager) edit(rejects projectstore.RejectQuery, change func(*projectstore.Reject) (bool, error)) (changed int, err error) {
@@ -65,14 +66,17 @@ func (m Manager) edit(rejects projectstore.RejectQuery, change func(*projectstor
 	return changed, err
 }
 
-// fixer applies fixes, with a cache of the rejects' contexts.
+// fixer applies fixes, with a cache of what the run has kept about its rejects.
 type fixer struct {
 	manager  Manager
+	runID    int64
 	contexts map[int64]history.RejectContext
+	files    map[sourceFileKey]*sourceFile
+	script   *script.Script // as it ran; nil until it is needed
 }
 
-func (m Manager) newFixer() *fixer {
-	return &fixer{manager: m, contexts: map[int64]history.RejectContext{}}
+func (m Manager) newFixer(runID int64) *fixer {
+	return &fixer{manager: m, runID: runID, contexts: map[int64]history.RejectContext{}, files: map[sourceFileKey]*sourceFile{}}
 }
 
 func (f *fixer) contextOf(reject projectstore.Reject) (shared history.RejectContext, err error) {
@@ -108,7 +112,32 @@ func (f *fixer) apply(reject *projectstore.Reject, fix Fix) (changed bool, err e
 		return false, err
 	}
 
-	return fixField(reject, fix, columns)
+	if reject.Layout != "" { // the source reads the fix, as it reads its file
+		return fixField(reject, fix, columns, nil)
+	}
+
+	reader, err := f.readerOf(*reject, cmp.Or(fix.Field, reject.Field))
+	if err != nil {
+		return false, err
+	}
+
+	return fixField(reject, fix, columns, &reader)
+}
+
+// readerOf returns the reader of the fixes to a field. For one that the reject lacks, it takes any text.
+func (f *fixer) readerOf(reject projectstore.Reject, field string) (reader fixReader, err error) {
+	columns, err := f.columnsOf(reject)
+	at := columns.Index(field)
+	if at < 0 {
+		return fixReader{field: record.Field{Name: field}}, err
+	}
+
+	reader.field = columns[at]
+	if kind := reader.field.Type.Kind; isNumeric(kind) || hasDate(kind) {
+		reader.source, err = f.spellingOf(reject, field)
+	}
+
+	return reader, err
 }
 
 func (f *fixer) undoAll(reject *projectstore.Reject) (changed bool, err error) {
@@ -169,7 +198,8 @@ func fixRawText(reject *projectstore.Reject, fix Fix) (changed bool, err error) 
 	return true, nil
 }
 
-func fixField(reject *projectstore.Reject, fix Fix, columns record.Schema) (changed bool, err error) {
+// fixField keeps the text as it is written if reader is nil.
+func fixField(reject *projectstore.Reject, fix Fix, columns record.Schema, reader *fixReader) (changed bool, err error) {
 	field := cmp.Or(fix.Field, reject.Field)
 	at := columns.Index(field)
 	switch {
@@ -184,6 +214,13 @@ func fixField(reject *projectstore.Reject, fix Fix, columns record.Schema) (chan
 	text, applies := fix.replace(textOf(reject.Row[at]))
 	if !applies {
 		return false, nil
+	}
+
+	if reader != nil {
+		text, err = reader.settle(text)
+		if err != nil {
+			return false, fmt.Errorf("%s: %w", reject.Place(), err)
+		}
 	}
 
 	reject.Fixes = append(reject.Fixes, record.FieldFix{

@@ -14,13 +14,13 @@ import (
 )
 
 // A spreadsheet that opens a CSV file and saves it changes cells that nobody has touched: 007 becomes 7, and 2026-01-31 becomes
-// 1/31/2026. This file tells such a change from a correction.
+// 1/31/2026. This file finds the cells that look so. Whether they are is for the evidence of the whole file to decide.
 
 // isRespelling tells whether a spreadsheet may have made a cell of the text that was exported.
 func isRespelling(cell, exported string) bool {
 	cell, exported = tidySpaces(cell), tidySpaces(exported)
 	return norm.NFKC.String(cell) == norm.NFKC.String(exported) || isMisdecoded(cell, exported) || isSameTruth(cell, exported) ||
-		isSameNumber(cell, exported) || isSameMoment(cell, exported)
+		hasMovedPoint(cell, exported) || isSameNumber(cell, exported) || isSameMoment(cell, exported)
 }
 
 func tidySpaces(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -28,12 +28,6 @@ func tidySpaces(text string) string { return strings.Join(strings.Fields(text), 
 // isMisdecoded tells UTF-8 that was read as Windows-1252, and characters that the saved file's encoding lacks.
 func isMisdecoded(cell, exported string) bool {
 	misread, _ := charmap.Windows1252.NewDecoder().String(exported) // every byte has a character
-	narrowed := strings.Map(func(r rune) rune {
-		if _, fits := charmap.Windows1252.EncodeRune(r); !fits {
-			return '?'
-		}
-		return r
-	}, exported)
 
 	// Programs differ on the five bytes that Windows-1252 leaves out.
 	known := func(text string) string {
@@ -44,7 +38,17 @@ func isMisdecoded(cell, exported string) bool {
 			return r
 		}, text)
 	}
-	return cell == narrowed || misread != exported && known(cell) == known(tidySpaces(misread))
+	return cell == narrowed(exported) || misread != exported && known(cell) == known(tidySpaces(misread))
+}
+
+// narrowed puts a question mark for each character that Windows-1252 lacks.
+func narrowed(text string) string {
+	return strings.Map(func(r rune) rune {
+		if _, fits := charmap.Windows1252.EncodeRune(r); !fits {
+			return '?'
+		}
+		return r
+	}, text)
 }
 
 var truths = map[string][]string{
@@ -112,12 +116,38 @@ func readings(text string) (numbers []number) {
 	return numbers
 }
 
+// exportedReadings knows that a point in a plain number is a decimal point. hasMovedPoint covers the other reading.
+func exportedReadings(text string) []number {
+	numbers := readings(text)
+	if _, fraction, _ := strings.Cut(text, "."); plainNumber.MatchString(text) {
+		return slices.DeleteFunc(numbers, func(n number) bool { return n.places != len(fraction) })
+	}
+	return numbers
+}
+
+var (
+	threePlacesOrMore = regexp.MustCompile(`^-?[1-9]\d*\.\d{3,}$`)
+	groupedByPoints   = regexp.MustCompile(`^-?(?:\d+|\d{1,3}(?:\.\d{3}){2,})$`)
+)
+
+// hasMovedPoint tells a number whose decimal point was taken for a thousands separator.
+func hasMovedPoint(cell, exported string) bool {
+	return threePlacesOrMore.MatchString(exported) && groupedByPoints.MatchString(cell) &&
+		strings.ReplaceAll(cell, ".", "") == strings.ReplaceAll(exported, ".", "")
+}
+
+func isExactNumber(cell, exported string) bool {
+	return slices.ContainsFunc(readings(cell), func(now number) bool {
+		return slices.ContainsFunc(exportedReadings(exported), func(then number) bool { return now.value.Cmp(then.value) == 0 })
+	})
+}
+
 // isSameNumber allows for the digits that a spreadsheet drops: those past the 15th, and those that it does not show.
 func isSameNumber(cell, exported string) bool {
 	const keptDigits, shownDigits = 15, 9
 	digits := strings.TrimLeft(nonDigits.ReplaceAllString(cell, ""), "0")
 	for _, now := range readings(cell) {
-		for _, then := range readings(exported) {
+		for _, then := range exportedReadings(exported) {
 			gap := new(big.Rat).Sub(now.value, then.value)
 			gap.Abs(gap)
 
@@ -143,10 +173,12 @@ func isSameNumber(cell, exported string) bool {
 type moment struct {
 	date, clock []int
 	namesMonth  bool
+	fullYear    int // 0 unless it has four digits
 }
 
 var (
 	clockPart = regexp.MustCompile(`(?i)(?:^|[ T])(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)?(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?$`)
+	zonePart  = regexp.MustCompile(`(?i):\d\d(?:[.,]\d+)? ?(Z|UTC|[-+]\d\d(?::?\d\d)?)$`)
 	datePart  = regexp.MustCompile(`^(?:\d{1,4}|\pL{3,9})(?:(?:[-/., ]+)(?:\d{1,4}|\pL{3,9})){1,2}\.?$`)
 	dateWord  = regexp.MustCompile(`\d+|\pL+`)
 	digit     = regexp.MustCompile(`\d`)
@@ -185,6 +217,9 @@ func momentOf(text string) (m moment, ok bool) {
 				return m, false
 			}
 		}
+		if err == nil && len(word) == len("2006") {
+			m.fullYear = n
+		}
 		m.date = append(m.date, n%100) // a year may have lost its century
 	}
 
@@ -205,6 +240,12 @@ func isSameMoment(cell, exported string) bool {
 		return false
 	}
 
+	hasOtherYear := now.fullYear != 0 && then.fullYear != 0 && now.fullYear != then.fullYear
+	zone := zonePart.FindStringSubmatch(cell)
+	if hasOtherYear || zone != nil && !strings.HasSuffix(exported, zone[1]) || hasOtherFraction(cell, exported) {
+		return false
+	}
+
 	extra := slices.Clone(now.date)
 	for _, n := range then.date {
 		at := slices.Index(extra, n)
@@ -214,10 +255,26 @@ func isSameMoment(cell, exported string) bool {
 		extra = slices.Delete(extra, at, at+1)
 	}
 
-	isMidnight := func(clock []int) bool { return !slices.ContainsFunc(clock, func(n int) bool { return n != 0 }) }
 	shared := min(len(now.clock), len(then.clock))
 	hasSameClock := slices.Equal(now.clock[:shared], then.clock[:shared]) && isMidnight(now.clock[shared:])
 	return len(extra) <= 1 && hasSameClock
+}
+
+func isMidnight(clock []int) bool {
+	return !slices.ContainsFunc(clock, func(n int) bool { return n != 0 })
+}
+
+var secondsFraction = regexp.MustCompile(`:\d\d[.,](\d+)`)
+
+// hasOtherFraction tells a part of a second that is more than the exported one cut short.
+func hasOtherFraction(cell, exported string) bool {
+	fractionOf := func(text string) string {
+		if parts := secondsFraction.FindStringSubmatch(text); parts != nil {
+			return strings.TrimRight(parts[1], "0")
+		}
+		return ""
+	}
+	return !strings.HasPrefix(fractionOf(exported), fractionOf(cell))
 }
 
 // isSerialOf tells the number by which a spreadsheet knows a date.
