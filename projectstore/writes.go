@@ -71,6 +71,9 @@ func (l writeLog) LastWrite() (id int64, err error) {
 	return id, l.db.failed(err)
 }
 
+// LastWrite is that of a Recording, for a program that watches the project.
+func (t Runs) LastWrite() (int64, error) { return writeLog(t).LastWrite() }
+
 // LastWithoutWrites returns the last run of project format 1, which did not record writes, or 0.
 func (t Runs) LastWithoutWrites() (id int64, err error) {
 	err = t.db.QueryRow("SELECT coalesce(max(value), 0) FROM settings WHERE name = 'last_run_without_writes'").Scan(&id)

@@ -25,6 +25,14 @@ type Inbox struct {
 
 	runs *Model
 	job  background.Job
+	// lastWrite is the project's latest write to a table, as of the last poll.
+	lastWrite int64
+}
+
+// polled is what one poll has read.
+type polled struct {
+	tasks     []jobs.Task
+	lastWrite int64
 }
 
 // NewInbox returns an empty inbox.
@@ -33,15 +41,26 @@ func NewInbox(runs *Model) *Inbox { return &Inbox{runs: runs} }
 // Poll reads the tasks now, and at intervals from then on.
 func (in *Inbox) Poll() {
 	w := in.runs.documents.Project.Workspace
-	background.Run(&in.job, func(context.Context) ([]jobs.Task, error) { return jobs.Of(w).Tasks() }, func(tasks []jobs.Task, err error) {
+	background.Run(&in.job, func(context.Context) (found polled, err error) {
+		found.tasks, err = jobs.Of(w).Tasks()
+		if err != nil {
+			return found, err
+		}
+		found.lastWrite, err = w.Project.Runs.LastWrite()
+		return found, err
+	}, func(found polled, err error) {
 		if err != nil { // the project has been closed, or the next run will say what is wrong with it
 			return
 		}
-		in.Tasks = tasks
+		in.Tasks = found.tasks
 		in.Store = w.Project
 		in.OnChange()
 
 		in.job.After(inboxInterval, in.Poll)
+		if found.lastWrite != in.lastWrite { // another program's run may have replaced the table, or replayed the rejects
+			in.lastWrite = found.lastWrite
+			in.runs.RecheckReplay()
+		}
 		if in.shownMayBeStale() {
 			in.runs.reloadIfChanged()
 		}
