@@ -51,13 +51,12 @@ type RejectQuery struct {
 	At                *record.Origin
 	Search            string // in the value, reason, raw text, file or key, in any letter case
 	ContextID         int64
+	Replay            int64 // the run that has taken them, or has sent them through
 	HasFixes          bool
 	RowHolds          string // a part of one of Row's values, which JSON spells with no escape
 	// SortBy is one of RejectOrders. Ties, and no order at all, go by file and line.
 	SortBy     string
 	Descending bool
-
-	replay int64
 }
 
 // RejectOrders returns what error data can be sorted by.
@@ -84,7 +83,7 @@ func (q RejectQuery) where() (string, []any) {
 	add(q.ContextID != 0, "scene = ?", q.ContextID)
 	add(q.HasFixes, "fixes <> ''")
 	add(q.RowHolds != "", "instr(row, ?)", q.RowHolds)
-	add(q.replay != 0, "replay = ?", q.replay)
+	add(q.Replay != 0, "replay = ?", q.Replay)
 	if q.At != nil {
 		add(true, "file = ? AND line = ?", q.At.File, q.At.Line)
 	}

@@ -37,13 +37,18 @@ func (t Replays) Start(run Run, q RejectQuery) (*Recording, error) {
 
 // EachTaken passes on the rejects of one context that this replay took.
 func (r *Recording) EachTaken(contextID int64, use func(record.Reject) error) error {
-	taken := RejectQuery{Run: r.Parent, ContextID: contextID, replay: r.ID}
+	taken := RejectQuery{Run: r.Parent, ContextID: contextID, Replay: r.ID}
 	return Rejects{r.db}.Each(taken, 0, -1, func(reject Reject) error { return use(reject.Reject) })
 }
 
 // Unsettled returns the replays of a run that have not given their rejects back.
 func (t Replays) Unsettled(run int64) ([]Run, error) {
 	return t.runs.find("WHERE parent = ?1 AND id IN (SELECT replay FROM rejects WHERE run = ?1 AND state = 'open')", run)
+}
+
+// Committed returns the replays of a run that have committed.
+func (t Replays) Committed(run int64) ([]Run, error) {
+	return t.runs.find("WHERE parent = ? AND kind = ? AND id IN (SELECT run FROM stages)", run, Replay)
 }
 
 // Settle gives a replay's rejects back. If it committed they are replayed, but for those that failed again,

@@ -25,17 +25,37 @@ type Replay struct {
 	Groups []RejectGroup
 	// Original is what that run ran.
 	Original *Version
-	// Stage is the Stage method of that run's history.Checkpoints.
-	Stage  func(key string) ([]byte, error)
-	Writes writelog.Store
-	// EachReject passes on all of that run's rejects, in any state.
-	EachReject RejectReader
+	// StageOf is the Stage method of any run's history.Checkpoints.
+	StageOf func(run int64, key string) ([]byte, error)
+	Writes  writelog.Store
+	// Past returns what has become of all of that run's rejects. Only a check asks for it.
+	Past func() (PastRejects, error)
+	// ComputedFrom returns the columns that reach a node and are worked out from the same value as one of them.
+	ComputedFrom func(s *script.Script, design Design, node, column string) []string
 	// Since is a later run of the same script that succeeded and did not record its writes, or 0.
 	Since int64
 	// Recalled names the variables that have that run's values, and were not given anew.
 	Recalled []string
 	// AwaitsSecrets tells a check that some secrets will be given before the replay runs.
 	AwaitsSecrets bool
+}
+
+// stage returns a checkpoint of the run that had the rejects.
+func (replay *Replay) stage(key string) ([]byte, error) { return replay.StageOf(replay.Run, key) }
+
+// PastRejects is all of a run's rejects.
+type PastRejects struct {
+	// Unsent are the open and the dismissed ones.
+	Unsent  []RejectGroup
+	Replays []PastReplay
+}
+
+// PastReplay is a replay that has committed.
+type PastReplay struct {
+	Run     int64
+	Version *Version
+	// Groups are the rejects that it sent through, as they were before it. Those that failed again are not among them.
+	Groups []RejectGroup
 }
 
 // RejectReader passes on some rejects.
@@ -133,7 +153,7 @@ func (n *node) committedStageKey() string {
 }
 
 func (r *Run) replay(ctx context.Context) error {
-	calls, err := r.shared.options.Replay.byCall()
+	calls, err := byCall(r.shared.options.Replay.Groups)
 	if err != nil {
 		return err
 	}
@@ -166,9 +186,9 @@ func (r *Run) replay(ctx context.Context) error {
 }
 
 // byCall returns the groups of the run's own script, and those of each call, if it has rejects.
-func (replay *Replay) byCall() (calls [][]rejectGroup, err error) {
+func byCall(groups []RejectGroup) (calls [][]rejectGroup, err error) {
 	places := map[string]int{}
-	for _, stored := range replay.Groups {
+	for _, stored := range groups {
 		group := rejectGroup{RejectGroup: stored}
 		if err := json.Unmarshal(stored.Context, &group.RejectContext); err != nil {
 			return nil, errcode.ProjectFailed.Errorf("the error data in the project is damaged: %w", err)

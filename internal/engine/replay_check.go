@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"stevedore/components"
@@ -49,7 +50,7 @@ const (
 // CheckReplay decides whether a replay would be right. It writes nothing.
 func (e *Engine) CheckReplay(ctx context.Context, s *script.Script, replay *Replay, depth CheckDepth) ReplayCheck {
 	c := &replayChecker{engine: e, script: s, replay: replay, depth: depth}
-	calls, err := replay.byCall()
+	calls, err := byCall(replay.Groups)
 	for i := 0; i < len(calls) && err == nil; i++ {
 		err = cmp.Or(ctx.Err(), c.checkCall(ctx, calls[i]))
 	}
@@ -71,6 +72,7 @@ type replayChecker struct {
 	script *script.Script
 	replay *Replay
 	depth  CheckDepth
+	past   *pastCalls // once it has been read
 }
 
 // say adds a sentence to a list, once. A loop may have thousands of calls, and a few are enough to decide by.
@@ -87,8 +89,7 @@ func (c *replayChecker) checkCall(ctx context.Context, groups []rejectGroup) err
 		return scopeErr
 	}
 
-	targets := editedTargets(x)
-	if c.depth == CheckInput && targets != nil {
+	if c.depth == CheckInput && hasEditedTarget(x) {
 		x.run.close()
 		x, _ = c.newExecution(groups, connect.ReadOnly) // it has just worked
 	}
@@ -103,7 +104,9 @@ func (c *replayChecker) checkCall(ctx context.Context, groups []rejectGroup) err
 	if err := checkRowsAreWhole(x); err != nil {
 		return err
 	}
-	if err := c.checkLaterWrites(x, targets); err != nil {
+
+	writes, err := c.laterWrites(x)
+	if err != nil {
 		return err
 	}
 	if c.depth == CheckRecords {
@@ -116,15 +119,16 @@ func (c *replayChecker) checkCall(ctx context.Context, groups []rejectGroup) err
 		}
 	}
 
-	if c.depth == CheckInput {
-		for _, target := range targets {
-			if err := c.checkLoadedRows(ctx, x, groups, target); err != nil {
-				return err
-			}
-		}
+	if c.depth < CheckInput {
+		return nil
 	}
 
-	return nil
+	if err := c.checkRereads(ctx, x, groups, writes); err != nil {
+		return err
+	}
+
+	c.checkFixes(d)
+	return c.checkLoads(ctx, x, groups, writes)
 }
 
 func (c *replayChecker) newExecution(groups []rejectGroup, access connect.Access) (*execution, error) {
@@ -145,14 +149,11 @@ func replayTargets(x *execution) (targets []*plan.Node) {
 	return targets
 }
 
-// editedTargets returns the ids of those whose rows are now made in another way than in the first run.
-func editedTargets(x *execution) (ids []string) {
-	for _, target := range replayTargets(x) {
-		if x.replay.original.hasSame(target.ID) && x.replay.original.before(x.replay.whole.Node(target.ID), nil) != nil {
-			ids = append(ids, target.ID)
-		}
-	}
-	return ids
+// hasEditedTarget tells whether the rows of one of them are now made in another way than in the first run.
+func hasEditedTarget(x *execution) bool {
+	return slices.ContainsFunc(replayTargets(x), func(target *plan.Node) bool {
+		return x.replay.original.hasSame(target.ID) && x.replay.original.before(x.replay.whole.Node(target.ID), nil) != nil
+	})
 }
 
 // checkRowsAreWhole looks for a value that was not kept. A row that starts again has it worked out anew.
@@ -170,8 +171,16 @@ func checkRowsAreWhole(x *execution) error {
 	return nil
 }
 
-// checkLaterWrites asks the project's writelog now what each target will ask it again once it has its lock.
-func (c *replayChecker) checkLaterWrites(x *execution, edited []string) error {
+// tableHistory is what the project's writelog has on a target's table.
+type tableHistory struct {
+	writelog.SinceRejects
+	// isElsewhere says that the target's connection now leads to another database than in the first run.
+	isElsewhere bool
+}
+
+// laterWrites asks the project's writelog now what each target will ask it again once it has its lock. The keys are the targets' ids.
+func (c *replayChecker) laterWrites(x *execution) (map[string]tableHistory, error) {
+	writes := map[string]tableHistory{}
 	log := writelog.Log{Store: c.replay.Writes}
 	for _, target := range replayTargets(x) {
 		table := x.marks.TableWrite(target)
@@ -182,21 +191,23 @@ func (c *replayChecker) checkLaterWrites(x *execution, edited []string) error {
 		rejects := writelog.Rejects{Run: c.replay.Run, StageKey: x.nodes[target].committedStageKey(), UnrecordedRun: c.replay.Since}
 		located, err := log.AsRecorded(rejects, x.run.pool.LocateWrite(*table))
 		if err != nil {
-			return err
+			return nil, err
 		}
 
 		since, err := log.CheckReplay(rejects, located, *table)
 		if err != nil {
-			return err
+			return nil, err
 		}
 
-		if since.Reloaded != 0 && c.depth == CheckInput && slices.Contains(edited, target.ID) {
-			c.say(&c.Doubts, "run %d has since loaded the same input into %s, so these rows may be there already",
-				since.Reloaded, table.Table)
+		wroteElsewhere, err := log.WroteElsewhere(rejects, located)
+		if err != nil {
+			return nil, err
 		}
+
+		writes[target.ID] = tableHistory{SinceRejects: since, isElsewhere: wroteElsewhere && !since.IsRecorded}
 	}
 
-	return nil
+	return writes, nil
 }
 
 // checkColumns returns the first error that the rejects' columns are sure to meet.
@@ -220,41 +231,28 @@ func checkColumns(ctx context.Context, d *designRun) error {
 	return ctx.Err()
 }
 
-// checkLoadedRows finds out whether the edits would also change what a target has loaded already.
-func (c *replayChecker) checkLoadedRows(ctx context.Context, x *execution, groups []rejectGroup, id string) error {
-	edits := x.replay.original
-	checkpoint, err := x.replay.checkpoints(id)
-	if err != nil || checkpoint.Nodes[id].Written == 0 {
-		return err
+// checkFixes looks for a column that is worked out again from a value which a fix replaces only further on.
+func (c *replayChecker) checkFixes(d *designRun) {
+	if len(d.replay.fixes) == 0 {
+		return
 	}
 
-	edited := edits.before(x.replay.whole.Node(id), nil)
-	cause := edits.describe(edited)
-	place := placeOf(x, x.plan.Node(id))
-	loaded := runreport.Rows(checkpoint.Nodes[id].Written)
-	comparison := loadComparison{
-		engine: c.engine, replay: c.replay, plan: x.replay, narrowed: x.plan, groups: groups, dir: x.dir, target: id,
-	}
-	difference, err := comparison.run(ctx)
-
-	onlyChecksRows := func(node *plan.Node) bool { return node.Spec.Category == components.Quality && node.Spec.KeepsColumns }
-	mayChangeValues := slices.ContainsFunc(edited, func(node *plan.Node) bool { return !onlyChecksRows(node) })
-	const mixture = "%s would hold a mixture of old and new rows"
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case err != nil && mayChangeValues:
-		c.say(&c.Doubts, "%s. That may also change the %s that run %d loaded, and then "+mixture+". It cannot be checked, because %v",
-			cause, loaded, c.replay.Run, place, innermost(err))
-	case err != nil:
-	case difference.rows:
-		c.say(&c.Doubts, "%s. That also changes which rows run %d would have loaded, so "+mixture, cause, c.replay.Run, place)
-	case difference.columns != nil:
-		c.say(&c.Doubts, "%s. That also changes %s among the %s that run %d loaded, so "+mixture,
-			cause, listed(difference.columns), loaded, c.replay.Run, place)
+	design := Design{Nodes: map[string]NodeDesign{}, Lookup: d.scope.LookupShown, TypedLookup: d.scope.LookupTyped}
+	for _, n := range d.nodes {
+		design.Nodes[n.ID] = d.describe(n)
 	}
 
-	return nil
+	for _, id := range slices.Sorted(maps.Keys(d.replay.fixes)) {
+		fixes := d.replay.fixes[id]
+		for _, field := range fixes.fields() {
+			computed := c.replay.ComputedFrom(d.plan.Script, design, id, field)
+			computed = slices.DeleteFunc(computed, func(other string) bool { return fixes.alwaysFixedWith(field, other) })
+			if len(computed) > 0 {
+				c.say(&c.Doubts, "the column %s was fixed by hand at %s, but %s would be worked out before that, without the fix. "+
+					"Fix %[3]s too, or undo the fix", field, runreport.NodeName(id), listed(computed))
+			}
+		}
+	}
 }
 
 // innermost leaves out the id of the node that an error comes from.
@@ -292,7 +290,7 @@ func (c *replayChecker) describeFullRun(groups []rejectGroup) {
 	defer x.release()
 	for _, target := range replayTargets(x) {
 		// A checkpoint that cannot be read has been reported.
-		checkpoint, _ := history.LoadCheckpoint(c.replay.Stage, x.keyPrefix+edits.stageName(target.Stage))
+		checkpoint, _ := history.LoadCheckpoint(c.replay.stage, x.keyPrefix+edits.stageName(target.Stage))
 		var loaded int64
 		if checkpoint != nil && !checkpoint.Failed {
 			loaded = checkpoint.Nodes[target.ID].Written

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,14 +22,14 @@ import (
 // loadComparison sends a run's input through its script as it was, and as it is, and compares the rows that reach one target.
 // It writes nothing, and keeps only a sum of hashes for each column.
 type loadComparison struct {
-	engine   *Engine
-	replay   *Replay
-	plan     *replayPlan
-	narrowed *plan.Plan
-	groups   []rejectGroup
-	dir      string
-	target   string
-	files    map[string]string // the SHA-256 of each that the run read for the target, other than a reference
+	engine  *Engine
+	replay  *Replay
+	plan    *replayPlan
+	rejects []rejectGroup // all that this execution of the script has had, in any state
+	groups  []rejectGroup
+	dir     string
+	target  string
+	files   map[string]string // the SHA-256 of each that the run read for the target, other than a reference
 }
 
 // loadDifference is what an edit does to the rows that were not rejected.
@@ -52,17 +53,12 @@ func (c loadComparison) run(ctx context.Context) (difference loadDifference, err
 		return difference, err
 	}
 
-	then, err := c.sum(ctx, edits.version.Engine, edits.then.Script, edits.dir, rejected)
-	if err != nil {
-		return difference, err
-	}
-
-	checkpoint, err := c.plan.checkpoints(c.target)
-	if err != nil {
-		return difference, err
-	}
-	if then.seen < checkpoint.Nodes[c.target].Written {
-		return difference, errInputChanged
+	then := &rowSums{}
+	if edits.hasSame(c.target) {
+		then, err = c.sumAsItWas(ctx, rejected)
+		if err != nil {
+			return difference, err
+		}
 	}
 
 	now, err := c.sum(ctx, c.engine, edits.overEarlierInput(), c.dir, rejected)
@@ -70,20 +66,46 @@ func (c loadComparison) run(ctx context.Context) (difference loadDifference, err
 		return difference, err
 	}
 
-	difference.rows = then.rows != now.rows
+	difference.add(then, now)
+	return difference, nil
+}
+
+func (d *loadDifference) add(then, now *rowSums) {
+	d.rows = d.rows || then.rows != now.rows
 	for _, name := range slices.Concat(now.names, then.names) {
-		isListed := slices.ContainsFunc(difference.columns, func(other string) bool { return strings.EqualFold(name, other) })
+		isListed := slices.ContainsFunc(d.columns, func(other string) bool { return strings.EqualFold(name, other) })
 		if key := strings.ToLower(name); then.columns[key] != now.columns[key] && !isListed {
-			difference.columns = append(difference.columns, name)
+			d.columns = append(d.columns, name)
 		}
 	}
+}
 
-	return difference, nil
+// sumAsItWas runs the first run's script. It adds to rejected the rows that this rejects, and that a replay has taken further since.
+func (c loadComparison) sumAsItWas(ctx context.Context, rejected rejectedRows) (*rowSums, error) {
+	edits := c.plan.original
+	then, err := c.sum(ctx, edits.version.Engine, edits.then.Script, edits.dir, rejected)
+	if err != nil {
+		return nil, err
+	}
+
+	checkpoint, err := c.plan.checkpoints(c.target)
+	if err != nil {
+		return nil, err
+	}
+	if then.seen < checkpoint.Nodes[c.target].Written {
+		return nil, errInputChanged
+	}
+
+	for _, reject := range then.retried {
+		c.leaveOut(rejected, reject)
+	}
+
+	return then, nil
 }
 
 func (c loadComparison) inputFiles() (map[string]string, error) {
 	files := map[string]string{}
-	for _, node := range dataUpstream(c.plan.original.then.Node(c.target)) {
+	for _, node := range dataUpstream(c.targetAsItWas()) {
 		if !node.Is(components.Source) {
 			continue
 		}
@@ -103,6 +125,14 @@ func (c loadComparison) inputFiles() (map[string]string, error) {
 	return files, nil
 }
 
+// targetAsItWas returns the present node for a target that has been added.
+func (c loadComparison) targetAsItWas() *plan.Node {
+	if c.plan.original.hasSame(c.target) {
+		return c.plan.original.then.Node(c.target)
+	}
+	return c.plan.whole.Node(c.target)
+}
+
 var rowSeed = maphash.MakeSeed()
 
 // rejectedRows are those that failed on the way to the target. A file's go by their lines, since their text may have
@@ -110,36 +140,59 @@ var rowSeed = maphash.MakeSeed()
 type rejectedRows struct {
 	lines map[record.Origin]bool
 	texts map[uint64]int
+	// retried are the texts of those that a replay has left on another branch. Where they first failed is not on record.
+	retried map[uint64]bool
 }
 
 func (c loadComparison) rejectedRows() (rejectedRows, error) {
-	onTheWay := map[string]bool{}
-	for _, p := range []*plan.Plan{c.plan.original.then, c.plan.whole} {
-		for _, node := range dataUpstream(p.Node(c.target)) {
-			onTheWay[c.groups[0].NodePrefix+node.ID] = true
+	rows := rejectedRows{lines: map[record.Origin]bool{}, texts: map[uint64]int{}, retried: map[uint64]bool{}}
+	for _, group := range c.rejects {
+		isOnTheWay := c.isOnTheWay(group)
+		if !isOnTheWay && group.Version == c.replay.Original {
+			continue
 		}
-	}
 
-	// A row that starts again may now come this way, though it was rejected on another.
-	for entry, groups := range c.plan.groups {
-		for _, group := range groups {
-			if c.narrowed.Node(entry).Reaches(c.narrowed.Node(c.target)) {
-				onTheWay[group.NodePrefix+group.Node] = true
+		err := group.Each(func(reject record.Reject) error {
+			if isOnTheWay {
+				c.leaveOut(rows, reject)
+			} else {
+				rows.retried[maphash.String(rowSeed, reject.Raw)] = true
 			}
+			return nil
+		})
+		if err != nil {
+			return rows, err
 		}
 	}
 
-	rows := rejectedRows{lines: map[record.Origin]bool{}, texts: map[uint64]int{}}
-	return rows, c.replay.EachReject(func(reject record.Reject) error {
-		switch {
-		case !onTheWay[reject.Node]:
-		case reject.Layout != "" || c.files[reject.File] != "":
-			rows.lines[record.Origin{File: reject.File, Line: reject.Line}] = true
-		default:
-			rows.texts[maphash.String(rowSeed, reject.Raw)]++
-		}
-		return nil
-	})
+	return rows, nil
+}
+
+func (c loadComparison) leaveOut(rows rejectedRows, reject record.Reject) {
+	if reject.Layout != "" || c.files[reject.File] != "" {
+		rows.lines[record.Origin{File: reject.File, Line: reject.Line}] = true
+	} else {
+		rows.texts[maphash.String(rowSeed, reject.Raw)]++
+	}
+}
+
+// isOnTheWay tells whether it takes a replay to bring some rejects to the target. If not, its branch had its own copy of them.
+func (c loadComparison) isOnTheWay(group rejectGroup) bool {
+	goal := cmp.Or(group.Toward, group.Node)
+	now := c.plan.whole
+	isGoal := func(node *plan.Node) bool { return node.ID == goal }
+	if slices.ContainsFunc(slices.Concat(dataUpstream(c.targetAsItWas()), dataUpstream(now.Node(c.target))), isGoal) {
+		return true
+	}
+
+	// A row that starts again may come this way, though it was rejected on another.
+	from, toward := now.Node(cmp.Or(group.Source, group.Node)), now.Node(goal)
+	if from == nil || toward == nil {
+		return false
+	}
+
+	route, err := now.RouteOf(from, toward)
+	return err == nil && slices.Contains(route.Nodes, now.Node(c.target))
 }
 
 // sum runs one version of the script as far as the target's inlet.
@@ -160,20 +213,9 @@ func (c loadComparison) sum(ctx context.Context, e *Engine, s *script.Script, di
 		return nil, err
 	}
 
-	sender, port, err := previewedPort(d.node(c.target), c.target, true)
-	if err != nil {
-		return nil, err
-	}
-
-	nodes, err := d.isolateUpstream(sender)
-	if err != nil {
-		return nil, err
-	}
-
-	sums := &rowSums{port: port, names: sender.schema.Names(), columns: map[string]uint64{}, rejected: rejected}
+	sums := &rowSums{rejected: rejected}
 	sums.rejected.texts = maps.Clone(rejected.texts)
-	sender.ports.onEmit = sums.add
-	if err := streamAll(ctx, nodes); err != nil {
+	if err := sums.stream(ctx, d, c.target); err != nil {
 		return nil, err
 	}
 
@@ -221,10 +263,41 @@ type rowSums struct {
 	port     string
 	names    []string
 	rejected rejectedRows // are left out
+	// byOrigin tells rows apart by their file and line, and not by their text.
+	byOrigin bool
 
 	seen    int64
 	rows    uint64
 	columns map[string]uint64 // by their names in lower case
+	// retried are those of rejected.retried that failed on the way.
+	retried []record.Reject
+}
+
+// stream runs a prepared script as far as a target's inlet, and adds up the rows that arrive.
+func (s *rowSums) stream(ctx context.Context, d *designRun, target string) error {
+	sender, port, err := previewedPort(d.node(target), target, true)
+	if err != nil {
+		return err
+	}
+
+	nodes, err := d.isolateUpstream(sender)
+	if err != nil {
+		return err
+	}
+
+	s.port = port
+	s.names = sender.schema.Names()
+	s.columns = map[string]uint64{}
+	sender.ports.onEmit = s.add
+	d.run.rejects.onReject = s.addReject
+	return streamAll(ctx, nodes)
+}
+
+func (s *rowSums) addReject(reject record.Reject) error {
+	if s.rejected.retried[maphash.String(rowSeed, reject.Raw)] {
+		s.retried = append(s.retried, reject)
+	}
+	return nil
 }
 
 func (s *rowSums) add(port string, batch *record.Batch) error {
@@ -237,6 +310,9 @@ func (s *rowSums) add(port string, batch *record.Batch) error {
 	var text []byte
 	for row, origin := range batch.Origins {
 		id := maphash.Bytes(rowSeed, batch.Raw.Bytes(row))
+		if s.byOrigin {
+			id = maphash.Comparable(rowSeed, origin)
+		}
 		if s.rejected.lines[origin] {
 			continue
 		}

@@ -227,9 +227,9 @@ func TestARowIsNotLoadedAgainOnTheBranchThatTookIt(t *testing.T) {
 	// One of the rows now fails in the Mapper, before the branch. It is still meant only for t.
 	e.dismiss("read", projectstore.StateDismissed)
 	require.Contains(t, e.check(engine.CheckInput).Notes, "2 rows went to node \"other\" the first time, and will not go there again")
-	require.Equal(t, "map", e.replay().Rejects[0].Node)
+	require.Equal(t, "map", e.replayAnyway("the table copy would hold a mixture").Rejects[0].Node)
 	e.edit(" + 1 % (qty + 3) * 0", "")
-	e.replay()
+	e.replayAnyway("the table copy would hold a mixture")
 	require.Equal(t, rightOrders, e.Rows("select * from t order by id"))
 	require.Equal(t, "1 2 3 4", e.Rows("select id from copy order by id"))
 
@@ -405,7 +405,7 @@ func TestTheRejectsOfAWatermarkStartAgainOnlyForTheirTarget(t *testing.T) {
 	e.edit("qty * 10", "abs(qty) * 11")
 	require.Contains(t, e.check(engine.CheckInput).FullRun[0], "does not read these again unless the watermark is reset")
 	e.edit("* 11", "* 10")
-	e.replay()
+	e.replayAnyway("the table copy would hold a mixture")
 	require.Zero(t, f.Record(e.document).Read)
 	require.Equal(t, "1,20 2,30", f.Rows("select id, total from t order by id"))
 	require.Equal(t, "1 2", f.Rows("select id from copy order by id"))

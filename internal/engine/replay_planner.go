@@ -48,6 +48,19 @@ func (p pendingFixes) fields() (names []string) {
 	return names
 }
 
+// alwaysFixedWith tells whether each row with a fix to one field has a fix to the other too.
+func (p pendingFixes) alwaysFixedWith(field, other string) bool {
+	for _, fixes := range p {
+		isFixed := func(name string) bool {
+			return slices.ContainsFunc(fixes, func(fix record.FieldFix) bool { return strings.EqualFold(fix.Field, name) })
+		}
+		if isFixed(field) && !isFixed(other) {
+			return false
+		}
+	}
+	return true
+}
+
 // planReplay narrows a plan down to what the rejects need.
 func planReplay(e *Engine, replay *Replay, narrowed *plan.Plan, groups []rejectGroup) (_ *replayPlan, err error) {
 	p := &replayPlanner{engine: e, replay: replay, keyPrefix: groups[0].KeyPrefix, loaded: map[string]*history.Checkpoint{}}
@@ -77,7 +90,7 @@ func planReplay(e *Engine, replay *Replay, narrowed *plan.Plan, groups []rejectG
 
 func (p *replayPlanner) checkpoint(stageKey string) (_ *history.Checkpoint, err error) {
 	if _, isLoaded := p.loaded[stageKey]; !isLoaded {
-		p.loaded[stageKey], err = history.LoadCheckpoint(p.replay.Stage, stageKey)
+		p.loaded[stageKey], err = history.LoadCheckpoint(p.replay.stage, stageKey)
 	}
 	return p.loaded[stageKey], err
 }

@@ -287,7 +287,7 @@ func (p *Plan) closeOtherBranches(points []RejectPoint) (map[*Node]string, error
 
 func (p *Plan) errMixedRoutes(link *Link) error {
 	return RefuseReplay("some of them have been to %s already, and others have yet to go there; "+
-		"replay the rejects of each component by themselves, with --node or by their group in Error data",
+		"replay the rejects of one component at a time",
 		runreport.NodeName(link.Receiver.ID))
 }
 

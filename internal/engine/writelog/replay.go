@@ -23,11 +23,21 @@ type Rejects struct {
 type SinceRejects struct {
 	// AsOf is the write that the rejects missed or, if that is not on record, the last before their run. It is -1 if there is none.
 	AsOf int64
-	// Reloaded is a later run that has added the same input to the table, or 0.
-	Reloaded int64
+	// IsRecorded says that the rejects' own stage wrote to this table.
+	IsRecorded bool
+	// Inputs are those of that write.
+	Inputs []string
+	// Appends are the writes of later runs that have added rows which they read themselves. There are none under upsert.
+	Appends []Append
 
 	writes     []Write // that one and the later ones
 	isComplete bool
+}
+
+// Append is a write that added rows to a table.
+type Append struct {
+	Run    int64
+	Inputs []string // as in Write
 }
 
 // CheckReplay finds the writes since some rejects failed, and refuses a replay that would put stale rows in the table.
@@ -42,6 +52,8 @@ func (l Log) CheckReplay(rejects Rejects, target watermark.Dataset, table compon
 	for _, write := range writes {
 		if write.stored.Run == rejects.Run && write.stored.Stage == rejects.StageKey {
 			since.AsOf = write.stored.ID
+			since.IsRecorded = true
+			since.Inputs = write.Inputs
 			missed = &write
 			break
 		}
@@ -64,8 +76,8 @@ func (l Log) CheckReplay(rejects Rejects, target watermark.Dataset, table compon
 				"run %d has since filled %s again from the start, and has dealt with these rows too; dismiss them",
 				write.stored.Run, table.Table)
 		}
-		if isNewer && missed != nil && table.Key == nil && write.rereads(*missed) {
-			since.Reloaded = write.stored.Run
+		if isNewer && table.Key == nil && !write.isReplay() && write.stored.Run != rejects.Run {
+			since.Appends = append(since.Appends, Append{Run: write.stored.Run, Inputs: write.Inputs})
 		}
 		if isNewer || write.age() == since.AsOf && write.stored.Run >= rejects.Run {
 			since.writes = append(since.writes, write)
@@ -88,17 +100,20 @@ func (l Log) AsRecorded(rejects Rejects, written watermark.Dataset) (watermark.D
 	return written, err
 }
 
+// WroteElsewhere tells whether the rejects' stage wrote to a table of the same name in another database.
+func (l Log) WroteElsewhere(rejects Rejects, target watermark.Dataset) (bool, error) {
+	writes, err := l.writesNamed(target.Name)
+	return target.Address != "" && slices.ContainsFunc(writes, func(write Write) bool {
+		return write.stored.Run == rejects.Run && write.stored.Stage == rejects.StageKey && write.Target.Address != target.Address
+	}), err
+}
+
 func errReplaced(run int64, table connectors.TableName) error {
 	return plan.RefuseReplay("run %d has since replaced the rows of %s", run, table)
 }
 
 func (w Write) refills(earlier Write) bool {
 	return w.Created || shareAny(w.Refills, earlier.Feeds)
-}
-
-// rereads goes by the last of the inputs: the contents of a file or, where there is none, the settings of a source.
-func (w Write) rereads(earlier Write) bool {
-	return !w.isReplay() && len(earlier.Inputs) > 0 && slices.Contains(w.Inputs, earlier.Inputs[len(earlier.Inputs)-1])
 }
 
 // AddKeys adds the keys of those writes, given the columns of the replay's key. It returns false if some are not known.

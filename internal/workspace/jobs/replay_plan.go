@@ -86,11 +86,6 @@ func (m Manager) openReplayWithoutSecrets(rejects projectstore.RejectQuery, give
 
 // plan makes a group of the open rejects of each context.
 func (p *pendingReplay) plan() (*engine.Replay, error) {
-	contexts, err := p.project.Rejects.Contexts(p.rejects, resolve.LostValue)
-	if err != nil {
-		return nil, err
-	}
-
 	lastOfFormat1, err := p.project.Runs.LastWithoutWrites()
 	if err != nil {
 		return nil, err
@@ -98,9 +93,10 @@ func (p *pendingReplay) plan() (*engine.Replay, error) {
 
 	replay := &engine.Replay{
 		Run:           p.parent.ID,
-		Stage:         func(key string) ([]byte, error) { return p.project.Runs.Stage(p.parent.ID, key) },
+		StageOf:       p.project.Runs.Stage,
 		Writes:        p.project.Runs,
-		EachReject:    p.reader(projectstore.RejectQuery{Run: p.parent.ID}),
+		Past:          p.past,
+		ComputedFrom:  p.computedFrom,
 		Since:         p.laterSuccess(p.parent, lastOfFormat1),
 		AwaitsSecrets: p.unknown != nil,
 	}
@@ -115,24 +111,71 @@ func (p *pendingReplay) plan() (*engine.Replay, error) {
 		}
 	}
 
-	for _, context := range contexts {
-		group, err := p.group(context)
+	replay.Groups, err = p.groups(p.rejects)
+	return replay, err
+}
+
+// past gathers all the parent's rejects, with the replays that have sent them through.
+func (p *pendingReplay) past() (past engine.PastRejects, err error) {
+	for _, state := range []string{projectstore.StateOpen, projectstore.StateDismissed} {
+		groups, err := p.groups(projectstore.RejectQuery{Run: p.parent.ID, State: state})
+		if err != nil {
+			return past, err
+		}
+		past.Unsent = append(past.Unsent, groups...)
+	}
+
+	replays, err := p.project.Replays.Committed(p.parent.ID)
+	if err != nil {
+		return past, err
+	}
+
+	for _, run := range replays {
+		replay := engine.PastReplay{Run: run.ID}
+		replay.Version, err = p.version(run.ID)
+		if err != nil {
+			return past, err
+		}
+
+		replay.Groups, err = p.groups(projectstore.RejectQuery{Run: p.parent.ID, State: projectstore.StateReplayed, Replay: run.ID})
+		if err != nil {
+			return past, err
+		}
+
+		past.Replays = append(past.Replays, replay)
+	}
+
+	return past, nil
+}
+
+func (p *pendingReplay) groups(rejects projectstore.RejectQuery) ([]engine.RejectGroup, error) {
+	contexts, err := p.project.Rejects.Contexts(rejects, resolve.LostValue)
+	if err != nil {
+		return nil, err
+	}
+
+	groups := make([]engine.RejectGroup, len(contexts))
+	for i, context := range contexts {
+		groups[i], err = p.group(rejects, context)
 		if err != nil {
 			return nil, err
 		}
-		replay.Groups = append(replay.Groups, group)
 	}
 
-	return replay, nil
+	return groups, nil
 }
 
-func (p *pendingReplay) group(context projectstore.RejectContext) (group engine.RejectGroup, err error) {
-	rejects := p.rejects
+func (p *pendingReplay) group(rejects projectstore.RejectQuery, context projectstore.RejectContext) (group engine.RejectGroup, err error) {
 	rejects.ContextID = context.ID
 	group = engine.RejectGroup{
 		Context: context.Document,
 		Count:   context.Count,
-		Each:    func(use func(record.Reject) error) error { return p.recording.EachTaken(context.ID, use) },
+		Each: func(use func(record.Reject) error) error {
+			if p.recording == nil { // a check takes none
+				return p.reader(rejects)(use)
+			}
+			return p.recording.EachTaken(context.ID, use)
+		},
 	}
 	if context.Masked > 0 {
 		masked := rejects
