@@ -113,12 +113,17 @@ func (b *Board) fits(all, room draw.Rect) bool {
 
 // clearOfControls leaves out the strip of the zoom control, unless the graph is narrow enough to stand beside that.
 func (b *Board) clearOfControls(all, room draw.Rect) draw.Rect {
-	buttons := b.zoomButtons()
-	control := buttons[len(buttons)-1].area
+	control := b.zoomControl()
 	if left := room.Center().X - all.W*b.view.zoom()/2; !b.Static && left < control.Right() {
 		room.H = control.Y - room.Y
 	}
 	return room
+}
+
+// zoomControl is the area of all the zoom buttons.
+func (b *Board) zoomControl() draw.Rect {
+	buttons := b.zoomButtons()
+	return buttons[0].area.Union(buttons[len(buttons)-1].area)
 }
 
 // Resize implements fyne.Widget.
@@ -138,7 +143,9 @@ func (b *Board) Reveal(id string) {
 	if card == nil {
 		return
 	}
-	if area := draw.Fill(b.Size()); area.Union(b.view.rect(card.bounds())) != area {
+
+	area, shown := draw.Fill(b.Size()), b.view.rect(card.bounds())
+	if area.Union(shown) != area || shown.Overlaps(b.zoomControl()) {
 		b.view.pin(card.bounds().Center(), b.middle())
 		b.fitted = false
 		b.Refresh()

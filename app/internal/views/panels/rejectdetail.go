@@ -63,7 +63,11 @@ func (d *rejectDetail) show(r projectstore.Reject) {
 	}
 
 	d.place.Set(placeOf(r.Reject))
-	d.reason.Set(d.panel.NodeTitle(r.Node) + ": " + kit.OneLine(d.panel.Reworded(r.Reason)))
+	reason := kit.OneLine(d.panel.Reworded(r.Reason))
+	if r.Field != "" {
+		reason = kit.OneLine(r.Field) + ": " + reason
+	}
+	d.reason.Set(d.panel.NodeTitle(r.Node) + " › " + reason)
 	d.excerpt.Set(r.Raw, r.Mark[0], r.Mark[1])
 	d.dismiss.SetLabel(dismiss)
 
