@@ -87,7 +87,8 @@ func (c *replayCommand) printNotTaken(imported errordata.Imported) {
 		fmt.Fprintln(c.log, "stevedore:", printable(c.fixedPath+": these cells are only respelled, and keep their values:"))
 	}
 	for _, cell := range imported.Respelled {
-		fmt.Fprintln(c.log, " ", printable(fmt.Sprintf("line %d: %s stays %q, and is not %q", cell.Line, cell.Column, cell.Exported, cell.Found)))
+		text := fmt.Sprintf("line %d: %s stays %q; the file has %q", cell.Line, cell.Column, cell.Exported, cell.Found)
+		fmt.Fprintln(c.log, " ", printable(text))
 	}
 }
 

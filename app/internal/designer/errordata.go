@@ -160,7 +160,7 @@ func (c *errorDataController) offerReplay(rows projectstore.RejectQuery, result 
 
 		var width, height float32 = 520, 0
 		if len(result.Respelled) > 0 {
-			width, height = 680, 520
+			width, height = 960, 520
 			body.Add(kit.NewNote("Only respelled, so not taken as fixes: "+kit.Count(len(result.Respelled), "cell")+
 				". If such a change is meant, make it in the Error data panel.", draw.Body.In(draw.Amber)))
 			body.Add(kit.Grow(respelledCells(result.Respelled)))

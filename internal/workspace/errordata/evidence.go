@@ -131,8 +131,9 @@ func (e *evidence) isFix(d difference) (bool, error) {
 	case kept > 0, changed < 2, class.kind.isOtherValue():
 	case d.isValue && len(reader.values(d.cell)) > 0 && isNumeric(reader.field.Type.Kind): // and it is not the same number
 	case hasDoubtfulOrder(d.cell) && orderShown(d) != "":
-		isUnopposed := hasOtherColumns && orderShown(d) == e.saved.order && (reader.source.order == "" || reader.source.order == e.saved.order)
-		if orderShown(d) == e.provenOrder || isUnopposed {
+		shown := orderShown(d)
+		sourceAgrees := reader.source.order == "" || reader.source.order == shown
+		if shown == e.provenOrder || hasOtherColumns && shown == e.saved.order && sourceAgrees {
 			return false, nil
 		}
 	case hasOtherColumns, class.kind == dateForm && d.isValue: // a person may well correct a whole column, but hardly two in this way

@@ -11,6 +11,7 @@ import (
 	"github.com/xuri/excelize/v2"
 	"pgregory.net/rapid"
 
+	"stevedore/internal/script"
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace/errordata"
 )
@@ -31,8 +32,8 @@ func exportOf(t *testing.T, input, properties string) *exported {
 	f := scripttest.New(t).WithProject()
 	f.Exec("create table t (id integer, d date, amt decimal(12,3), zip text, n integer check (n < 100))")
 	f.Write("in.csv", input)
-	script := strings.Replace(scripttest.Loading(`"max_errors": -1`), `"in.csv"`, `"in.csv"`+properties, 1)
-	e := &exported{Folder: f, t: t, run: f.Record(script)}
+	document := strings.Replace(scripttest.Loading(`"max_errors": -1`), `"in.csv"`, `"in.csv"`+properties, 1)
+	e := &exported{Folder: f, t: t, run: f.Record(document)}
 	require.NotEmpty(t, e.run.Rejects, "%v", e.run.Error)
 
 	var err error
@@ -65,16 +66,18 @@ func TestACellThatDiffersIsTakenOrProvedRespelledOrStopsTheImport(t *testing.T) 
 	}{
 		"untouched cells show that no spreadsheet did it": {input: twoGerman, first: "d 04/03/2026 zip 501", second: "amt 1000",
 			loaded: "2,2026-03-04,2.500,501,5 3,2026-02-01,1000.000,00777,5"},
-		"a lone number":  {input: oneGerman, first: "amt 1000", refusal: `a fix to 1000, or a spreadsheet's respelling of "1.000"`},
-		"as advised":     {input: oneGerman, first: "amt 1000.000", loaded: "2,2026-04-03,1000.000,00501,5"},
-		"a lone date":    {input: oneGerman, first: "d 04/03/2026", refusal: `a fix to 2026-03-04, or a spreadsheet's respelling of "2026-04-03"`},
+		"a lone number": {input: oneGerman, first: "amt 1000", refusal: `a fix to 1000, or a spreadsheet's respelling of "1.000"`},
+		"as advised":    {input: oneGerman, first: "amt 1000.000", loaded: "2,2026-04-03,1000.000,00501,5"},
+		"a lone date": {input: oneGerman, first: "d 04/03/2026",
+			refusal: `a fix to 2026-03-04, or a spreadsheet's respelling of "2026-04-03"`},
 		"a lone code":    {input: oneGerman, first: "zip 501", refusal: `zip is "501", which could be a fix`},
 		"a whole column": {input: twoGerman, first: "zip 501", second: "zip 777", refusal: "or delete the column"},
 		"every point lost": {input: twoGerman, first: "amt 2500 zip 501", second: "amt 1000 zip 777",
 			refusal: `a fix to 2500, or a spreadsheet's respelling of "2.500"`},
-		"every date swapped": {input: twoGerman, first: "d 04/03/2026 amt 2.5", second: "d 02/01/2026 amt 1", refusal: "a fix to 2026-03-04"},
-		"points regrouped":   {input: atTheTable, first: "amt 1.200.000", refusal: "a fix to 1200000"},
-		"rounded":            {input: english + "2,03/04/2026,2.567,00501,x\n", first: "amt 2.57", refusal: "write 2.5700"},
+		"every date swapped": {input: twoGerman, first: "d 04/03/2026 amt 2.5", second: "d 02/01/2026 amt 1",
+			refusal: "a fix to 2026-03-04"},
+		"points regrouped": {input: atTheTable, first: "amt 1.200.000", refusal: "a fix to 1200000"},
+		"rounded":          {input: english + "2,03/04/2026,2.567,00501,x\n", first: "amt 2.57", refusal: "write 2.5700"},
 		"respelled throughout": {input: german + "2;03/04/2026;2,5;00501;x\n3;31/01/2026;1,00;00777;x\n",
 			first: "d 4/3/2026 amt 2.5 zip 501", second: "d 1/31/2026 amt 1 zip 777", respelled: 6,
 			loaded: "2,2026-04-03,2.500,00501,5 3,2026-01-31,1.000,00777,5"},
@@ -102,7 +105,7 @@ func TestACellThatDiffersIsTakenOrProvedRespelledOrStopsTheImport(t *testing.T) 
 		"an order that nothing tells": {input: "id,d,amt,zip,n\n2,2026-04-03,7,00501,100\n", first: "d 04/05/2026",
 			refusal: "write 2026-05-04 or 2026-04-05"},
 		"the only date, as a spreadsheet writes it": {input: oneGerman, first: "d 5/4/2026", refusal: "write 2026-04-05 or 2026-05-04"},
-		"a short year":                              {input: oneGerman, first: "d 31.01.50", refusal: "write it in full"},
+		"a short year": {input: oneGerman, first: "d 31.01.50", refusal: "write it in full"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := exportOf(t, c.input, c.properties)
@@ -185,4 +188,19 @@ func TestANumberAsTheExportSpellsItLoadsAsThatNumberOrIsRefused(t *testing.T) {
 		}
 		require.Contains(t, e.loaded(), "2,2026-04-03,"+number+",")
 	})
+}
+
+func TestAFixAsErrorDataSpellsItOutlastsAnEditOfTheScript(t *testing.T) {
+	e := exportOf(t, oneGerman, "")
+	for field, text := range map[string]string{"amt": "1300.500", "n": "100"} {
+		_, err := errordata.Of(e.Workspace).Fix(e.all(), errordata.Fix{Field: field, Text: text})
+		require.NoError(t, err)
+	}
+	require.Equal(t, "load", e.Replay(e.run).Rejects[0].Node)
+
+	_, err := errordata.Of(e.Workspace).Fix(e.all(), errordata.Fix{Field: "n", Text: "5"})
+	require.NoError(t, err)
+	edited := e.Parse(strings.Replace(scripttest.Loading(`"max_errors": -1`), `"in.csv"`, `"in.csv", "null": "00501"`, 1))
+	e.Unsaved = map[string]*script.Script{edited.Name: edited}
+	require.Equal(t, "2,2026-04-03,1300.500,NULL,5", e.loaded(), "the row has started again")
 }
