@@ -32,8 +32,9 @@ func (e *edited) replayAnyway(doubt string) scripttest.Result {
 	return result
 }
 
-// setLine dismisses the rejects of one line, or opens them again.
-func (e *edited) setLine(line int64, state string) {
+// setLastReturn dismisses the second reject of ordersWithReturns, or opens it again.
+func (e *edited) setLastReturn(state string) {
+	const line = 5
 	query := e.all()
 	query.IDs = []int64{}
 	require.NoError(e.t, e.Workspace.Project.Rejects.Each(e.all(), 0, -1, func(reject projectstore.Reject) error {
@@ -121,11 +122,11 @@ func TestOnlyTheFilesWithRejectsCountAsReadAgain(t *testing.T) {
 func TestTheRowsOfAnEarlierReplayAreCompared(t *testing.T) {
 	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		e := loadOrders(t, f, "")
-		e.setLine(5, projectstore.StateDismissed)
+		e.setLastReturn(projectstore.StateDismissed)
 		e.edit("qty * 10", "case when qty < 0 then 1 else qty * 10 end")
 		e.replay()
 
-		e.setLine(5, projectstore.StateOpen)
+		e.setLastReturn(projectstore.StateOpen)
 		e.edit("then 1", "then qty * -10")
 		e.requireDoubt("changes total among the 1 row that run 2 loaded")
 		e.edit("then qty * -10", "then abs(qty) - 2") // which is 1 for the row that is loaded
@@ -152,10 +153,10 @@ func TestTheRowsOfAnEarlierReplayAreComparedWithTheirFixes(t *testing.T) {
 
 func TestUndoingAnEditThatAReplayUsedIsADoubt(t *testing.T) {
 	e := loadOrders(t, scripttest.New(t).WithProject(), "")
-	e.setLine(5, projectstore.StateDismissed)
+	e.setLastReturn(projectstore.StateDismissed)
 	e.edit("qty * 10", "abs(qty) * 10")
 	e.replay()
-	e.setLine(5, projectstore.StateOpen)
+	e.setLastReturn(projectstore.StateOpen)
 	e.edit("abs(qty) * 10", "qty * 10")
 	e.requireDoubt("among the 1 row that run 2 loaded")
 }

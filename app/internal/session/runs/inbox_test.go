@@ -7,7 +7,8 @@ import (
 )
 
 const replaceTotals = `"name": "Totals", "nodes": [
-	{"id": "create", "type": "sql", "properties": {"connection": "dw", "sql": "create table if not exists totals (n integer check (n > 0))"}},
+	{"id": "create", "type": "sql", "properties": {"connection": "dw",
+		"sql": "create table if not exists totals (n integer check (n > 0))"}},
 	{"id": "read", "type": "file.read", "properties": {"path": "totals.csv"}},
 	{"id": "load", "type": "table.write", "properties": {"connection": "dw", "table": "totals", "mode": "replace", "max_errors": 5}}],
 	"links": [{"from": "create.success", "to": "read"}, {"from": "read", "to": "load"}]`
