@@ -34,7 +34,8 @@ func TestAnOutlineHoldsItsOwnCardsAndNoOthers(t *testing.T) {
 		s.setGraph(g)
 		for i, group := range g.Groups {
 			for _, c := range g.Cards {
-				inside := slices.ContainsFunc(s.placedOutlines()[i].parts, func(part draw.Rect) bool { return part.Contains(c.bounds().Center()) })
+				inside := slices.ContainsFunc(s.placedOutlines()[i].parts,
+					func(part draw.Rect) bool { return part.Contains(c.bounds().Center()) })
 				require.Equal(t, slices.Contains(group.Cards, c.ID), inside, "card %s, group %d", c.ID, i)
 			}
 		}

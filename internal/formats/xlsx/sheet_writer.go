@@ -12,6 +12,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
 )
 
 // sheetWriter writes the XML of a worksheet. Its buffer keeps the first error, and every later write returns that.
@@ -19,6 +20,8 @@ type sheetWriter struct {
 	out     *bufio.Writer
 	letters []string // of each column
 	rows    int
+	// textStyle has the format Text, so that a cell stays text when a person edits it.
+	textStyle string
 }
 
 // styledNumber is a cell that a number format shows as a date or a time.
@@ -27,23 +30,27 @@ type styledNumber struct {
 	style int
 }
 
-// newSheetWriter is told, for each column, whether it must be wide enough for a timestamp.
-func newSheetWriter(out io.Writer, wide []bool) *sheetWriter {
+func newSheetWriter(out io.Writer, schema record.Schema, styles map[record.Kind]int) *sheetWriter {
 	const bufferBytes = 64 << 10
-	const fitsTimestamp = 20 // a date in too narrow a column shows as ####
-	s := &sheetWriter{out: bufio.NewWriterSize(out, bufferBytes), letters: make([]string, len(wide))}
-	var widths strings.Builder
-	for i, isWide := range wide {
+	const fitsText, fitsTimestamp = 12, 20 // a date in too narrow a column shows as ####
+	s := &sheetWriter{
+		out: bufio.NewWriterSize(out, bufferBytes), letters: make([]string, len(schema)), textStyle: strconv.Itoa(styles[record.Text]),
+	}
+	var columns strings.Builder
+	for i, field := range schema {
 		s.letters[i], _ = excelize.ColumnNumberToName(i + 1) // NewWriter has counted the columns
-		if isWide {
-			fmt.Fprintf(&widths, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, fitsTimestamp)
+		switch kind := field.Type.Kind; {
+		case kind == record.Text: // the style is for its empty cells
+			fmt.Fprintf(&columns, `<col min="%d" max="%[1]d" width="%d" style="%s"/>`, i+1, fitsText, s.textStyle)
+		case styles[kind] != 0:
+			fmt.Fprintf(&columns, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, fitsTimestamp)
 		}
 	}
 
 	s.write(xml.Header, `<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">`,
 		`<sheetViews><sheetView tabSelected="1" workbookViewId="0"/></sheetViews><sheetFormatPr defaultRowHeight="15"/>`)
-	if widths.Len() > 0 {
-		s.write("<cols>", widths.String(), "</cols>")
+	if columns.Len() > 0 {
+		s.write("<cols>", columns.String(), "</cols>")
 	}
 
 	s.write("<sheetData>")
@@ -92,7 +99,7 @@ func (s *sheetWriter) writeValue(cell any) {
 		s.write(` s="`, strconv.Itoa(cell.style), `"`)
 		s.writeValue(cell.value)
 	case string:
-		s.write(` t="inlineStr"><is><t xml:space="preserve">`)
+		s.write(` s="`, s.textStyle, `" t="inlineStr"><is><t xml:space="preserve">`)
 		s.writeText(cell)
 		s.write("</t></is>")
 	}

@@ -46,19 +46,23 @@ func NewWriter(out io.Writer, schema record.Schema) (formats.Writer, error) {
 		}
 	}
 
+	const textFormat = 49 // Excel's own number for "@"
+	w.styles[record.Text], err = w.file.NewStyle(&excelize.Style{NumFmt: textFormat})
+	if err != nil {
+		return nil, err
+	}
+
 	part, err := w.archive.Create(sheetPart)
 	if err != nil {
 		return nil, err
 	}
 
 	names := make([]any, len(schema))
-	wide := make([]bool, len(schema))
 	for i, field := range schema {
 		names[i] = field.Name
-		wide[i] = w.styles[field.Type.Kind] != 0
 	}
 
-	w.sheet = newSheetWriter(part, wide)
+	w.sheet = newSheetWriter(part, schema, w.styles)
 	return w, w.sheet.addRow(names)
 }
 

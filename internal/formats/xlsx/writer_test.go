@@ -87,3 +87,23 @@ func TestAnotherProgramReadsWhatWasWritten(t *testing.T) {
 		require.EqualValues(t, 20, width)
 	})
 }
+
+func TestTextStaysTextWhenItsCellIsEdited(t *testing.T) {
+	var out bytes.Buffer
+	schema := record.Schema{{Name: "zip"}, {Name: "n", Type: record.Type{Kind: record.Integer}}}
+	w, err := NewWriter(&out, schema)
+	require.NoError(t, err)
+	writeRow(t, w, schema, "00501", "7")
+	require.NoError(t, w.Close())
+
+	file, err := excelize.OpenReader(&out)
+	require.NoError(t, err)
+	const general, text = 0, 49
+	for cell, format := range map[string]int{"A2": text, "A3": text, "B2": general} {
+		id, err := file.GetCellStyle("Sheet1", cell)
+		require.NoError(t, err)
+		style, err := file.GetStyle(id)
+		require.NoError(t, err)
+		require.Equal(t, format, style.NumFmt, cell)
+	}
+}
