@@ -42,7 +42,7 @@ func newReplayCommand(inv *invocation) *cobra.Command {
 	command.Flags().StringVar(&c.fixedPath, "fixed", "",
 		"take corrections from exported error data in this `FILE`, and replay only the rows that it lists")
 	command.Flags().BoolVar(&c.checkOnly, "check", false, "say what the replay would do, or why it would be wrong, and load nothing")
-	command.Flags().BoolVar(&c.anyway, "anyway", false, "replay even if the edited script would also change rows that are loaded already")
+	command.Flags().BoolVar(&c.anyway, "anyway", false, "replay even if the check finds that it may leave a wrong table")
 	command.MarkFlagsMutuallyExclusive("check", "fixed")
 	return command
 }
