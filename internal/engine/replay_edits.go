@@ -142,6 +142,11 @@ func (e *scriptEdits) before(last, source *plan.Node) (edited []*plan.Node) {
 	return edited
 }
 
+// affects tells whether a node, or one that has a part in its rows, has been edited.
+func (e *scriptEdits) affects(node *plan.Node) bool {
+	return e.isEdited(node) || e.before(node, nil) != nil
+}
+
 // describe says what has been done to the nodes that before has returned, as in "map has been edited".
 func (e *scriptEdits) describe(edited []*plan.Node) string {
 	var changed, added, relinked []string

@@ -438,3 +438,22 @@ func TestACorrectedReplayEqualsARightLoad(t *testing.T) {
 		require.Equal(t, f.Rows("select * from clean order by id"), f.Rows("select * from t order by id"))
 	})
 }
+
+func TestAnEditCannotSendARowPastItsFix(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table t" + orderTable + "create table returns (id integer, qty integer, note text)")
+	f.Write("in.csv", ordersWithReturns)
+	e := runToEdit(t, f, []string{
+		read("read", "in.csv"), node("split", "filter", `"condition": "qty > -4"`), mapTotal("qty * 10"),
+		load("load", "t", keepAll), load("other", "returns", keepAll),
+	}, "read > split", "split > map", "map > load", "split.unmatched > other")
+	fix(t, f, e.parent, "in.csv", 3, errordata.Fix{Field: "note", Text: "mine"})
+
+	e.edit("qty > -4", "qty > 0")
+	e.requireRefused(`they could now go to node "other" without the fixes that were made to them at node "load"`)
+	require.Equal(t, "4", f.Rows("select id from returns"))
+
+	e.edit("qty > 0", "qty > -4", "qty * 10", "abs(qty) * 10")
+	e.replay()
+	require.Equal(t, "mine", f.Exec("select note from t where id = 2"), "an edit after the Filter cannot turn the row aside")
+}

@@ -316,10 +316,39 @@ func (p *replayPlanner) keepFixes(group rejectGroup, point *plan.RejectPoint, ed
 			return plan.RefuseReplay("the fixes that were made to them at %s would be lost, since they cannot be put back there; "+
 				"undo those fixes first", runreport.NodeName(id))
 		}
+		if err := p.checkNoWayAround(p.whole.Node(point.Node), node, edits); err != nil {
+			return err
+		}
 		point.FixedAt = append(point.FixedAt, id)
 	}
 
 	return err
+}
+
+// checkNoWayAround makes sure that no edit can turn rows aside, to a target, before they get to the node that has their fixes.
+func (p *replayPlanner) checkNoWayAround(from, fixedAt *plan.Node, edits *scriptEdits) error {
+	route, err := p.whole.RouteOf(from, fixedAt)
+	if err != nil {
+		return err
+	}
+
+	for _, node := range route.Before {
+		if !p.original.affects(node) && !edits.affects(node) {
+			continue
+		}
+		for _, link := range node.Out {
+			if !link.CarriesData() || !route.Opens(link) || link.Receiver.Reaches(fixedAt) {
+				continue
+			}
+			aside := link.Receiver.Downstream()
+			if at := slices.IndexFunc(aside, (*plan.Node).Writes); at >= 0 {
+				return plan.RefuseReplay("they could now go to %s without the fixes that were made to them at %s; undo those fixes first",
+					runreport.NodeName(aside[at].ID), runreport.NodeName(fixedAt.ID))
+			}
+		}
+	}
+
+	return nil
 }
 
 func (p *replayPlanner) addFix(id string, origin record.Origin, fix record.FieldFix) {
