@@ -174,7 +174,7 @@ func (c *converter) append(values *record.Column, cell *formats.Cell, raw []byte
 		return values.AppendText(counted(text, c.longestFit(values, text), &c.changes.cut))
 	case kind == record.Text, kind == record.JSON:
 		return values.AppendText(text)
-	case cell.Form == formats.Number && isNumeric(kind):
+	case cell.Form == formats.Number && kind.IsNumeric():
 		return c.parser.AppendExact(values, text)
 	}
 
@@ -231,10 +231,6 @@ func (c *converter) appendRepeated(values *record.Column, cell *formats.Cell, ro
 		}
 	}
 	return true
-}
-
-func isNumeric(kind record.Kind) bool {
-	return kind == record.Integer || kind == record.Decimal || kind == record.Float
 }
 
 func counted(before, after []byte, count *int64) []byte {

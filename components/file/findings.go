@@ -67,7 +67,7 @@ func (r *reader) foundColumns() (columns []profile.FoundColumn) {
 		columns[at].Name = r.columns.schema[i].Name
 		columns[at].Type = r.columns.schema[i].Type
 		columns[at].Doubt = r.inference.doubts[i]
-		if given := r.columns.columnOptions(i).Type; given != nil && isNumeric(given.Kind) {
+		if given := r.columns.columnOptions(i).Type; given != nil && given.Kind.IsNumeric() {
 			columns[at].ChangedCode = first.group.profiles[i].Code()
 		}
 	}

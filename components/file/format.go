@@ -27,9 +27,9 @@ const isoWallClock = "2006-01-02 15:04:05.999999999"
 // normalizerOf returns nil if the format needs no rewriting.
 func normalizerOf(format string, as record.Type) (normalizer, error) {
 	switch kind := as.Kind; {
-	case format == "", markByFormat[format] != 0 && (isNumeric(kind) || kind == record.Text):
+	case format == "", markByFormat[format] != 0 && (kind.IsNumeric() || kind == record.Text):
 		return nil, nil
-	case isNumeric(kind):
+	case kind.IsNumeric():
 		return nil, fmt.Errorf("the format of a number is 1,234.5 or 1.234,5; for %q, give the column another type", format)
 	case kind == record.Boolean:
 		return booleanWords(format)

@@ -282,7 +282,7 @@ func checkTypedNumber(typed string, read record.Value) error {
 	typed = strings.TrimSpace(typed)
 	_, fraction, _ := strings.Cut(typed, ".")
 	digits, _, _ := strings.Cut(read.Text, ".")
-	if isNumeric(kind) && len(fraction) == 3 && digits == strings.Replace(typed, ".", "", 1) {
+	if kind.IsNumeric() && len(fraction) == 3 && digits == strings.Replace(typed, ".", "", 1) {
 		return errcode.AmbiguousValue.Errorf("is %s as this file spells numbers; write %[1]s if that is meant, or else %s",
 			digits, strings.Replace(typed, ".", ",", 1))
 	}

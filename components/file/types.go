@@ -122,7 +122,7 @@ func (t *typeInference) propose(node components.Node, i int) (mayCollide bool) {
 		t.doubts[i] = parts[0].Code() + " looks like a code, whose spelling a number would lose"
 	case field.Type.Kind == record.Decimal && versionName.MatchString(tidy(field.Name)) && !t.columns.sources[0].storesNumbers():
 		field.Type = record.Type{}
-	case couldBeDates && isNumeric(field.Type.Kind):
+	case couldBeDates && field.Type.Kind.IsNumeric():
 		node.Log(slog.LevelWarn, fmt.Sprintf(
 			"the column %s is read as numbers, which could all be Excel's dates; "+
 				"if they are, give it the type date or timestamp and the format excel", field.Name))

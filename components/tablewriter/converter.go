@@ -111,8 +111,7 @@ func (c *Converter) appendConverted(column int, values *record.Column, row int) 
 
 // checkKeepsSpelling refuses text that a column of numbers would take, but change: a code such as 01234, or 12.000 for a whole number.
 func checkKeepsSpelling(values *record.Column, row int, to record.Type) error {
-	isNumber := to.Kind == record.Integer || to.Kind == record.Decimal || to.Kind == record.Float
-	if values.Type.Kind != record.Text || !isNumber || values.Nulls[row] {
+	if values.Type.Kind != record.Text || !to.Kind.IsNumeric() || values.Nulls[row] {
 		return nil
 	}
 	return locale.CheckPlainNumber(bytes.TrimSpace(values.Bytes(row)), to)

@@ -35,6 +35,9 @@ var kindNames = []string{
 
 func (k Kind) String() string { return kindNames[k] }
 
+// IsNumeric is true for Integer, Decimal and Float.
+func (k Kind) IsNumeric() bool { return k == Integer || k == Decimal || k == Float }
+
 // MaxDigits bounds a decimal's precision, and the digits of one with no declared precision.
 const MaxDigits = 1000
 

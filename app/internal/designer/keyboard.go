@@ -83,7 +83,6 @@ func (c *keyboardController) typedKey(e *fyne.KeyEvent) {
 	window := c.window.Canvas()
 	dialog, inDialog := window.Overlays().Top().(*kit.Dialog)
 	direction, isArrow := directions[e.Name]
-	isEnter := e.Name == fyne.KeyReturn || e.Name == fyne.KeyEnter
 	canvasShown := !c.code.visible() && !c.frame.welcome.Visible()
 	onCanvas := canvasShown && window.Focused() == nil && !c.hasOverlay()
 
@@ -96,7 +95,7 @@ func (c *keyboardController) typedKey(e *fyne.KeyEvent) {
 		c.lineage.clear()
 	case isArrow && onCanvas:
 		c.canvas.selectTowards(direction)
-	case isEnter && onCanvas:
+	case kit.IsEnter(e.Name) && onCanvas:
 		c.inspector.focus()
 	case e.Name == fyne.KeyBackspace:
 		c.press("Delete")

@@ -59,14 +59,11 @@ func Propose(parts []Part) (all Proposal) {
 
 // widen returns a type that holds the values of two others, or text.
 func widen(a, b record.Type, whole int, notFloat bool) record.Type {
-	isNumber := func(t record.Type) bool {
-		return t.Kind == record.Integer || t.Kind == record.Decimal || t.Kind == record.Float
-	}
 	isUnbounded := func(t record.Type) bool { return t == record.Type{Kind: record.Decimal} }
 	switch {
 	case min(a.Kind, b.Kind) == record.Date && max(a.Kind, b.Kind) == record.Timestamp:
 		return record.Type{Kind: record.Timestamp}
-	case !isNumber(a) || !isNumber(b):
+	case !a.Kind.IsNumeric() || !b.Kind.IsNumeric():
 		return record.Type{}
 	case a.Kind == record.Float || b.Kind == record.Float:
 		if notFloat {

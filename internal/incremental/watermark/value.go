@@ -29,8 +29,5 @@ func ParseValue(text string, as record.Type) (record.Column, error) {
 
 // KeepsOrder tells whether a column keeps its order when its type changes from one to the other.
 func KeepsOrder(a, b record.Kind) bool {
-	isNumber := func(kind record.Kind) bool {
-		return kind == record.Integer || kind == record.Decimal || kind == record.Float
-	}
-	return a == b || isNumber(a) && isNumber(b) || IsDateOrTimestamp(a) && IsDateOrTimestamp(b)
+	return a == b || a.IsNumeric() && b.IsNumeric() || IsDateOrTimestamp(a) && IsDateOrTimestamp(b)
 }

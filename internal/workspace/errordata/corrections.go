@@ -171,7 +171,7 @@ func (d difference) meant() (string, error) {
 	case isDamaged(d.cell) && !d.isLiteral:
 		return "", errcode.AmbiguousValue.Errorf("%s is %q, which a spreadsheet shows in the place of a value; "+
 			"type the value as text, or correct an export in .xlsx", d.field, d.cell)
-	case d.isStored && isNumeric(d.reader.field.Type.Kind) && plainNumber.MatchString(d.cell):
+	case d.isStored && d.reader.field.Type.Kind.IsNumeric() && plainNumber.MatchString(d.cell):
 		return d.reader.forReplay(d.cell), nil
 	}
 	return d.reader.settle(d.cell)

@@ -129,7 +129,7 @@ func (e *evidence) isFix(d difference) (bool, error) {
 	case kept >= changed && (e.keptIn[columnClass{d.field, class}] || !e.saved.isSeen):
 		return true, nil
 	case kept > 0, changed < 2, class.kind.isOtherValue():
-	case d.isValue && len(reader.values(d.cell)) > 0 && isNumeric(reader.field.Type.Kind): // and it is not the same number
+	case d.isValue && len(reader.values(d.cell)) > 0 && reader.field.Type.Kind.IsNumeric(): // and it is not the same number
 	case hasDoubtfulOrder(d.cell) && orderShown(d) != "":
 		shown := orderShown(d)
 		sourceAgrees := reader.source.order == "" || reader.source.order == shown
@@ -150,7 +150,7 @@ func isSameValue(d difference) bool {
 		return isSameTruth(strings.TrimSpace(d.cell), d.exported)
 	}
 
-	if d.isStored && isNumeric(reader.field.Type.Kind) {
+	if d.isStored && reader.field.Type.Kind.IsNumeric() {
 		return isEqualValue(d.cell, d.exported)
 	}
 

@@ -36,10 +36,6 @@ type fixReader struct {
 	saved  savedSpelling
 }
 
-func isNumeric(kind record.Kind) bool {
-	return kind == record.Integer || kind == record.Decimal || kind == record.Float
-}
-
 func hasDate(kind record.Kind) bool {
 	return kind == record.Date || kind == record.Timestamp || kind == record.TimestampTZ
 }
@@ -47,7 +43,7 @@ func hasDate(kind record.Kind) bool {
 // settle returns a fix in a spelling that a replay reads in one way only. A text that is no value is left for the replay to reject.
 func (r fixReader) settle(text string) (string, error) {
 	switch kind := r.field.Type.Kind; {
-	case isNumeric(kind):
+	case kind.IsNumeric():
 		return r.settleNumber(text)
 	case hasDate(kind):
 		return r.settleDate(text)
@@ -74,7 +70,7 @@ func readAs(text string, kind record.Kind, options locale.Options) string {
 func (r fixReader) values(text string) []string {
 	var first, second string
 	switch kind := r.field.Type.Kind; {
-	case isNumeric(kind):
+	case kind.IsNumeric():
 		first = readAs(text, record.Decimal, locale.Options{DecimalMark: '.'})
 		second = readAs(text, record.Decimal, locale.Options{DecimalMark: ','})
 	case hasDate(kind):

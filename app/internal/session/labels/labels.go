@@ -30,9 +30,14 @@ type Names struct {
 // What cannot be found keeps its id.
 func (n Names) Title(path string) string {
 	id, rest, isCalled := strings.Cut(path, "/")
-	title := id
-	if node := n.Script.Node(id); node != nil {
-		title = cmp.Or(node.Name, n.defaultTitle(node))
+	var title string
+	switch node := n.Script.Node(id); {
+	case node == nil:
+		title = id
+	case node.Name != "":
+		title = node.Name
+	default:
+		title = n.defaultTitle(node)
 	}
 
 	if isCalled {

@@ -51,7 +51,7 @@ func newDetail(events detailEvents, actions fyne.CanvasObject, below fyne.Canvas
 	})
 	d.expression.Complete = events.complete
 	d.expression.OnShortcut = d.typedShortcut
-	d.expression.InterceptKey = func(key *fyne.KeyEvent) bool { return !isEnter(key.Name) && d.leaveOnKey(key) }
+	d.expression.InterceptKey = func(key *fyne.KeyEvent) bool { return !kit.IsEnter(key.Name) && d.leaveOnKey(key) }
 	d.apply = kit.NewButton("", "check", kit.Link, d.applyPattern)
 
 	label := func(text string) *kit.Text { return kit.NewLabel(text, draw.Label) }
@@ -64,7 +64,7 @@ func newDetail(events detailEvents, actions fyne.CanvasObject, below fyne.Canvas
 }
 
 func (d *detail) leaveOnKey(key *fyne.KeyEvent) bool {
-	leaves := key.Name == fyne.KeyEscape || isEnter(key.Name)
+	leaves := key.Name == fyne.KeyEscape || kit.IsEnter(key.Name)
 	if leaves {
 		d.events.left()
 	}
@@ -74,7 +74,7 @@ func (d *detail) leaveOnKey(key *fyne.KeyEvent) bool {
 // typedShortcut has Ctrl+Enter end an expression, in which Enter starts a line.
 func (d *detail) typedShortcut(shortcut fyne.Shortcut) {
 	switch {
-	case !isEnter(keyWith(fyne.KeyModifierShortcutDefault, shortcut)):
+	case !kit.IsEnter(keyWith(fyne.KeyModifierShortcutDefault, shortcut)):
 		d.events.shortcut(shortcut)
 	case len(d.lines) > 1:
 		d.applyPattern()

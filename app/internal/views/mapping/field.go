@@ -77,7 +77,7 @@ func newSearchField(placeholder string, results *list, changed func()) *searchFi
 			s.SetText("")
 		case key.Name == fyne.KeyEscape:
 			results.focus()
-		case key.Name == fyne.KeyDown || isEnter(key.Name):
+		case key.Name == fyne.KeyDown || kit.IsEnter(key.Name):
 			results.enter()
 		default:
 			return false

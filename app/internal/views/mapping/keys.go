@@ -108,7 +108,7 @@ func (c commands) typedShortcut(shortcut fyne.Shortcut) {
 		c.undo()
 	case isRedo, keyWith(control|fyne.KeyModifierShift, shortcut) == fyne.KeyZ:
 		c.redo()
-	case isEnter(keyWith(control, shortcut)):
+	case kit.IsEnter(keyWith(control, shortcut)):
 		c.accept()
 	case keyWith(control, shortcut) == fyne.KeyF && c.inputs.list.focused:
 		c.inputs.search.focus()

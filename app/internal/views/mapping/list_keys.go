@@ -27,16 +27,10 @@ func (k *listKeyboard) FocusLost() {
 }
 
 // KeyDown implements desktop.Keyable.
-func (k *listKeyboard) KeyDown(key *fyne.KeyEvent) { k.shift = k.shift || isShift(key) }
+func (k *listKeyboard) KeyDown(key *fyne.KeyEvent) { k.shift = k.shift || kit.IsShift(key.Name) }
 
 // KeyUp implements desktop.Keyable.
-func (k *listKeyboard) KeyUp(key *fyne.KeyEvent) { k.shift = k.shift && !isShift(key) }
-
-func isShift(key *fyne.KeyEvent) bool {
-	return key.Name == desktop.KeyShiftLeft || key.Name == desktop.KeyShiftRight
-}
-
-func isEnter(name fyne.KeyName) bool { return name == fyne.KeyReturn || name == fyne.KeyEnter }
+func (k *listKeyboard) KeyUp(key *fyne.KeyEvent) { k.shift = k.shift && !kit.IsShift(key.Name) }
 
 // TypedRune implements fyne.Focusable.
 func (k *listKeyboard) TypedRune(r rune) {
@@ -79,7 +73,7 @@ func (k *listKeyboard) TypedKey(key *fyne.KeyEvent) {
 func (k *listKeyboard) typedOtherKey(key *fyne.KeyEvent) {
 	l := k.list
 	switch {
-	case isEnter(key.Name):
+	case kit.IsEnter(key.Name):
 		l.enter()
 		if l.count > 0 {
 			kit.Call(l.events.activated)

@@ -74,7 +74,7 @@ func (c *control) TypedRune(rune) {}
 
 // TypedKey implements fyne.Focusable.
 func (c *control) TypedKey(e *fyne.KeyEvent) {
-	if e.Name == fyne.KeySpace || isEnter(e) {
+	if e.Name == fyne.KeySpace || IsEnter(e.Name) {
 		c.Tapped(nil)
 	} else {
 		PassKey(c.self, e)
@@ -86,7 +86,13 @@ func (c *control) setFlag(flag *bool, value bool) {
 	c.Refresh()
 }
 
-func isEnter(e *fyne.KeyEvent) bool { return e.Name == fyne.KeyReturn || e.Name == fyne.KeyEnter }
+// IsEnter is true for both Enter keys.
+func IsEnter(name fyne.KeyName) bool { return name == fyne.KeyReturn || name == fyne.KeyEnter }
+
+// IsShift is true for both Shift keys.
+func IsShift(name fyne.KeyName) bool {
+	return name == desktop.KeyShiftLeft || name == desktop.KeyShiftRight
+}
 
 // PassKey hands on a key that the focused widget has no use for. Fyne would drop it.
 // Delete is kept back: the user is not looking at the canvas's selection.

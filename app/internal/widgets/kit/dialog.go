@@ -102,7 +102,7 @@ func (d *Dialog) HandleKey(e *fyne.KeyEvent) {
 	switch {
 	case e.Name == fyne.KeyEscape:
 		d.Dismiss()
-	case isEnter(e) && d.submit != nil:
+	case IsEnter(e.Name) && d.submit != nil:
 		d.submit.Tapped(nil)
 	}
 }

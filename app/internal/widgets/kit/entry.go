@@ -202,7 +202,7 @@ func (e *Entry) TypedKey(key *fyne.KeyEvent) {
 	}
 
 	isFunctionKey := len(key.Name) > 1 && key.Name[0] == 'F'
-	unusedEnter := isEnter(key) && !e.MultiLine && e.OnSubmitted == nil
+	unusedEnter := IsEnter(key.Name) && !e.MultiLine && e.OnSubmitted == nil
 	if isFunctionKey || unusedEnter || key.Name == fyne.KeyEscape {
 		PassKey(e, key)
 		return

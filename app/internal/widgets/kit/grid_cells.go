@@ -74,7 +74,7 @@ func (e *cellEditor) TypedKey(key *fyne.KeyEvent) {
 	case key.Name == fyne.KeyEscape:
 		e.done = nil
 		CanvasOf(e.grid).Focus(e.grid)
-	case isEnter(key):
+	case IsEnter(key.Name):
 		CanvasOf(e.grid).Focus(e.grid)
 	default:
 		e.Entry.TypedKey(key)

@@ -101,7 +101,7 @@ func (g *Grid) TypedKey(e *fyne.KeyEvent) {
 		g.stepSideways(-1)
 	case e.Name == fyne.KeyRight:
 		g.stepSideways(1)
-	case isEnter(e) && g.selected >= 0:
+	case IsEnter(e.Name) && g.selected >= 0:
 		Notify(g.OnOpen, g.selected)
 	default:
 		PassKey(g, e)

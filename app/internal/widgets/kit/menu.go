@@ -208,7 +208,7 @@ func (m *menu) TypedKey(e *fyne.KeyEvent) {
 		m.step(1)
 	case e.Name == fyne.KeyUp:
 		m.step(-1)
-	case isEnter(e) || e.Name == fyne.KeyTab:
+	case IsEnter(e.Name) || e.Name == fyne.KeyTab:
 		m.choose(m.current)
 	case e.Name == fyne.KeyLeft && m.bar != nil:
 		m.bar.step(-1)

@@ -121,7 +121,7 @@ func (f *picker) handleKey(key *fyne.KeyEvent) bool {
 		f.moveTo(f.current + steps[key.Name])
 	case key.Name == fyne.KeyEscape:
 		f.close()
-	case isEnter(key):
+	case IsEnter(key.Name):
 		f.choose(f.current)
 	default:
 		return false

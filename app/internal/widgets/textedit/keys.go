@@ -19,14 +19,10 @@ type keyboard struct {
 func (k *keyboard) AcceptsTab() bool { return !k.editor.ReadOnly && !k.shift && !k.editor.isField() }
 
 // KeyDown implements desktop.Keyable.
-func (k *keyboard) KeyDown(key *fyne.KeyEvent) { k.shift = k.shift || isShift(key) }
+func (k *keyboard) KeyDown(key *fyne.KeyEvent) { k.shift = k.shift || kit.IsShift(key.Name) }
 
 // KeyUp implements desktop.Keyable.
-func (k *keyboard) KeyUp(key *fyne.KeyEvent) { k.shift = k.shift && !isShift(key) }
-
-func isShift(key *fyne.KeyEvent) bool {
-	return key.Name == desktop.KeyShiftLeft || key.Name == desktop.KeyShiftRight
-}
+func (k *keyboard) KeyUp(key *fyne.KeyEvent) { k.shift = k.shift && !kit.IsShift(key.Name) }
 
 func (k *keyboard) moveLines(by int) {
 	e := k.editor
