@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"stevedore/components"
+	"stevedore/components/internal/rowpack"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 )
@@ -131,9 +132,9 @@ func (a *aggregator) Run(ctx context.Context, node components.Node) error {
 	err := groups.drain(ctx, func(g *group) error {
 		empty = false
 		node.Count(components.Consumed, int(g.rows-1))
-		header := packed(g.header)
-		header.rowInto(out.Columns[:len(a.GroupBy)])
-		return a.emitRow(ctx, node, out, g, groups.sources.unpack(&header))
+		header := rowpack.Reader(g.header)
+		header.RowInto(out.Columns[:len(a.GroupBy)])
+		return a.emitRow(ctx, node, out, g, groups.sources.Unpack(&header))
 	})
 	if err == nil && empty && len(a.GroupBy) == 0 {
 		node.Count(components.Made, 1)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"stevedore/components"
+	"stevedore/components/internal/rowpack"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 )
@@ -40,7 +41,7 @@ type deduplicator struct {
 
 	columns         []int
 	out, duplicates *record.Batch
-	sources         origins
+	sources         rowpack.Origins
 
 	kept     *hashTable // the packed origin of the row that is kept for each key
 	diskJoin *diskJoin  // takes over once that outgrows the budget
@@ -86,10 +87,10 @@ func (d *deduplicator) take(ctx context.Context, node components.Node, batch *re
 	}
 
 	var key, origin []byte
-	rowKey := ascending(d.columns)
+	byKey := rowpack.Ascending(d.columns)
 	for row := range batch.Len() {
-		key = rowKey.append(key[:0], batch, row)
-		origin = d.sources.pack(origin[:0], batch.Origins[row])
+		key = byKey.Append(key[:0], batch, row)
+		origin = d.sources.Pack(origin[:0], batch.Origins[row])
 		if d.diskJoin != nil {
 			err = d.diskJoin.addProbe(key, origin)
 		} else if earlier, seen := d.kept.values[string(key)]; seen {
@@ -160,14 +161,14 @@ func (d *deduplicator) keepLast(ctx context.Context) error {
 }
 
 // emitRow routes one row, and sends both outlets' rows on at the end of its batch.
-func (d *deduplicator) emitRow(ctx context.Context, node components.Node, batch *record.Batch, row int, keptOrigin packed) error {
+func (d *deduplicator) emitRow(ctx context.Context, node components.Node, batch *record.Batch, row int, keptOrigin rowpack.Reader) error {
 	switch {
 	case len(keptOrigin) == 0:
 		d.out.AppendRow(batch, row)
 	case d.OnDuplicate == "filter":
 		d.duplicates.AppendRow(batch, row)
 	default:
-		other := d.sources.unpack(&keptOrigin)
+		other := d.sources.Unpack(&keptOrigin)
 		reason := errcode.DuplicateKey.Errorf("%s line %d also has %s", other.File, other.Line, describeValues(batch, row, d.columns))
 		if err := node.RejectRow(batch, row, batch.Schema[d.columns[0]].Name, reason); err != nil {
 			return err

@@ -1,8 +1,11 @@
 package transform
 
-import "stevedore/connectors/record"
+import (
+	"stevedore/components/internal/rowpack"
+	"stevedore/connectors/record"
+)
 
 // SortKey returns the key by which a row sorts on one column.
 func SortKey(batch *record.Batch, column, row int, descending bool) []byte {
-	return rowKey{{column: column, descending: descending}}.append(nil, batch, row)
+	return rowpack.Key{{Column: column, Descending: descending}}.Append(nil, batch, row)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 
 	"stevedore/components"
+	"stevedore/components/internal/rowpack"
 	"stevedore/connectors/record"
 	"stevedore/internal/spill/extsort"
 )
@@ -18,7 +19,7 @@ type grouping struct {
 	used     []int // input columns: those of the group, then one for each measure
 	keyWidth int
 	measures []measure
-	sources  origins
+	sources  rowpack.Origins
 
 	groups       map[string]*group // nil once they have moved to sorted
 	size, budget int
@@ -55,9 +56,9 @@ func newGrouping(ctx context.Context, node components.Node, used []int, measures
 }
 
 func (g *grouping) addBatch(batch *record.Batch) error {
-	groupKey := ascending(g.used[:g.keyWidth])
+	groupKey := rowpack.Ascending(g.used[:g.keyWidth])
 	for row := range batch.Len() {
-		g.key = groupKey.append(g.key[:0], batch, row)
+		g.key = groupKey.Append(g.key[:0], batch, row)
 		if err := g.noteDistinct(batch, row); err != nil {
 			return err
 		}
@@ -76,7 +77,7 @@ func (g *grouping) noteDistinct(batch *record.Batch, row int) error {
 		}
 
 		key := binary.AppendVarint(append(g.value[:0], g.key...), int64(i))
-		key = appendValueKey(key, column, row)
+		key = rowpack.AppendValueKey(key, column, row)
 		g.value = key
 		if _, counted := g.counted.values[string(key)]; counted {
 			continue
@@ -93,13 +94,13 @@ func (g *grouping) noteDistinct(batch *record.Batch, row int) error {
 }
 
 func (g *grouping) packHeader(out []byte, batch *record.Batch, row int) []byte {
-	return g.sources.pack(packColumns(out, batch, row, g.used[:g.keyWidth]), batch.Origins[row])
+	return g.sources.Pack(rowpack.AppendColumns(out, batch, row, g.used[:g.keyWidth]), batch.Origins[row])
 }
 
 func (g *grouping) addRow(batch *record.Batch, row int) error {
 	if g.groups == nil {
 		g.header = g.packHeader(g.header[:0], batch, row)
-		g.value = packColumns(packBytes(append(g.value[:0], laterRow), g.header), batch, row, g.used[g.keyWidth:])
+		g.value = rowpack.AppendColumns(rowpack.AppendBytes(append(g.value[:0], laterRow), g.header), batch, row, g.used[g.keyWidth:])
 		return g.sorted.Add(g.key, g.value)
 	}
 
@@ -146,7 +147,7 @@ func (g *grouping) accumulate(into *group, columns []record.Column, measured []i
 
 func (g *grouping) saveGroups() error {
 	for key, saved := range g.groups {
-		g.value = binary.AppendVarint(packBytes(append(g.value[:0], savedGroup), saved.header), saved.rows)
+		g.value = binary.AppendVarint(rowpack.AppendBytes(append(g.value[:0], savedGroup), saved.header), saved.rows)
 		for i := range saved.accumulators {
 			g.value = saved.accumulators[i].pack(g.value)
 		}
@@ -173,17 +174,17 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 	current := group{accumulators: make([]accumulator, len(g.measures))}
 	var groupKey, previous []byte
 	err := g.sorted.Drain(ctx, func(key, value []byte) error {
-		kind, rest := value[0], packed(value[1:])
+		kind, rest := value[0], rowpack.Reader(value[1:])
 		if kind == distinctValue {
 			if !bytes.Equal(key, previous) {
-				suffix := packed(key[len(groupKey):])
-				current.accumulators[suffix.int()].count++
+				suffix := rowpack.Reader(key[len(groupKey):])
+				current.accumulators[suffix.Int()].count++
 				previous = append(previous[:0], key...)
 			}
 			return nil
 		}
 
-		header := rest.bytes()
+		header := rest.Bytes()
 		if current.rows > 0 && !bytes.Equal(key, groupKey) {
 			if err := use(&current); err != nil {
 				return err
@@ -203,7 +204,7 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 		}
 
 		row.Truncate(0)
-		rest.rowInto(row.Columns)
+		rest.RowInto(row.Columns)
 		g.accumulate(&current, row.Columns, measured, 0)
 		return nil
 	})
@@ -214,8 +215,8 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 	return use(&current)
 }
 
-func (g *group) restore(saved *packed) {
-	g.rows = saved.int()
+func (g *group) restore(saved *rowpack.Reader) {
+	g.rows = saved.Int()
 	for i := range g.accumulators {
 		g.accumulators[i].unpack(saved)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/components/internal/rowpack"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/expr"
@@ -203,7 +204,7 @@ func (l *lookup) readReference(ctx context.Context, node components.Node) error 
 		node.Count(components.Consumed, batch.Len())
 		for row := range batch.Len() {
 			if key := l.referenceKey.of(batch, row); len(key) > 0 {
-				match = packColumns(append(match[:0], oneMatch), batch, row, l.added)
+				match = rowpack.AppendColumns(append(match[:0], oneMatch), batch, row, l.added)
 				if err := l.addMatch(ctx, node, key, match); err != nil {
 					return err
 				}
@@ -283,7 +284,7 @@ func (l *lookup) joinOnDisk(ctx context.Context, node components.Node) error {
 	})
 }
 
-func (l *lookup) emitRow(ctx context.Context, node components.Node, batch *record.Batch, row int, match packed) error {
+func (l *lookup) emitRow(ctx context.Context, node components.Node, batch *record.Batch, row int, match rowpack.Reader) error {
 	reject := func(kind *errcode.Kind, rows string) error {
 		key := l.inputKey.columns
 		reason := kind.Errorf("the reference has %s for %s", rows, describeValues(batch, row, key))
@@ -300,10 +301,10 @@ func (l *lookup) emitRow(ctx context.Context, node components.Node, batch *recor
 		for i := range added {
 			added[i].AppendNull()
 		}
-	case match.take(1)[0] == severalMatches:
+	case match.Take(1)[0] == severalMatches:
 		return reject(errcode.LookupAmbiguous, "several rows")
 	default:
-		match.rowInto(added)
+		match.RowInto(added)
 	}
 
 	for i := range batch.Columns {
@@ -336,9 +337,9 @@ func (k *matchKey) of(batch *record.Batch, row int) []byte {
 		case column.Nulls[row]:
 			return nil
 		case column.Type.Kind == converted.Type.Kind:
-			k.key = appendValueKey(k.key, column, row)
+			k.key = rowpack.AppendValueKey(k.key, column, row)
 		case converted.AppendConverted(column, row) == nil:
-			k.key = appendValueKey(k.key, converted, 0)
+			k.key = rowpack.AppendValueKey(k.key, converted, 0)
 		default:
 			return nil
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 
+	"stevedore/components/internal/rowpack"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/base/decimal"
@@ -40,19 +41,19 @@ func (t *accumulator) size() int { return accumulatorSize + cap(t.value) + cap(t
 func (t *accumulator) pack(out []byte) []byte {
 	var digits [40]byte
 	out = binary.AppendVarint(out, t.unset)
-	out = packBytes(binary.AppendVarint(out, t.count), t.exact.Append(digits[:0]))
-	out = binary.AppendVarint(packFloat(out, t.float), t.overflows)
-	return packBytes(packBytes(out, t.value), t.key)
+	out = rowpack.AppendBytes(binary.AppendVarint(out, t.count), t.exact.Append(digits[:0]))
+	out = binary.AppendVarint(rowpack.AppendFloat(out, t.float), t.overflows)
+	return rowpack.AppendBytes(rowpack.AppendBytes(out, t.value), t.key)
 }
 
-func (t *accumulator) unpack(p *packed) {
-	t.unset = p.int()
-	t.count = p.int()
-	t.exact = decimal.Parse(p.bytes())
-	t.float = p.float()
-	t.overflows = p.int()
-	t.value = append(t.value[:0], p.bytes()...)
-	t.key = append(t.key[:0], p.bytes()...)
+func (t *accumulator) unpack(p *rowpack.Reader) {
+	t.unset = p.Int()
+	t.count = p.Int()
+	t.exact = decimal.Parse(p.Bytes())
+	t.float = p.Float()
+	t.overflows = p.Int()
+	t.value = append(t.value[:0], p.Bytes()...)
+	t.key = append(t.key[:0], p.Bytes()...)
 }
 
 var (
@@ -107,12 +108,12 @@ func pickValue(result record.Type, wins func(t *accumulator, column *record.Colu
 		result: result,
 		add: func(t *accumulator, column *record.Column, row int) {
 			if wins(t, column, row) {
-				t.value = packValue(t.value[:0], column, row)
+				t.value = rowpack.AppendValue(t.value[:0], column, row)
 			}
 		},
 		finish: orNull(func(t *accumulator, into *record.Column) error {
-			value := packed(t.value)
-			value.valueInto(into)
+			value := rowpack.Reader(t.value)
+			value.ValueInto(into)
 			return nil
 		}),
 	}
@@ -121,7 +122,7 @@ func pickValue(result record.Type, wins func(t *accumulator, column *record.Colu
 func extreme(direction int) func(*accumulator, *record.Column, int) bool {
 	var key []byte
 	return func(t *accumulator, column *record.Column, row int) bool {
-		key = appendValueKey(key[:0], column, row)
+		key = rowpack.AppendValueKey(key[:0], column, row)
 		wins := t.count == 1 || bytes.Compare(key, t.key) == direction
 		if wins {
 			t.key = append(t.key[:0], key...)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"stevedore/components"
+	"stevedore/components/internal/rowpack"
 	"stevedore/connectors/record"
 	"stevedore/internal/spill/extsort"
 )
@@ -43,7 +44,7 @@ type sorter struct {
 		Nulls  string `json:"nulls"`
 	} `json:"by"`
 
-	key rowKey
+	key rowpack.Key
 }
 
 func (s *sorter) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
@@ -55,7 +56,7 @@ func (s *sorter) Prepare(_ context.Context, node components.Node) (record.Schema
 		}
 		descending := by.Order == "desc"
 		nullsFirst := by.Nulls == "first" || by.Nulls == "" && descending
-		s.key = append(s.key, keyPart{column: column, descending: descending, nullsFirst: nullsFirst})
+		s.key = append(s.key, rowpack.KeyPart{Column: column, Descending: descending, NullsFirst: nullsFirst})
 	}
 	return schema, nil
 }
@@ -64,14 +65,12 @@ func (s *sorter) Run(ctx context.Context, node components.Node) error {
 	rows := extsort.New(node.Memory()).WithContext(ctx)
 	defer rows.Close()
 	input := node.Input(inPort)
-	columns := allColumns(input.Schema())
-	var sources origins
+	var sources rowpack.Origins
 	var key, value []byte
 	err := input.Each(ctx, func(batch *record.Batch) error {
-		for row, origin := range batch.Origins {
-			key = s.key.append(key[:0], batch, row)
-			value = packColumns(value[:0], batch, row, columns)
-			value = append(sources.pack(value, origin), batch.Raw.Bytes(row)...)
+		for row := range batch.Len() {
+			key = s.key.Append(key[:0], batch, row)
+			value = sources.PackRow(value[:0], batch, row)
 			if err := rows.Add(key, value); err != nil {
 				return explainLimit(node, err)
 			}
@@ -84,10 +83,7 @@ func (s *sorter) Run(ctx context.Context, node components.Node) error {
 
 	out := record.NewBatch(input.Schema())
 	err = rows.Drain(ctx, func(_, value []byte) error {
-		row := packed(value)
-		row.rowInto(out.Columns)
-		origin := sources.unpack(&row)
-		out.EndRow(origin, row)
+		sources.UnpackRow(out, value)
 		return emitIfFull(ctx, node, out)
 	})
 	if err != nil {

@@ -3,6 +3,7 @@ package transform
 import (
 	"slices"
 
+	"stevedore/components/internal/rowpack"
 	"stevedore/connectors/record"
 )
 
@@ -18,7 +19,7 @@ func (*limiter) TakesSpecialValues(string, record.Schema, int) bool   { return t
 func hasSpecialKeys(as record.Type) bool { return as.Kind != record.Decimal }
 
 func (s *sorter) TakesSpecialValues(_ string, input record.Schema, column int) bool {
-	return hasSpecialKeys(input[column].Type) || !slices.ContainsFunc(s.key, func(part keyPart) bool { return part.column == column })
+	return hasSpecialKeys(input[column].Type) || !slices.ContainsFunc(s.key, func(part rowpack.KeyPart) bool { return part.Column == column })
 }
 
 func (d *deduplicator) TakesSpecialValues(_ string, input record.Schema, column int) bool {

@@ -1,4 +1,4 @@
-package transform
+package rowpack
 
 import (
 	"bytes"
@@ -10,38 +10,39 @@ import (
 	"stevedore/internal/expr"
 )
 
-// A key is bytes that order and compare as the values do in an expression.
-// None is a prefix of another, so the keys of several columns can be joined.
-
-// keyPart is one column of a key.
-type keyPart struct {
-	column     int
-	descending bool
-	nullsFirst bool
+// KeyPart is one column of a key.
+type KeyPart struct {
+	Column     int
+	Descending bool
+	NullsFirst bool
 }
 
-type rowKey []keyPart
+// Key makes bytes that order and compare as some columns' values do in an expression.
+// None is a prefix of another, so the keys of several columns can be joined.
+type Key []KeyPart
 
-func ascending(columns []int) rowKey {
-	key := make(rowKey, len(columns))
+// Ascending returns the key of some columns, with NULLs last.
+func Ascending(columns []int) Key {
+	key := make(Key, len(columns))
 	for i, column := range columns {
-		key[i].column = column
+		key[i].Column = column
 	}
 	return key
 }
 
-func (k rowKey) append(out []byte, batch *record.Batch, row int) []byte {
+// Append adds a row's key.
+func (k Key) Append(out []byte, batch *record.Batch, row int) []byte {
 	const nullFirst, present, nullLast = 0, 1, 2
 	for _, part := range k {
-		switch column := &batch.Columns[part.column]; {
-		case column.Nulls[row] && part.nullsFirst:
+		switch column := &batch.Columns[part.Column]; {
+		case column.Nulls[row] && part.NullsFirst:
 			out = append(out, nullFirst)
 		case column.Nulls[row]:
 			out = append(out, nullLast)
 		default:
 			start := len(out) + 1
-			out = appendValueKey(append(out, present), column, row)
-			for i := start; part.descending && i < len(out); i++ {
+			out = AppendValueKey(append(out, present), column, row)
+			for i := start; part.Descending && i < len(out); i++ {
 				out[i] = ^out[i]
 			}
 		}
@@ -50,8 +51,8 @@ func (k rowKey) append(out []byte, batch *record.Batch, row int) []byte {
 	return out
 }
 
-// appendValueKey adds the key of a value that is not NULL.
-func appendValueKey(out []byte, column *record.Column, row int) []byte {
+// AppendValueKey adds the key of a value that is not NULL.
+func AppendValueKey(out []byte, column *record.Column, row int) []byte {
 	switch column.Type.Kind {
 	case record.Text, record.Binary, record.JSON:
 		return appendBytesKey(out, column.Bytes(row))
