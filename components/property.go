@@ -30,13 +30,17 @@ type Property struct {
 	Min     int        // of an Integer
 	Port    string     // whose columns an InputColumn, InputColumns or Expression sees; empty is "in"
 	Fields  []Property // of each item of a List, Columns or Mapping
+	// MorePorts are other inlets whose columns an Expression sees.
+	MorePorts []string
+	// ValuesOf, on Names, is an InputColumn property. The form can fill the list with that column's values in a sample.
+	ValuesOf string
 	// ChoiceLabels are what the window shows in place of Choices. Choices that share a label mean the same, and are offered once.
 	// A Boolean with labels for "true" and "false" is shown as a choice between them.
 	ChoiceLabels map[string]string
 	// EnabledBy names a Boolean property that must be on for this one to apply.
 	EnabledBy string
 	// Applies, if set, tells whether the property matters to a node with these properties, as they are written.
-	// The form leaves out one that does not, unless it has a value.
+	// One of a list's Fields is given its item. The form leaves out one that does not, unless it has a value.
 	Applies func(properties map[string]json.RawMessage) bool
 	// InsteadOf names a property of which this one takes the place. The form offers the two as a choice, and shows one.
 	InsteadOf string

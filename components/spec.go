@@ -20,7 +20,7 @@ type Spec struct {
 	Keywords []string
 
 	Inputs  []Port
-	Outputs []Port // row ports; all carry the schema that Prepare returns
+	Outputs []Port // row ports; they carry the schema that Prepare returns, unless they have RowsOf
 	// MoreOutputs, if set, returns the outlets that a node's properties name, as they are written. They come before Outputs.
 	MoreOutputs func(properties map[string]json.RawMessage) []Port
 	// Branches are order ports beyond success, failure and always. Node.Branch fires one.
@@ -38,6 +38,8 @@ type Spec struct {
 	HoldsRows bool
 	// NeedsAllRows says that its result depends on the input as a whole, so rejects cannot be replayed through it.
 	NeedsAllRows bool
+	// MultipliesRows says that one row can become several, all with its origin. So the row cannot be sent through again for one of them.
+	MultipliesRows bool
 	// CommitsItself marks a target that commits as it goes, on sessions of its own. What it counts as Written is loaded for good.
 	CommitsItself bool
 	// ErrorSchema, if set, is the schema of the errors port, whose rows are then each reject's Row.
@@ -79,6 +81,8 @@ type Port struct {
 	// Data marks an inlet whose rows are the data itself, as each side of a join is. The inlet "in" always is one.
 	// Any other inlet takes a reference, such as the table of a lookup. A component that sets Data is taken to need all its rows.
 	Data bool
+	// RowsOf, on an outlet after the first, names the inlet whose rows it passes on, with their own columns.
+	RowsOf string
 	// SchemaOnly marks an inlet that takes its link's columns and none of its rows.
 	SchemaOnly bool
 	// Totals marks a target's outlet, which gives one row: its CountsLoaded variables.

@@ -44,6 +44,7 @@
 //	OwnSchemaLister     Leaving out another database's schemas      All that the Browser lists are copied
 //	Widener             Widening a column for a value               The value's row is rejected
 //	RowLocator          A sync's deleting one of two equal rows     It goes by the rows' values
+//	StatementTrier      Rejecting a row that update or delete fails  The first such row fails the load
 //	Normalizer          A sync's knowing how a value is respelled   Such a row is updated every time
 //	RowCopier           Copying rows without parsing them           They are read and loaded like any others
 //

@@ -115,6 +115,7 @@ type reader struct {
 	selection
 	pushedDown bool
 	buffered   *cellQueue
+	keyed      keyedRead
 }
 
 func asReader(session connectors.Session) (connectors.Reader, error) {
@@ -125,6 +126,7 @@ func asReader(session connectors.Session) (connectors.Reader, error) {
 }
 
 func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Schema, error) {
+	r.keyed.node = node
 	switch {
 	case (r.Table == "") == (r.Query == ""):
 		return nil, components.InvalidPropertyf("table", "give either a table or a query")
@@ -148,7 +150,7 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (record.Sche
 // Start reads everything before a target on the same connection begins: a session does one thing
 // at a time, and a second one would miss the transaction's changes or wait on its locks.
 func (r *reader) Start(ctx context.Context, node components.Node) error {
-	if r.pushedDown || !node.SharesTransaction(r.Connection) {
+	if r.pushedDown || !node.SharesTransaction(r.Connection) || r.canWaitForKeys(node) {
 		return nil
 	}
 	if r.SplitPK != "" {
@@ -169,7 +171,7 @@ func (r *reader) Start(ctx context.Context, node components.Node) error {
 func (*reader) Finish(context.Context, components.Node) error { return nil }
 
 func (r *reader) Run(ctx context.Context, node components.Node) error {
-	rows := &rowEmitter{node: node, origin: r.origin, schema: r.schema}
+	rows := newRowEmitter(node, &r.selection)
 	err := r.read(ctx, node, rows)
 	if err != nil || r.incremental == nil {
 		return err
@@ -181,7 +183,7 @@ func (r *reader) Run(ctx context.Context, node components.Node) error {
 
 func (r *reader) read(ctx context.Context, node components.Node, rows *rowEmitter) error {
 	switch {
-	case r.pushedDown:
+	case r.pushedDown, r.IsFetchedByKey():
 		return nil
 	case r.buffered != nil:
 		return rows.from(ctx, r.buffered.each)
@@ -219,6 +221,7 @@ func (r *reader) startIncrement(ctx context.Context, session connectors.Session)
 }
 
 func (r *reader) Close() error {
+	r.keyed.close()
 	if r.buffered != nil {
 		r.buffered.close()
 	}

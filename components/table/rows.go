@@ -20,9 +20,15 @@ type rowEmitter struct {
 	node   components.Node
 	origin string
 	schema record.Schema
+	emit   func(context.Context, *record.Batch) error // leaves the batch empty
 
 	count    atomic.Int64 // a row's line is its place in the order read
 	emitting sync.Mutex
+}
+
+func newRowEmitter(node components.Node, s *selection) *rowEmitter {
+	emit := func(ctx context.Context, batch *record.Batch) error { return node.Emit(ctx, "out", batch) }
+	return &rowEmitter{node: node, origin: s.origin, schema: s.schema, emit: emit}
 }
 
 // read emits the selected rows that also meet a condition, if there is one.
@@ -36,7 +42,7 @@ func (m *rowEmitter) from(ctx context.Context, each func(use func(cells [][]byte
 		m.emitting.Lock()
 		defer m.emitting.Unlock()
 		pending = 0
-		return m.node.Emit(ctx, "out", batch)
+		return m.emit(ctx, batch)
 	}
 	var raw []byte
 	err := each(func(cells [][]byte) error {

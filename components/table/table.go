@@ -12,6 +12,7 @@ func Specs() []components.Spec {
 	return []components.Spec{
 		readSpec, forOneKind(readSpec, "redshift", "redshift.read", "Redshift Reader"),
 		writeSpec, forOneKind(writeSpec, "redshift", "redshift.write", "Redshift Writer"),
+		dimensionSpec,
 	}
 }
 

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"stevedore/components"
@@ -26,10 +27,10 @@ var writeSpec = components.Spec{
 		tablewriter.TableProperty,
 		{
 			Name: "mode", Label: "Mode", Kind: components.Choice, Variables: true,
-			Choices: []string{"append", "insert", "replace", "upsert", "sync"}, Default: "append",
+			Choices: []string{"append", "insert", "replace", "upsert", "sync", "update", "delete"}, Default: "append",
 			ChoiceLabels: map[string]string{
 				"append": "Add to its rows", "insert": "Add to its rows", "replace": "Replace its rows", "upsert": "Update or add (upsert)",
-				"sync": "Make it equal (sync)",
+				"sync": "Make it equal (sync)", "update": "Only update its rows", "delete": "Delete the rows with these keys",
 			},
 			Help: "Replacing deletes the old rows in the same transaction. An upsert updates the row that has the same key. " +
 				"A sync also deletes the rows that the input lacks, and writes only what differs.",
@@ -40,12 +41,18 @@ var writeSpec = components.Spec{
 		},
 		{
 			Name: "key", Label: "Key", Kind: components.InputColumns, Variables: true,
-			Help: "The columns that upsert and sync go by; empty is the table's primary key, and * has sync compare whole rows. " +
+			Help: "The columns by which a row finds the stored one; empty is the table's primary key, and * has sync compare whole rows. " +
 				"They are the primary key of a table that is created.",
 		},
 		{
-			Name: "scope", Label: "Sync only the rows where", Kind: components.SQL, Variables: true, Applies: maySync,
+			Name: "scope", Label: "Sync only the rows where", Kind: components.SQL, Variables: true, Applies: forModes(tablewriter.Sync),
 			Help: "For an input that stands for a part of the table, such as: region = 'north'. No other row is deleted.",
+		},
+		{
+			Name: "on_missing", Label: "A key that the table lacks", Kind: components.Choice, Variables: true,
+			Choices: []string{"reject", "filter"}, Default: "reject", Applies: forModes(tablewriter.Update, tablewriter.Delete),
+			ChoiceLabels: map[string]string{"reject": "Reject the row", "filter": "Drop the row"},
+			Help:         "For update and delete. A dropped row is counted as filtered.",
 		},
 		tablewriter.OnNewColumnProperty, tablewriter.OnWiderProperty,
 		{
@@ -105,24 +112,26 @@ var writeSpec = components.Spec{
 		},
 	},
 	Variables: []components.Variable{
-		{Name: "insert_count", Type: record.Type{Kind: record.Integer}, CountsLoaded: true, Help: "The rows that it inserted or updated."},
+		{Name: "insert_count", Type: record.Type{Kind: record.Integer}, CountsLoaded: true, Help: "The input rows that it wrote."},
 		{
 			Name: "added_count", Type: record.Type{Kind: record.Integer},
 			Help: "Those of them that were new. After an upsert it is NULL unless the database tells.",
 		},
-		{Name: "updated_count", Type: record.Type{Kind: record.Integer}, Help: "The others."},
-		{Name: "deleted_count", Type: record.Type{Kind: record.Integer}, Help: "The rows that a sync deleted."},
+		{Name: "updated_count", Type: record.Type{Kind: record.Integer}, Help: "The stored rows that it updated."},
+		{Name: "deleted_count", Type: record.Type{Kind: record.Integer}, Help: "The stored rows that a sync or a delete deleted."},
 		{Name: "unchanged_count", Type: record.Type{Kind: record.Integer}, Help: "The rows that a sync found equal, and did not write."},
 		{Name: "ignored_column_count", Type: record.Type{Kind: record.Integer}, Help: "The input's columns that it left out as new."},
 	},
 	New: func() components.Step { return &writer{} },
 }
 
-// maySync also shows a scope that is left over from that mode, since it must be cleared.
-func maySync(properties map[string]json.RawMessage) bool {
-	var mode string
-	isComputed := properties["mode"] != nil && (json.Unmarshal(properties["mode"], &mode) != nil || strings.Contains(mode, "${"))
-	return mode == tablewriter.Sync || isComputed || properties["scope"] != nil
+// forModes is the Applies of a property that only some modes have. A mode that is computed may be any of them.
+func forModes(modes ...string) func(map[string]json.RawMessage) bool {
+	return func(properties map[string]json.RawMessage) bool {
+		var mode string
+		isComputed := properties["mode"] != nil && (json.Unmarshal(properties["mode"], &mode) != nil || strings.Contains(mode, "${"))
+		return isComputed || slices.Contains(modes, mode)
+	}
 }
 
 // writer is the common one, which may leave the moving of rows to the database.
@@ -159,6 +168,13 @@ func (w *writer) Finish(ctx context.Context, node components.Node) error {
 		node.SetVariable("updated_count", record.IntValue(synced.Updated))
 		node.SetVariable("deleted_count", record.IntValue(synced.Deleted))
 		node.SetVariable("unchanged_count", record.IntValue(synced.Unchanged))
+	}
+
+	if w.Changed != nil {
+		counts := map[string]int64{w.Mode: w.Changed.Stored}
+		node.SetVariable("added_count", record.IntValue(0))
+		node.SetVariable("updated_count", record.IntValue(counts[tablewriter.Update]))
+		node.SetVariable("deleted_count", record.IntValue(counts[tablewriter.Delete]))
 	}
 
 	if w.Inserted == nil {

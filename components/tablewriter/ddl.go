@@ -15,14 +15,17 @@ import (
 
 // DDL returns CREATE TABLE for a missing table, and ALTER TABLE for each column that an existing one lacks.
 // Comments then name the columns whose types differ.
-func (d *Destination) DDL(ctx context.Context, node components.Node) (sql string, err error) {
+func (d *Destination) DDL(ctx context.Context, node components.Node) (string, error) {
+	return d.scriptFor(ctx, node, newColumnsOf(node))
+}
+
+func (d *Destination) scriptFor(ctx context.Context, node components.Node, columns record.Schema) (sql string, err error) {
 	err = node.UseSession(ctx, d.Connection, func(session connectors.Session) (err error) {
 		d.Found, err = session.Describe(ctx, d.Name())
 		if err != nil {
 			return err
 		}
 
-		columns := newColumnsOf(node)
 		if err := d.findTypes(ctx, node, session, columns); err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ func (w *Writer) ExistingTable() *connectors.Table { return w.Found }
 // KeyOf returns the input columns that fill the table's key, or nil if it has none or the input lacks a part of it.
 func (w *Writer) KeyOf(input record.Schema) (columns []int, overwrites bool) {
 	key := w.Key
-	if w.Mode == Upsert || w.Mode == Sync {
+	if w.GoesByKey() || w.Mode == Sync {
 		key = w.upsertKey()
 	} else if w.Found != nil {
 		key = w.Found.Key
@@ -31,7 +31,7 @@ func (w *Writer) KeyOf(input record.Schema) (columns []int, overwrites bool) {
 		columns = append(columns, at)
 	}
 
-	return columns, w.Mode == Upsert
+	return columns, w.Mode == Upsert || w.changesRows()
 }
 
 // CheckRows rejects the rows that the table's columns would refuse, and drops them from the batch.

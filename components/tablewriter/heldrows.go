@@ -54,3 +54,37 @@ func (h *heldRows) Each(ctx context.Context, use func(*record.Batch) error) erro
 
 	return ctx.Err()
 }
+
+// pendingRows are input rows that wait to be written.
+type pendingRows struct {
+	*heldRows
+	batch *record.Batch // not yet held
+	count int64
+}
+
+func newPendingRows(node components.Node, schema record.Schema) *pendingRows {
+	return &pendingRows{heldRows: newHeldRows(node, schema), batch: record.NewBatch(schema)}
+}
+
+func (p *pendingRows) add(batch *record.Batch, row int) error {
+	p.batch.AppendRow(batch, row)
+	return p.endRow()
+}
+
+// endRow follows each row that is added to p.batch.
+func (p *pendingRows) endRow() error {
+	const batchBytes = 1 << 20
+	p.count++
+	if p.batch.Size() < batchBytes {
+		return nil
+	}
+	return p.flush()
+}
+
+func (p *pendingRows) flush() error {
+	if p.batch.Len() == 0 {
+		return nil
+	}
+	defer p.batch.Truncate(0)
+	return p.Push(p.batch)
+}

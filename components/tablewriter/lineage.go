@@ -2,6 +2,7 @@ package tablewriter
 
 import (
 	"fmt"
+	"slices"
 
 	"stevedore/components"
 	"stevedore/connectors"
@@ -11,6 +12,13 @@ import (
 // Lineage says which input column fills which column of the table, as NewConverter will match them.
 func (d *Destination) Lineage(schemas components.Schemas) []components.Derivation {
 	derived := d.matches(connectors.SchemaOf(schemas.Table), schemas.Input("in"))
+	if d.Mode == Delete {
+		derived = slices.DeleteFunc(derived, func(column components.Derivation) bool { return column.Unknown != "" })
+		for i := range derived {
+			derived[i].Rule = "only picks the rows to delete"
+		}
+	}
+
 	if d.Table == "" { // a variable gives it when the script runs
 		return derived
 	}

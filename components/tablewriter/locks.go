@@ -17,7 +17,7 @@ func (d *Destination) TableWrite() components.TableWrite {
 	write := components.TableWrite{
 		Connection: d.Connection, Table: d.Name(), Found: d.Found, Empties: d.Mode == Replace, OnlyNewRows: d.OnlyNewRows,
 	}
-	if d.Mode == Upsert || d.Mode == Sync && !d.isKeyless() {
+	if d.GoesByKey() {
 		write.Key = append([]string{}, d.upsertKey()...)
 	}
 	return write
@@ -61,7 +61,7 @@ func (d *Destination) needsLock() bool { return d.overwrites() || d.Found == nil
 
 // overwrites tells the modes whose result depends on the order of two loads.
 func (d *Destination) overwrites() bool {
-	return d.Mode == Replace || d.Mode == Upsert || d.Mode == Sync
+	return d.Mode == Replace || d.Mode == Upsert || d.Mode == Sync || d.changesRows()
 }
 
 // Lock waits for other runs that overwrite the table, or are creating it.

@@ -18,7 +18,8 @@ import (
 // chosenColumns returns the columns that the load may fill.
 func (d *Destination) chosenColumns() ([]connectors.Column, error) {
 	all := slices.DeleteFunc(slices.Clone(d.Found.Columns), func(c connectors.Column) bool {
-		return c.Generated && (!c.Identity || !d.ExplicitIDs)
+		isLookedUp := d.changesRows() && slices.ContainsFunc(d.upsertKey(), func(name string) bool { return strings.EqualFold(name, c.Name) })
+		return c.Generated && (!c.Identity || !d.ExplicitIDs) && !isLookedUp
 	})
 	names, property := d.listed()
 	if names == nil {
@@ -110,10 +111,17 @@ func (d *Destination) sourcesOf(names []string, input record.Schema) ([]int, err
 }
 
 // NewConverter matches the columns of an input to those of the table that was found.
-func (d *Destination) NewConverter(input record.Schema, reject RejectFunc) (*Converter, error) {
+func (d *Destination) NewConverter(input record.Schema, reject RejectFunc) (_ *Converter, err error) {
 	if d.Found == nil {
 		err := errcode.TableNotFound.Errorf("there is no table %s; check its name and schema, or have it created", d.Name())
 		return nil, components.ErrorIn("table", err)
+	}
+
+	if d.Mode == Delete {
+		d, err = d.keysOnly(input)
+		if err != nil {
+			return nil, err
+		}
 	}
 
 	columns, err := d.chosenColumns()
@@ -133,14 +141,19 @@ func (d *Destination) NewConverter(input record.Schema, reject RejectFunc) (*Con
 		return nil, err
 	}
 
-	if d.Mode == Upsert || d.Mode == Sync && !d.isKeyless() {
+	if d.GoesByKey() {
 		c.Key, err = d.upsertKeyIn(connectors.SchemaOf(c.Columns))
 		if err != nil {
 			return nil, err
 		}
 	}
 
-	return c, c.prepare(d.Found, input)
+	if d.Mode == Update && len(c.Key) == len(c.Columns) {
+		return nil, components.InvalidPropertyf("key", "the input has no column besides the key, so update would change nothing")
+	}
+
+	addsRows := !d.changesRows()
+	return c, c.prepare(d.Found, input, addsRows)
 }
 
 func (d *Destination) matchByName(c *Converter, columns []connectors.Column, input record.Schema) error {
@@ -188,7 +201,7 @@ func (d *Destination) upsertKeyIn(loaded record.Schema) ([]string, error) {
 
 func (d *Destination) errNoKey(needed string) error {
 	if d.Mode != Sync {
-		return components.InvalidPropertyf("key", "upsert needs %s", needed)
+		return components.InvalidPropertyf("key", "%s needs %s", d.Mode, needed)
 	}
 	err := errcode.InvalidProperty.Errorf("sync needs %s. The key %s compares whole rows", needed, NoKey)
 	return components.ErrorIn("key", errcode.WithAnswers(err, errcode.PropertyAnswer("Compare whole rows", "key", NoKey)))
@@ -216,7 +229,7 @@ func (d *Destination) ReportUnfilledColumns(node components.Node, converter *Con
 }
 
 // prepare checks that the columns can be filled at all.
-func (c *Converter) prepare(table *connectors.Table, input record.Schema) error {
+func (c *Converter) prepare(table *connectors.Table, input record.Schema, addsRows bool) error {
 	filledFrom := map[string]string{}
 	for i := range c.Columns {
 		column, field := &c.Columns[i], input[c.Sources[i]]
@@ -239,7 +252,7 @@ func (c *Converter) prepare(table *connectors.Table, input record.Schema) error 
 		column.NotNull = column.NotNull || slices.Contains(c.Key, column.Name) // a NULL key matches no row, so each run would add it again
 	}
 
-	mayLeaveOut := len(c.Key) > 0 && table.UpsertsSomeColumns
+	mayLeaveOut := !addsRows || len(c.Key) > 0 && table.UpsertsSomeColumns
 	for _, column := range table.Columns {
 		if _, filled := filledFrom[column.Name]; column.Required() && !filled && !mayLeaveOut {
 			return errcode.ColumnMismatch.Errorf("%s needs a value for %q, and the input has only %s; add it in a Mapper",

@@ -67,7 +67,7 @@ func (s *syncer) compare(ctx context.Context) (*syncChanges, error) {
 	}
 
 	err := s.node.UseSession(ctx, s.Connection, func(session connectors.Session) error {
-		if err := s.rejected.buildIndex(ctx, s.normalize); err != nil {
+		if err := s.rejected.buildIndex(ctx, s.stored.normalize); err != nil {
 			return err
 		}
 		return s.stored.read(ctx, session, comparison.Target.AddCells)
@@ -113,7 +113,7 @@ func (s *syncer) addInput(ctx context.Context, side *rowdiff.Side) error {
 
 		err = s.node.UseSession(ctx, s.Connection, func(connectors.Session) (err error) {
 			for i := 0; i < len(checked.Columns) && err == nil; i++ {
-				numbered.Columns[i], err = s.normalize(ctx, i, &checked.Columns[i])
+				numbered.Columns[i], err = s.stored.normalize(ctx, i, &checked.Columns[i])
 			}
 			return err
 		})
@@ -150,7 +150,7 @@ func (p *syncPlanner) take(difference *rowdiff.Difference) error {
 		return nil
 	}
 
-	isRejected, err := p.rejected.mayStandFor(difference.Target)
+	isRejected, err := p.rejected.mayStandFor(difference.Target.Value)
 	if err != nil || isRejected {
 		p.kept++
 		return err
@@ -227,15 +227,15 @@ func (r *storedRows) findNormalizers(ctx context.Context, session connectors.Ses
 }
 
 // normalize returns values of a loaded column as the table would give them back. The caller must have the session.
-func (s *syncer) normalize(ctx context.Context, column int, values *record.Column) (record.Column, error) {
-	normalize := s.stored.normalizers[column]
+func (r *storedRows) normalize(ctx context.Context, column int, values *record.Column) (record.Column, error) {
+	normalize := r.normalizers[column]
 	if normalize == nil || values.Len() == 0 {
 		return *values, nil
 	}
 
 	stored, refused, err := normalize(ctx, values)
-	if refused > 0 && slices.Contains(s.rejected.columns, column) {
-		s.rejected.hasUnknown = true
+	if refused > 0 && r.rejected != nil && slices.Contains(r.rejected.columns, column) {
+		r.rejected.hasUnknown = true
 	}
 
 	return stored, err

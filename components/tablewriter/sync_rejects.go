@@ -9,7 +9,6 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
-	"stevedore/internal/rowdiff"
 	"stevedore/internal/spill/keyset"
 )
 
@@ -44,7 +43,7 @@ func (k *rejectedKeys) start(node components.Node, c *Converter, input record.Sc
 
 	k.node = builtinapi.Of(node)
 	k.places = map[string][]int{}
-	k.keys = &pendingRows{heldRows: newHeldRows(node, schema), batch: record.NewBatch(schema)}
+	k.keys = newPendingRows(node, schema)
 	k.loose = record.NewBatch(schema)
 	k.isOpen = true
 }
@@ -145,12 +144,12 @@ func (k *rejectedKeys) looseKey(valueOf func(column int) record.Value) keyset.Ke
 	return k.hasher.Of(k.loose, all, 0)
 }
 
-// mayStandFor tells whether a rejected row may be the source of a stored one.
-func (k *rejectedKeys) mayStandFor(stored *rowdiff.Row) (bool, error) {
+// mayStandFor tells whether a rejected row may be the source of a stored one, which gives its values by their loaded columns.
+func (k *rejectedKeys) mayStandFor(valueOf func(column int) record.Value) (bool, error) {
 	if k.index == nil || k.hasUnknown {
 		return k.hasUnknown, nil
 	}
-	rank, err := k.index.Newest(k.looseKey(func(i int) record.Value { return stored.Value(k.columns[i]) }))
+	rank, err := k.index.Newest(k.looseKey(func(i int) record.Value { return valueOf(k.columns[i]) }))
 	return rank > 0, err
 }
 

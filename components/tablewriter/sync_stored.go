@@ -16,7 +16,7 @@ import (
 	"stevedore/internal/sqltext"
 )
 
-// storedRows reads the table of a sync, and picks out its rows.
+// storedRows reads the table of a sync or a dimension, and picks out its rows.
 type storedRows struct {
 	table   *connectors.Table
 	dialect connectors.Dialect
@@ -32,13 +32,15 @@ type storedRows struct {
 	normalizers []connectors.Normalize
 	singles     []int // the columns of 4-byte floats
 
-	isPretended bool // a rehearsal has not really created the table
+	rejected    *rejectedKeys // may be nil
+	isPretended bool          // a rehearsal has not really created the table
 }
 
 func newStoredRows(ctx context.Context, s *syncer, session connectors.Session) (r *storedRows, err error) {
 	c := s.Converter
 	r = &storedRows{
 		table: s.Found, dialect: session.Dialect(), key: c.Key, loaded: len(c.Columns), scopeColumn: -1, isPretended: s.isPretended,
+		rejected: s.rejected,
 	}
 	r.scope, err = parseScope(s.Scope, r.dialect, s.node)
 	if err == nil {

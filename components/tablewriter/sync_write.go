@@ -13,39 +13,11 @@ import (
 
 // This file sends the rows that a sync updates or inserts.
 
-// pendingRows are input rows that wait to be written.
-type pendingRows struct {
-	*heldRows
-	batch *record.Batch // not yet held
-	count int64
-}
-
-func (p *pendingRows) add(batch *record.Batch, row int) error {
-	const batchBytes = 1 << 20
-	p.batch.AppendRow(batch, row)
-	p.count++
-	if p.batch.Size() < batchBytes {
-		return nil
-	}
-	return p.flush()
-}
-
-func (p *pendingRows) flush() error {
-	if p.batch.Len() == 0 {
-		return nil
-	}
-	defer p.batch.Truncate(0)
-	return p.Push(p.batch)
-}
-
 // syncWrites is the rows of one round of writing.
 type syncWrites struct{ updates, inserts *pendingRows }
 
 func (s *syncer) newWrites() syncWrites {
-	newRows := func() *pendingRows {
-		return &pendingRows{heldRows: newHeldRows(s.node, s.rows.Schema()), batch: record.NewBatch(s.rows.Schema())}
-	}
-	return syncWrites{updates: newRows(), inserts: newRows()}
+	return syncWrites{updates: newPendingRows(s.node, s.rows.Schema()), inserts: newPendingRows(s.node, s.rows.Schema())}
 }
 
 func (w syncWrites) count() int64 { return w.updates.count + w.inserts.count }

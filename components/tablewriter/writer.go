@@ -18,13 +18,16 @@ const (
 	Replace = "replace"
 	Upsert  = "upsert"
 	Sync    = "sync"
+	Update  = "update"
+	Delete  = "delete"
 )
 
 // Writer is the step that fills a table in its stage's transaction.
 type Writer struct {
 	Destination
 	AllowEmpty    bool   `json:"allow_empty"`
-	Scope         string `json:"scope"` // an SQL condition for the stored rows that a sync's input stands for
+	Scope         string `json:"scope"`      // an SQL condition for the stored rows that a sync's input stands for
+	OnMissing     string `json:"on_missing"` // "filter" drops the rows that an update or a delete finds no match for
 	PreSQL        string `json:"pre_sql"`
 	PostSQL       string `json:"post_sql"`
 	BatchSize     int    `json:"batch_size"`
@@ -32,10 +35,11 @@ type Writer struct {
 	Verify        bool   `json:"verify"`
 	Inserts       bool   `json:"-"` // it loads by INSERT, even where the database has a bulk path
 
-	Converter *Converter  `json:"-"` // nil until the table is known
-	Written   int64       `json:"-"`
-	Inserted  *int64      `json:"-"` // those of them that were new, if that is known
-	Synced    *SyncCounts `json:"-"` // nil unless it has synced
+	Converter *Converter    `json:"-"` // nil until the table is known
+	Written   int64         `json:"-"`
+	Inserted  *int64        `json:"-"` // those of them that were new, if that is known
+	Synced    *SyncCounts   `json:"-"` // nil unless it has synced
+	Changed   *ChangeCounts `json:"-"` // nil unless it has updated or deleted
 
 	mayAlter  bool          // as far as Prepare can tell
 	fitter    *columnFitter // nil unless columns may be widened
@@ -53,6 +57,10 @@ func (w *Writer) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 	}
 
 	if err := w.prepareSync(node); err != nil {
+		return nil, err
+	}
+
+	if err := w.prepareChange(); err != nil {
 		return nil, err
 	}
 
@@ -160,7 +168,7 @@ func (w *Writer) findTable(ctx context.Context, node components.Node, session co
 	return nil
 }
 
-// applyMode does what replace, upsert and sync need before the first row.
+// applyMode does what the modes that overwrite rows need before the first row.
 func (w *Writer) applyMode(ctx context.Context, node components.Node, session connectors.Session) error {
 	if !w.overwrites() {
 		return nil
@@ -171,7 +179,7 @@ func (w *Writer) applyMode(ctx context.Context, node components.Node, session co
 	}
 
 	switch {
-	case w.Mode == Upsert:
+	case w.Mode == Upsert, w.changesRows():
 		return w.trackKeys(ctx, node, session)
 	case w.Mode == Sync, node.Replaying():
 		return nil
@@ -195,6 +203,9 @@ func (w *Writer) Load(ctx context.Context, node components.Node, in Input) (err 
 	}
 	if w.Mode == Sync {
 		return w.sync(ctx, node, in)
+	}
+	if w.changesRows() {
+		return w.change(ctx, node, in)
 	}
 
 	loader, err := w.newLoader(ctx, node, in, w.Converter)

@@ -2,6 +2,8 @@ package transform
 
 import (
 	"context"
+	"encoding/json"
+	"slices"
 
 	"stevedore/components"
 	"stevedore/components/internal/rowpack"
@@ -14,7 +16,7 @@ var aggregateSpec = components.Spec{
 	Help: "Gives one row for each group, in the order of the group columns. The input need not be sorted. " +
 		"With no group columns it gives exactly one row, even for an empty input.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, HoldsRows: true,
-	Keywords: []string{"group by", "sum", "count", "average", "totals", "rollup", "summarize", "taggregaterow"},
+	Keywords: []string{"group by", "sum", "count", "average", "totals", "rollup", "summarize", "median", "listagg", "taggregaterow"},
 	Properties: []components.Property{
 		{
 			Name: "group_by", Label: "Group by", Kind: components.InputColumns, Variables: true,
@@ -27,32 +29,56 @@ var aggregateSpec = components.Spec{
 				{Name: "name", Label: "Name", Kind: components.Text, Required: true, Variables: true, Help: "The output column's name."},
 				{
 					Name: "function", Label: "Function", Kind: components.Choice, Required: true, Variables: true,
-					Choices: []string{"count", "count_distinct", "sum", "avg", "min", "max", "first", "last"},
-					ChoiceLabels: map[string]string{
-						"count": "Count", "count_distinct": "Count distinct", "sum": "Sum", "avg": "Average",
-						"min": "Minimum", "max": "Maximum", "first": "First", "last": "Last",
-					},
+					Choices: append(slices.Clip(totalFunctions), "string_agg"), ChoiceLabels: totalLabels,
 					Help: "Each passes over NULLs.",
 				},
 				{Name: "column", Label: "Of column", Kind: components.InputColumn, Variables: true, Help: "If empty, a count is of rows."},
+				{
+					Name: "separator", Label: "Between values", Kind: components.Text, Default: ",", Variables: true,
+					Applies: forFunctions("string_agg"), Help: "For joined text.",
+				},
+				{
+					Name: "filter", Label: "Only rows where", Kind: components.Expression,
+					Help: "Such as: status = 'paid'. If empty, all of the group's.",
+				},
 			},
 		},
 	},
 	New: func() components.Step { return &aggregator{} },
 }
 
-type aggregator struct {
-	GroupBy    []string `json:"group_by"`
-	Aggregates []struct {
-		Name     string `json:"name"`
-		Function string `json:"function"`
-		Column   string `json:"column"`
-	} `json:"aggregates"`
+var totalFunctions = []string{"count", "count_distinct", "sum", "avg", "median", "min", "max", "first", "last"}
 
-	// used are the input columns that matter: those of the group, then one for each measure.
+var totalLabels = map[string]string{
+	"count": "Count", "count_distinct": "Count distinct", "sum": "Sum", "avg": "Average", "median": "Median",
+	"min": "Minimum", "max": "Maximum", "first": "First", "last": "Last", "string_agg": "Joined text",
+}
+
+// forFunctions is the Applies of a field that only some of an item's functions have.
+func forFunctions(functions ...string) func(map[string]json.RawMessage) bool {
+	return func(item map[string]json.RawMessage) bool {
+		var function string
+		return json.Unmarshal(item["function"], &function) == nil && slices.Contains(functions, function)
+	}
+}
+
+type aggregator struct {
+	GroupBy    []string        `json:"group_by"`
+	Aggregates []aggregateItem `json:"aggregates"`
+
+	// used are the columns that matter: those of the group, then one for each measure.
 	used     []int
 	measures []measure
+	filters  totalFilters
 	schema   record.Schema
+}
+
+type aggregateItem struct {
+	Name      string `json:"name"`
+	Function  string `json:"function"`
+	Column    string `json:"column"`
+	Separator string `json:"separator"`
+	Filter    string `json:"filter"`
 }
 
 func (a *aggregator) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
@@ -62,12 +88,10 @@ func (a *aggregator) Prepare(_ context.Context, node components.Node) (_ record.
 		return nil, err
 	}
 
-	for _, column := range a.used {
-		a.schema = append(a.schema, input[column])
-	}
-
+	a.schema = fieldsAt(input, a.used)
+	a.filters.schema = slices.Clone(input)
 	for i, item := range a.Aggregates {
-		if err := a.addMeasure(input, item.Name, item.Function, item.Column); err != nil {
+		if err := a.addMeasure(node, input, item); err != nil {
 			return nil, components.ErrorInItem("aggregates", i+1, err)
 		}
 	}
@@ -80,26 +104,33 @@ func (a *aggregator) Prepare(_ context.Context, node components.Node) (_ record.
 	return a.schema, nil
 }
 
-func (a *aggregator) addMeasure(input record.Schema, name, function, of string) (err error) {
-	m, column := countRows, 0
-	switch {
-	case of != "":
-		column, err = findColumn(input, of)
+func (a *aggregator) addMeasure(node components.Node, input record.Schema, item aggregateItem) error {
+	m, column, err := item.measure(input)
+	if err != nil {
+		return err
+	}
+
+	if item.Filter != "" {
+		test, err := compileCondition(node, input, item.Filter)
 		if err != nil {
 			return err
 		}
-		m, err = newMeasure(function, input[column])
-		if err != nil {
-			return err
-		}
-	case function != "count":
-		return errcode.InvalidProperty.Errorf("%s needs a column", function)
+		column = a.filters.add(test, column, m.seesNulls)
+		m.seesNulls = false
 	}
 
 	a.used = append(a.used, column)
 	a.measures = append(a.measures, m)
-	a.schema, err = addField(a.schema, record.Field{Name: name, Type: m.result})
+	a.schema, err = addField(a.schema, record.Field{Name: item.Name, Type: m.result})
 	return err
+}
+
+func (item aggregateItem) measure(input record.Schema) (m measure, column int, err error) {
+	if item.Function != "string_agg" {
+		return measureOf(input, item.Function, item.Column)
+	}
+	column, err = columnFor(input, item.Function, item.Column)
+	return joinedText(item.Separator), column, err
 }
 
 // Lineage takes each total to the column that it is of. A count of rows has none.
@@ -116,15 +147,18 @@ func (a *aggregator) Lineage(schemas components.Schemas) (derived []components.D
 			total.From = components.FromInput(item.Column)
 			total.Rule = item.Function + " of " + item.Column
 		}
+		if item.Filter != "" {
+			total.Rule += " where " + item.Filter
+		}
 		derived = append(derived, total)
 	}
 	return derived
 }
 
 func (a *aggregator) Run(ctx context.Context, node components.Node) error {
-	groups := newGrouping(ctx, node, a.used, a.measures)
+	groups := newGrouping(ctx, node, a.filters.schema, a.used, a.measures)
 	defer groups.sorted.Close()
-	if err := node.Input(inPort).Each(ctx, groups.addBatch); err != nil {
+	if err := a.filters.each(ctx, node, groups.addBatch); err != nil {
 		return explainLimit(node, err)
 	}
 
@@ -152,15 +186,10 @@ func (a *aggregator) Run(ctx context.Context, node components.Node) error {
 func (a *aggregator) emitRow(ctx context.Context, node components.Node, out *record.Batch, g *group, origin record.Origin) error {
 	for i, m := range a.measures {
 		column := len(a.GroupBy) + i
-		if err := m.finish(&g.accumulators[i], &out.Columns[column]); err != nil {
+		if err := g.finish(m, i, &out.Columns[column]); err != nil {
 			reason := errcode.OutOfRange.Errorf("the %s of the group that starts with this row %w", a.Aggregates[i].Function, err)
 			out.DropPartialRow()
 			return node.Reject(record.Reject{File: origin.File, Line: origin.Line, Field: a.schema[column].Name}, reason)
-		}
-		values := &out.Columns[column]
-		isAlwaysUnset := g.rows > 0 && g.accumulators[i].unset == g.rows
-		if isAlwaysUnset && values.Nulls[out.Len()] { // so that an upsert does not store it
-			values.MarkUnset(out.Len())
 		}
 	}
 

@@ -34,13 +34,22 @@ func tableBudget(node components.Node) (budget int, spill bool) {
 	return budget, spill
 }
 
+// queueBudget returns a share of the node's memory for rows that are only read in order. If they may spill, more would gain little.
+func queueBudget(node components.Node, shares int) int {
+	budget, spill := node.Memory()
+	if spill {
+		return budget / shares / 4
+	}
+	return budget / shares
+}
+
 // newDiskJoin takes over the entries of a hash table, as build entries.
 func newDiskJoin(ctx context.Context, node components.Node, known *hashTable) (*diskJoin, error) {
 	budget, spill := node.Memory()
 	schema := node.Input(inPort).Schema()
 	j := &diskJoin{
 		schema:  schema,
-		rows:    spool.New(schema, budget/2, spill),
+		rows:    spool.New(schema, queueBudget(node, 2), spill),
 		byKey:   extsort.New(budget/4, spill).WithContext(ctx),
 		results: extsort.New(budget/4, spill).WithContext(ctx),
 	}
@@ -79,7 +88,7 @@ func (j *diskJoin) add(key []byte, position uint64, value []byte) error {
 
 // joinEntry is a build entry or a probe, as it comes back from the sort.
 type joinEntry struct {
-	position, value []byte
+	key, position, value []byte
 }
 
 func (e joinEntry) isBuild() bool { return binary.BigEndian.Uint64(e.position) == 0 }
@@ -94,7 +103,7 @@ func (j *diskJoin) eachByKey(ctx context.Context, visit func(e joinEntry, newKey
 		if newKey {
 			previous = append(previous[:0], key...)
 		}
-		return visit(joinEntry{position: value[:positionSize], value: value[positionSize:]}, newKey)
+		return visit(joinEntry{key: key, position: value[:positionSize], value: value[positionSize:]}, newKey)
 	})
 }
 

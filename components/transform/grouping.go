@@ -16,6 +16,7 @@ import (
 // in the order of the input either way, and even a sum of floats comes out the same.
 type grouping struct {
 	node     components.Node
+	input    record.Schema
 	used     []int // input columns: those of the group, then one for each measure
 	keyWidth int
 	measures []measure
@@ -31,25 +32,27 @@ type grouping struct {
 }
 
 type group struct {
+	key          []byte // set only by drain
 	header       []byte // the packed group columns and origin of its first row
 	rows         int64
 	accumulators []accumulator
 }
 
-const groupOverhead = 128
+const groupOverhead = 152
 
-// Each sorted value starts with its kind. The first two have their group's key. A distinct
-// value's key goes on with its measure and its own key, so it comes after them.
+// Each sorted value starts with its kind. The first two have their group's key. The key of a value
+// for count_distinct or median goes on with its measure and its own key, so it comes after them.
 const (
 	savedGroup = iota
 	laterRow
 	distinctValue
+	medianValue
 )
 
-func newGrouping(ctx context.Context, node components.Node, used []int, measures []measure) *grouping {
+func newGrouping(ctx context.Context, node components.Node, input record.Schema, used []int, measures []measure) *grouping {
 	budget, spill := node.Memory()
 	return &grouping{
-		node: node, used: used, keyWidth: len(used) - len(measures), measures: measures,
+		node: node, input: input, used: used, keyWidth: len(used) - len(measures), measures: measures,
 		groups: map[string]*group{}, budget: budget / 2, spill: spill, sorted: extsort.New(budget/2, spill).WithContext(ctx),
 		counted: newHashTable(),
 	}
@@ -59,7 +62,7 @@ func (g *grouping) addBatch(batch *record.Batch) error {
 	groupKey := rowpack.Ascending(g.used[:g.keyWidth])
 	for row := range batch.Len() {
 		g.key = groupKey.Append(g.key[:0], batch, row)
-		if err := g.noteDistinct(batch, row); err != nil {
+		if err := g.sortValues(batch, row); err != nil {
 			return err
 		}
 		if err := g.addRow(batch, row); err != nil {
@@ -69,28 +72,36 @@ func (g *grouping) addBatch(batch *record.Batch) error {
 	return nil
 }
 
-func (g *grouping) noteDistinct(batch *record.Batch, row int) error {
-	for i, m := range g.measures {
-		column := &batch.Columns[g.used[g.keyWidth+i]]
-		if !m.distinct || column.Nulls[row] {
+// sortValues hands the sorter the values of the measures that need them all.
+func (g *grouping) sortValues(batch *record.Batch, row int) (err error) {
+	for i := 0; i < len(g.measures) && err == nil; i++ {
+		m, column := &g.measures[i], &batch.Columns[g.used[g.keyWidth+i]]
+		if !m.distinct && !m.isMedian || column.Nulls[row] {
 			continue
 		}
 
 		key := binary.AppendVarint(append(g.value[:0], g.key...), int64(i))
 		key = rowpack.AppendValueKey(key, column, row)
 		g.value = key
-		if _, counted := g.counted.values[string(key)]; counted {
-			continue
-		}
-		if g.counted.size < g.budget/2 {
-			g.counted.put(key, nil)
-		}
-		if err := g.sorted.Add(key, []byte{distinctValue}); err != nil {
-			return err
+		if m.distinct {
+			err = g.addDistinct(key)
+		} else {
+			g.header = rowpack.AppendValue(append(g.header[:0], medianValue), column, row)
+			err = g.sorted.Add(key, g.header)
 		}
 	}
 
-	return nil
+	return err
+}
+
+func (g *grouping) addDistinct(key []byte) error {
+	if _, counted := g.counted.values[string(key)]; counted {
+		return nil
+	}
+	if g.counted.size < g.budget/2 {
+		g.counted.put(key, nil)
+	}
+	return g.sorted.Add(key, []byte{distinctValue})
 }
 
 func (g *grouping) packHeader(out []byte, batch *record.Batch, row int) []byte {
@@ -165,27 +176,26 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 		return err
 	}
 
-	var schema record.Schema
-	for _, column := range g.used[g.keyWidth:] {
-		schema = append(schema, g.node.Input(inPort).Schema()[column])
-	}
-
+	schema := fieldsAt(g.input, g.used[g.keyWidth:])
 	row, measured := record.NewBatch(schema), allColumns(schema)
 	current := group{accumulators: make([]accumulator, len(g.measures))}
-	var groupKey, previous []byte
+	var previous []byte
 	err := g.sorted.Drain(ctx, func(key, value []byte) error {
 		kind, rest := value[0], rowpack.Reader(value[1:])
-		if kind == distinctValue {
-			if !bytes.Equal(key, previous) {
-				suffix := rowpack.Reader(key[len(groupKey):])
-				current.accumulators[suffix.Int()].count++
+		if kind == distinctValue || kind == medianValue {
+			suffix := rowpack.Reader(key[len(current.key):])
+			switch total := &current.accumulators[suffix.Int()]; {
+			case kind == medianValue:
+				total.addInOrder(rest)
+			case !bytes.Equal(key, previous):
+				total.count++
 				previous = append(previous[:0], key...)
 			}
 			return nil
 		}
 
 		header := rest.Bytes()
-		if current.rows > 0 && !bytes.Equal(key, groupKey) {
+		if current.rows > 0 && !bytes.Equal(key, current.key) {
 			if err := use(&current); err != nil {
 				return err
 			}
@@ -194,7 +204,7 @@ func (g *grouping) drain(ctx context.Context, use func(*group) error) error {
 		}
 
 		if current.rows == 0 {
-			groupKey = append(groupKey[:0], key...)
+			current.key = append(current.key[:0], key...)
 			current.header = append(current.header[:0], header...)
 		}
 
@@ -220,4 +230,18 @@ func (g *group) restore(saved *rowpack.Reader) {
 	for i := range g.accumulators {
 		g.accumulators[i].unpack(saved)
 	}
+}
+
+// finish adds the result of one of the group's measures to a column.
+func (g *group) finish(m measure, at int, into *record.Column) error {
+	if err := m.finish(&g.accumulators[at], into); err != nil {
+		return err
+	}
+
+	last := into.Len() - 1
+	isAlwaysUnset := g.rows > 0 && g.accumulators[at].unset == g.rows
+	if isAlwaysUnset && into.Nulls[last] { // so that an upsert does not store it
+		into.MarkUnset(last)
+	}
+	return nil
 }

@@ -10,21 +10,23 @@ import (
 	"stevedore/components/internal/rowpack"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
-	"stevedore/internal/expr"
 )
 
 const referencePort = "reference"
 
 var lookupSpec = components.Spec{
 	Type: "lookup", Title: "Lookup", Summary: "Add columns from a reference", Icon: "lookup",
-	Help: "Reads the `reference` input whole, then adds to each row the columns of the reference row with the same key. " +
-		"Rows keep their order and are never multiplied. A NULL key matches nothing.",
+	Help: "Adds to each row the columns of the `reference` row with the same key. " +
+		"It can also match a range, such as the days on which a row was valid. Rows keep their order and are never multiplied. " +
+		"A NULL key matches nothing.",
 	Category: components.Transform, Outputs: oneOutlet, KeepsColumns: true, HoldsRows: true,
-	Inputs:   []components.Port{{Name: inPort, Label: "Rows"}, {Name: referencePort, Label: "Reference"}},
-	Keywords: []string{"join", "left join", "vlookup", "xlookup", "stream lookup", "merge", "enrich", "match"},
+	Inputs: []components.Port{{Name: inPort, Label: "Rows"}, {Name: referencePort, Label: "Reference"}},
+	Keywords: []string{
+		"left join", "vlookup", "xlookup", "stream lookup", "database lookup", "dimension lookup", "merge", "enrich", "match", "as of",
+	},
 	Properties: []components.Property{
 		{
-			Name: "keys", Label: "Match on", Kind: components.List, Required: true,
+			Name: "keys", Label: "Match on", Kind: components.List,
 			Help: "Every pair must be equal.",
 			Fields: []components.Property{
 				{
@@ -39,7 +41,7 @@ var lookupSpec = components.Spec{
 		},
 		{
 			Name: "columns", Label: "Columns to add", Kind: components.List,
-			Help: "If empty, all of the reference's but its keys.",
+			Help: "If empty, all of the reference's but those that it is matched on.",
 			Fields: []components.Property{
 				{
 					Name: "column", Label: "Reference column", Kind: components.InputColumn, Port: referencePort, Required: true,
@@ -61,6 +63,29 @@ var lookupSpec = components.Spec{
 			ChoiceLabels: map[string]string{"reject": "Reject the row", "first": "Take the first", "last": "Take the last"},
 			Help:         "A rejected row becomes error data. First and last go by the order of the reference.",
 		},
+		{
+			Name: "range_column", Label: "This column", Group: "Range", Kind: components.InputColumn, Variables: true,
+			Help: "A column of the rows, such as a date, that must lie in the reference row's range.",
+		},
+		{
+			Name: "range_from", Label: "Is at or after", Group: "Range", Kind: components.InputColumn, Port: referencePort, Variables: true,
+			Help: "A reference column, such as valid_from. NULL there is no limit.",
+		},
+		{
+			Name: "range_to", Label: "And before", Group: "Range", Kind: components.InputColumn, Port: referencePort, Variables: true,
+			Help: "Such as valid_to. If not set, each range ends where the next of its key begins.",
+		},
+		{
+			Name: "range_includes_to", Label: "The range includes its end", Group: "Range", Kind: components.Boolean, Default: "false",
+			Variables: true,
+			Help:      "For a reference that gives the last day on which a row is valid.",
+		},
+		{
+			Name: "fetch", Label: "Read from the reference", Group: "Advanced", Kind: components.Choice, Choices: []string{"all", "needed"},
+			Default: "all", Variables: true,
+			ChoiceLabels: map[string]string{"all": "All its rows", "needed": "Only the keys that are needed"},
+			Help:         "For a large table, linked straight from Read table. Keys are fetched in batches, and kept in a cache.",
+		},
 	},
 	New: func() components.Step { return &lookup{} },
 }
@@ -70,15 +95,13 @@ type lookup struct {
 	Columns    []addedColumn `json:"columns"`
 	OnMissing  string        `json:"on_missing"`
 	OnMultiple string        `json:"on_multiple"`
+	Fetch      string        `json:"fetch"`
+	rangeProperties
 
 	inputKey, referenceKey matchKey
-	added                  []int // columns of the reference
+	ranges                 *rangeKeys // nil without a range
+	added                  []int      // columns of the reference
 	out                    *record.Batch
-
-	budget   int
-	spill    bool
-	matches  *hashTable
-	diskJoin *diskJoin // takes over once the matches outgrow the budget
 }
 
 type keyPair struct {
@@ -91,10 +114,7 @@ type addedColumn struct {
 	As     string `json:"as"`
 }
 
-// A match is empty if there is none. Otherwise it is one of these bytes, and for oneMatch the packed columns to add.
-const oneMatch, severalMatches = 1, 2
-
-func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
+func (l *lookup) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
 	input := node.Input(inPort).Schema()
 	reference := node.Input(referencePort).Schema()
 	for i, pair := range l.Keys {
@@ -103,6 +123,23 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 		}
 	}
 
+	l.ranges, err = l.findRange(input, reference)
+	if err != nil {
+		return nil, err
+	}
+	if len(l.Keys) == 0 && l.ranges == nil {
+		return nil, components.InvalidPropertyf("keys", "add the columns to match on, or set a range")
+	}
+	if err := l.checkCanFetch(node); err != nil {
+		return nil, components.ErrorIn("fetch", err)
+	}
+
+	schema, err := l.addColumns(input, reference)
+	l.out = record.NewBatch(schema)
+	return schema, err
+}
+
+func (l *lookup) addColumns(input, reference record.Schema) (record.Schema, error) {
 	schema := slices.Clone(input)
 	for i, added := range l.Columns {
 		column, err := findColumn(reference, added.Column)
@@ -118,7 +155,8 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 	}
 
 	for column, field := range reference {
-		if len(l.Columns) > 0 || slices.Contains(l.referenceKey.columns, column) {
+		isMatchedOn := slices.Contains(l.referenceKey.columns, column) || l.ranges != nil && l.ranges.uses(referencePort, column)
+		if len(l.Columns) > 0 || isMatchedOn {
 			continue
 		}
 		var err error
@@ -130,7 +168,6 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (record.Schema
 		l.added = append(l.added, column)
 	}
 
-	l.out = record.NewBatch(schema)
 	return schema, nil
 }
 
@@ -145,11 +182,9 @@ func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
 		return err
 	}
 
-	a, b := input[left], reference[right]
-	common, related := expr.CommonType(a.Type, b.Type)
-	if !related || a.Type.ConversionTo(common) == record.Never || b.Type.ConversionTo(common) == record.Never {
-		return errcode.IncompatibleTypes.Errorf("%s is %s, and the reference's %s is %s; convert one in a Mapper",
-			a.Name, a.Type, b.Name, b.Type)
+	common, err := comparedType(input[left], reference[right])
+	if err != nil {
+		return err
 	}
 
 	l.inputKey.add(left, common.Kind)
@@ -161,10 +196,10 @@ func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
 func (l *lookup) Lineage(schemas components.Schemas) (derived []components.Derivation) {
 	keys := make([]string, len(l.Keys))
 	for i, pair := range l.Keys {
-		keys[i] = pair.Column
-		if pair.Reference != "" && pair.Reference != pair.Column {
-			keys[i] += " = " + pair.Reference
-		}
+		keys[i] = describePair(pair.Column, pair.Reference)
+	}
+	if l.RangeColumn != "" {
+		keys = append(keys, "the range of "+l.RangeColumn)
 	}
 	rule := "looked up by " + strings.Join(keys, " and ")
 
@@ -180,113 +215,51 @@ func (l *lookup) Lineage(schemas components.Schemas) (derived []components.Deriv
 }
 
 func (l *lookup) Run(ctx context.Context, node components.Node) error {
-	l.matches = newHashTable()
-	l.budget, l.spill = tableBudget(node)
-	defer func() { l.diskJoin.close() }()
-	if err := l.readReference(ctx, node); err != nil {
-		return err
-	}
+	matches := newLookupMatches(ctx, l, node)
+	defer matches.close()
 
-	join := l.joinInMemory
-	if l.diskJoin != nil {
-		join = l.joinOnDisk
+	var err error
+	if source := l.keyedSource(node); source != nil && source.IsFetchedByKey() {
+		err = l.matchAsNeeded(ctx, node, source, matches)
+	} else {
+		err = l.matchWhole(ctx, node, matches)
 	}
-	if err := join(ctx, node); err != nil {
-		return err
+	if err != nil {
+		return explainLimit(node, err)
 	}
 
 	return node.Emit(ctx, outPort, l.out)
 }
 
-func (l *lookup) readReference(ctx context.Context, node components.Node) error {
-	var match []byte
-	return node.Input(referencePort).Each(ctx, func(batch *record.Batch) error {
-		node.Count(components.Consumed, batch.Len())
-		for row := range batch.Len() {
-			if key := l.referenceKey.of(batch, row); len(key) > 0 {
-				match = rowpack.AppendColumns(append(match[:0], oneMatch), batch, row, l.added)
-				if err := l.addMatch(ctx, node, key, match); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-}
-
-func (l *lookup) addMatch(ctx context.Context, node components.Node, key, match []byte) (err error) {
-	if l.diskJoin != nil {
-		return l.diskJoin.addBuild(key, match)
+func (l *lookup) matchWhole(ctx context.Context, node components.Node, matches *lookupMatches) error {
+	if err := node.Input(referencePort).Each(ctx, func(batch *record.Batch) error { return matches.add(ctx, batch) }); err != nil {
+		return err
 	}
-	l.matches.put(key, l.choose(l.matches.values[string(key)], match))
-	switch {
-	case l.matches.size <= l.budget:
-	case l.spill:
-		l.diskJoin, err = newDiskJoin(ctx, node, l.matches)
-	default:
-		err = errMemoryLimit(node)
-	}
-	return err
-}
-
-// choose returns a key's match once a later row of the reference is taken into account.
-func (l *lookup) choose(earlier, later []byte) []byte {
-	switch {
-	case len(earlier) == 0 || l.OnMultiple == "last":
-		return later
-	case l.OnMultiple == "first":
-		return earlier
-	}
-	return []byte{severalMatches}
-}
-
-func (l *lookup) joinInMemory(ctx context.Context, node components.Node) error {
-	return node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
-		for row := range batch.Len() {
-			if err := l.emitRow(ctx, node, batch, row, l.matches.values[string(l.inputKey.of(batch, row))]); err != nil {
-				return err
-			}
-		}
-		return node.Emit(ctx, outPort, l.out)
-	})
-}
-
-func (l *lookup) joinOnDisk(ctx context.Context, node components.Node) error {
-	err := node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
-		for row := range batch.Len() {
-			if err := l.diskJoin.addProbe(l.inputKey.of(batch, row), nil); err != nil {
-				return err
-			}
-		}
-		return l.diskJoin.rows.Push(batch)
-	})
-	if err != nil {
+	if err := matches.complete(ctx); err != nil {
 		return err
 	}
 
-	var match []byte
-	err = l.diskJoin.eachByKey(ctx, func(e joinEntry, newKey bool) error {
-		if newKey {
-			match = match[:0]
-		}
-		if !e.isBuild() {
-			return l.diskJoin.setResult(e, match)
-		}
-		match = append(match[:0], l.choose(match, e.value)...)
-		return nil
-	})
-	if err != nil {
-		return err
+	if matches.diskJoin != nil {
+		return matches.joinOnDisk(ctx)
 	}
+	return node.Input(inPort).Each(ctx, func(batch *record.Batch) error { return l.emitBatch(ctx, node, batch, matches) })
+}
 
-	return l.diskJoin.eachRow(ctx, func(batch *record.Batch, row int, match []byte) error {
-		return l.emitRow(ctx, node, batch, row, match)
-	})
+func (l *lookup) emitBatch(ctx context.Context, node components.Node, batch *record.Batch, matches *lookupMatches) error {
+	for row := range batch.Len() {
+		if err := l.emitRow(ctx, node, batch, row, matches.find(batch, row)); err != nil {
+			return err
+		}
+	}
+	return node.Emit(ctx, outPort, l.out)
 }
 
 func (l *lookup) emitRow(ctx context.Context, node components.Node, batch *record.Batch, row int, match rowpack.Reader) error {
 	reject := func(kind *errcode.Kind, rows string) error {
 		key := l.inputKey.columns
+		if l.ranges != nil {
+			key = slices.Concat(key, l.ranges.point.columns)
+		}
 		reason := kind.Errorf("the reference has %s for %s", rows, describeValues(batch, row, key))
 		return node.RejectRow(batch, row, batch.Schema[key[0]].Name, reason)
 	}
@@ -313,37 +286,4 @@ func (l *lookup) emitRow(ctx context.Context, node components.Node, batch *recor
 
 	l.out.EndRow(batch.Origins[row], batch.Raw.Bytes(row))
 	return emitIfFull(ctx, node, l.out)
-}
-
-// matchKey builds one side's keys, in the kinds that both sides share.
-type matchKey struct {
-	columns   []int
-	converted []record.Column
-	key       []byte
-}
-
-func (k *matchKey) add(column int, kind record.Kind) {
-	k.columns = append(k.columns, column)
-	k.converted = append(k.converted, record.Column{Type: record.Type{Kind: kind}})
-}
-
-// of returns a row's key, which is valid until the next call. It is empty if nothing can equal it.
-func (k *matchKey) of(batch *record.Batch, row int) []byte {
-	k.key = k.key[:0]
-	for i, index := range k.columns {
-		column, converted := &batch.Columns[index], &k.converted[i]
-		converted.Truncate(0)
-		switch {
-		case column.Nulls[row]:
-			return nil
-		case column.Type.Kind == converted.Type.Kind:
-			k.key = rowpack.AppendValueKey(k.key, column, row)
-		case converted.AppendConverted(column, row) == nil:
-			k.key = rowpack.AppendValueKey(k.key, converted, 0)
-		default:
-			return nil
-		}
-	}
-
-	return k.key
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 
 	"stevedore/components/internal/rowpack"
@@ -21,6 +22,7 @@ type measure struct {
 
 	seesNulls bool
 	distinct  bool // the grouping counts its values, since they may not fit in memory
+	isMedian  bool // the grouping sorts them
 }
 
 // accumulator is what a measure knows of one group so far.
@@ -29,12 +31,13 @@ type accumulator struct {
 	unset     int64 // the rows that had no key for the column
 	exact     decimal.Number
 	float     float64
-	overflows int64  // of float
+	overflows int64  // of float, or of a joined text
 	value     []byte // packed
-	key       []byte // of that value
+	key       []byte // of that value; for a median, the other packed value in the middle
+	sorted    int64  // the values of a median that have come back from the sort
 }
 
-const accumulatorSize = 104
+const accumulatorSize = 112
 
 func (t *accumulator) size() int { return accumulatorSize + cap(t.value) + cap(t.key) }
 
@@ -61,6 +64,28 @@ var (
 	countRows   = measure{result: integerType, finish: finishCount, seesNulls: true}
 )
 
+// measureOf returns a function of a named column, and the column's place. With no name, it can only count rows.
+func measureOf(input record.Schema, function, name string) (m measure, column int, err error) {
+	if name == "" && function == "count" {
+		return countRows, 0, nil
+	}
+
+	column, err = columnFor(input, function, name)
+	if err != nil {
+		return m, 0, err
+	}
+
+	m, err = newMeasure(function, input[column])
+	return m, column, err
+}
+
+func columnFor(input record.Schema, function, name string) (int, error) {
+	if name == "" {
+		return 0, errcode.InvalidProperty.Errorf("%s needs a column", function)
+	}
+	return findColumn(input, name)
+}
+
 func newMeasure(function string, of record.Field) (measure, error) {
 	switch function {
 	case "count", "count_distinct":
@@ -75,15 +100,17 @@ func newMeasure(function string, of record.Field) (measure, error) {
 		return pickValue(of.Type, func(*accumulator, *record.Column, int) bool { return true }), nil
 	}
 
-	switch of.Type.Kind {
-	case record.Integer, record.Decimal:
-		return exactSum(of.Type, function == "avg"), nil
-	case record.Float:
+	switch {
+	case !of.Type.Kind.IsNumeric():
+		return measure{}, errcode.IncompatibleTypes.Errorf("%s needs a number, and %s is %s; convert it in a Mapper",
+			function, of.Name, of.Type)
+	case function == "median":
+		return median(of.Type), nil
+	case of.Type.Kind == record.Float:
 		return floatSum(function == "avg"), nil
 	}
 
-	return measure{}, errcode.IncompatibleTypes.Errorf("%s needs a number, and %s is %s; convert it in a Mapper",
-		function, of.Name, of.Type)
+	return exactSum(of.Type, function == "avg"), nil
 }
 
 func finishCount(t *accumulator, into *record.Column) error {
@@ -182,6 +209,76 @@ func floatSum(average bool) measure {
 			default:
 				into.AppendFloat(t.float)
 			}
+			return nil
+		}),
+	}
+}
+
+// addInOrder takes a median's next packed value, from the least up. The count is known by then.
+func (t *accumulator) addInOrder(value []byte) {
+	t.sorted++
+	if t.sorted == (t.count+1)/2 {
+		t.value = append(t.value[:0], value...)
+	}
+	if t.sorted == t.count/2+1 {
+		t.key = append(t.key[:0], value...)
+	}
+}
+
+// median gives the value in the middle, or the mean of the two there.
+func median(of record.Type) measure {
+	result := record.Type{Kind: record.Decimal}
+	if of.Kind == record.Float {
+		result = of
+	}
+
+	middle := record.Column{Type: of}
+	return measure{result: result, isMedian: true, finish: orNull(func(t *accumulator, into *record.Column) error {
+		middle.Truncate(0)
+		for _, value := range []rowpack.Reader{t.value, t.key} {
+			value.ValueInto(&middle)
+		}
+
+		switch {
+		case bytes.Equal(t.value, t.key):
+			return into.AppendConverted(&middle, 0)
+		case of.Kind == record.Float:
+			into.AppendFloat(middle.Floats[0]/2 + middle.Floats[1]/2)
+			return nil
+		}
+
+		sum := decimal.Parse(middle.Format(nil, 0)).Add(decimal.Parse(middle.Format(nil, 1)))
+		half := sum.Mul(decimal.New(5, 1)).Append(nil) // which has one more decimal place, needed only if it is a 5
+		return into.AppendText(bytes.TrimSuffix(bytes.TrimSuffix(half, []byte("0")), []byte(".")))
+	})}
+}
+
+const longestJoinedText = 16 << 20
+
+var errJoinedTooLong = fmt.Errorf("is longer than %d MB", longestJoinedText>>20)
+
+// joinedText gives the values in the order of the input, with a separator between them.
+func joinedText(separator string) measure {
+	return measure{
+		add: func(t *accumulator, column *record.Column, row int) {
+			if t.overflows > 0 {
+				return
+			}
+			if t.count > 1 {
+				t.value = append(t.value, separator...)
+			}
+
+			t.value = column.Format(t.value, row)
+			if len(t.value) > longestJoinedText {
+				t.overflows++
+				t.value = nil
+			}
+		},
+		finish: orNull(func(t *accumulator, into *record.Column) error {
+			if t.overflows > 0 {
+				return errJoinedTooLong
+			}
+			into.AppendBytes(t.value)
 			return nil
 		}),
 	}

@@ -17,48 +17,57 @@ var sortSpec = components.Spec{
 	Properties: []components.Property{
 		{
 			Name: "by", Label: "Sort by", Kind: components.List, Required: true,
-			Help: "Later columns settle ties.",
-			Fields: []components.Property{
-				{Name: "column", Label: "Column", Kind: components.InputColumn, Required: true, Variables: true, Help: "An input column."},
-				{
-					Name: "order", Label: "Order", Kind: components.Choice, Choices: []string{"asc", "desc"}, Default: "asc",
-					Variables:    true,
-					ChoiceLabels: map[string]string{"asc": "Ascending", "desc": "Descending"},
-					Help:         "Ascending order puts the smallest first.",
-				},
-				{
-					Name: "nulls", Label: "NULLs", Kind: components.Choice, Choices: []string{"first", "last"},
-					ChoiceLabels: map[string]string{"first": "First", "last": "Last"},
-					Help:         "If not set, NULL counts as larger than every value.",
-				},
-			},
+			Help:   "Later columns settle ties.",
+			Fields: orderFields,
 		},
 	},
 	New: func() components.Step { return &sorter{} },
 }
 
+var orderFields = []components.Property{
+	{Name: "column", Label: "Column", Kind: components.InputColumn, Required: true, Variables: true, Help: "An input column."},
+	{
+		Name: "order", Label: "Order", Kind: components.Choice, Choices: []string{"asc", "desc"}, Default: "asc",
+		Variables:    true,
+		ChoiceLabels: map[string]string{"asc": "Ascending", "desc": "Descending"},
+		Help:         "Ascending order puts the smallest first.",
+	},
+	{
+		Name: "nulls", Label: "NULLs", Kind: components.Choice, Choices: []string{"first", "last"},
+		ChoiceLabels: map[string]string{"first": "First", "last": "Last"},
+		Help:         "If not set, NULL counts as larger than every value.",
+	},
+}
+
+type orderItem struct {
+	Column string `json:"column"`
+	Order  string `json:"order"`
+	Nulls  string `json:"nulls"`
+}
+
+func orderKey(schema record.Schema, property string, items []orderItem) (key rowpack.Key, err error) {
+	for i, by := range items {
+		column, err := findColumn(schema, by.Column)
+		if err != nil {
+			return nil, components.ErrorInItem(property, i+1, err)
+		}
+		descending := by.Order == "desc"
+		nullsFirst := by.Nulls == "first" || by.Nulls == "" && descending
+		key = append(key, rowpack.KeyPart{Column: column, Descending: descending, NullsFirst: nullsFirst})
+	}
+	return key, nil
+}
+
 type sorter struct {
-	By []struct {
-		Column string `json:"column"`
-		Order  string `json:"order"`
-		Nulls  string `json:"nulls"`
-	} `json:"by"`
+	By []orderItem `json:"by"`
 
 	key rowpack.Key
 }
 
-func (s *sorter) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
-	schema := node.Input(inPort).Schema()
-	for i, by := range s.By {
-		column, err := findColumn(schema, by.Column)
-		if err != nil {
-			return nil, components.ErrorInItem("by", i+1, err)
-		}
-		descending := by.Order == "desc"
-		nullsFirst := by.Nulls == "first" || by.Nulls == "" && descending
-		s.key = append(s.key, rowpack.KeyPart{Column: column, Descending: descending, NullsFirst: nullsFirst})
-	}
-	return schema, nil
+func (s *sorter) Prepare(_ context.Context, node components.Node) (schema record.Schema, err error) {
+	schema = node.Input(inPort).Schema()
+	s.key, err = orderKey(schema, "by", s.By)
+	return schema, err
 }
 
 func (s *sorter) Run(ctx context.Context, node components.Node) error {

@@ -12,6 +12,8 @@ import (
 
 func (*mapper) TakesSpecialValues(string, record.Schema, int) bool    { return true }
 func (*filter) TakesSpecialValues(string, record.Schema, int) bool    { return true }
+func (*router) TakesSpecialValues(string, record.Schema, int) bool    { return true }
+func (*splitter) TakesSpecialValues(string, record.Schema, int) bool  { return true }
 func (*validator) TakesSpecialValues(string, record.Schema, int) bool { return true }
 func (*limiter) TakesSpecialValues(string, record.Schema, int) bool   { return true }
 
@@ -31,8 +33,29 @@ func (l *lookup) TakesSpecialValues(port string, input record.Schema, column int
 	if port == referencePort {
 		key = &l.referenceKey
 	}
-	at := slices.Index(key.columns, column)
-	return at < 0 || hasSpecialKeys(input[column].Type) && key.converted[at].Type.Kind == input[column].Type.Kind
+	return key.takesSpecialValues(input, column) && (l.ranges == nil || hasSpecialKeys(input[column].Type) || !l.ranges.uses(port, column))
+}
+
+func (j *join) TakesSpecialValues(port string, input record.Schema, column int) bool {
+	if port == rightPort {
+		return j.rightKey.takesSpecialValues(input, column)
+	}
+	place := slices.Index(j.probed, column)
+	return place < 0 || j.leftKey.takesSpecialValues(fieldsAt(input, j.probed), place)
+}
+
+func (u *unpivot) TakesSpecialValues(_ string, _ record.Schema, column int) bool {
+	return slices.Contains(u.kept, column)
+}
+
+func (p *pivot) TakesSpecialValues(_ string, input record.Schema, column int) bool {
+	isMeasured := p.ValuesFrom != "" && column == p.valueColumn
+	return !isMeasured && column != p.nameColumn && (hasSpecialKeys(input[column].Type) || !slices.Contains(p.groupColumns, column))
+}
+
+func (w *window) TakesSpecialValues(_ string, input record.Schema, column int) bool {
+	isKey := slices.ContainsFunc(slices.Concat(w.partition, w.order), func(part rowpack.KeyPart) bool { return part.Column == column })
+	return !slices.Contains(w.used, column) && (hasSpecialKeys(input[column].Type) || !isKey)
 }
 
 func (u *union) TakesSpecialValues(_ string, input record.Schema, column int) bool {
@@ -41,8 +64,8 @@ func (u *union) TakesSpecialValues(_ string, input record.Schema, column int) bo
 }
 
 func (a *aggregator) TakesSpecialValues(_ string, input record.Schema, column int) bool {
-	for i, item := range a.Aggregates {
-		if item.Column != "" && a.used[len(a.GroupBy)+i] == column {
+	for _, item := range a.Aggregates {
+		if item.Column != "" && input.Index(item.Column) == column {
 			return false
 		}
 	}

@@ -17,7 +17,10 @@ import (
 // Specs returns the family's components.
 func Specs() []components.Spec {
 	return []components.Spec{
-		rowsSpec, mapperSpec, filterSpec, lookupSpec, sortSpec, aggregateSpec, unionSpec, limitSpec, validateSpec, deduplicateSpec,
+		rowsSpec, seriesSpec,
+		mapperSpec, filterSpec, switchSpec, lookupSpec, joinSpec, sortSpec, aggregateSpec, windowSpec, pivotSpec, unpivotSpec, splitSpec,
+		unionSpec, limitSpec,
+		validateSpec, deduplicateSpec,
 	}
 }
 
@@ -59,6 +62,33 @@ func allColumns(schema record.Schema) []int {
 	return indexes
 }
 
+func fieldsAt(schema record.Schema, columns []int) record.Schema {
+	fields := make(record.Schema, len(columns))
+	for i, column := range columns {
+		fields[i] = schema[column]
+	}
+	return fields
+}
+
+// keptColumns is the lineage of the input's columns that a transform passes on under their own names.
+func keptColumns(port string, input record.Schema) []components.Derivation {
+	kept := make([]components.Derivation, len(input))
+	for i, field := range input {
+		kept[i] = components.Derivation{Column: field.Name, From: []components.InputRef{{Port: port, Column: field.Name}}}
+	}
+	return kept
+}
+
+// repeatableRaw returns a row's raw text for each of the rows that are made of it. A long one is left out,
+// since a line with a million parts would otherwise be copied a million times.
+func repeatableRaw(batch *record.Batch, row int) []byte {
+	const longest = 4 << 10
+	if raw := batch.Raw.Bytes(row); len(raw) <= longest {
+		return raw
+	}
+	return nil
+}
+
 // addField refuses a name that the schema has already, in any letter case, as most databases would.
 func addField(schema record.Schema, field record.Field) (record.Schema, error) {
 	if slices.ContainsFunc(schema, func(f record.Field) bool { return strings.EqualFold(f.Name, field.Name) }) {
@@ -82,8 +112,10 @@ func describeValues(batch *record.Batch, row int, columns []int) string {
 // A batch that is built row by row is sent on once it has this many rows or bytes.
 const batchRows, batchBytes = 4096, 1 << 20
 
+func isFull(batch *record.Batch) bool { return batch.Len() >= batchRows || batch.Size() >= batchBytes }
+
 func emitIfFull(ctx context.Context, node components.Node, batch *record.Batch) error {
-	if batch.Len() < batchRows && batch.Size() < batchBytes {
+	if !isFull(batch) {
 		return nil
 	}
 	return node.Emit(ctx, outPort, batch)

@@ -77,6 +77,15 @@ var (
 	LookupAmbiguous = define(5025, "lookup_ambiguous",
 		"The reference has several rows with this key.",
 		"Deduplicate the reference, or choose the first match.")
+	JoinMultiplies = define(5026, "join_multiplies",
+		"The row has more matches than the join was told to expect, or shares one with another row.",
+		"Deduplicate the input that repeats the key, or change the join's expect.")
+	UnlistedName = define(5027, "unlisted_name",
+		"The row's value is not among the names that Pivot makes columns of.",
+		"Add it to names, or filter the row out.")
+	NoSuchRow = define(5028, "no_such_row",
+		"The table has no row with this key to update or delete.",
+		"Correct the key, or set on_missing to filter.")
 	UnreadableCell = define(5160, "unreadable_cell",
 		"The cell holds no value: an error such as #N/A, a formula with no stored result, or a date that does not exist.",
 		"Correct the cell.")

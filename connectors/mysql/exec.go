@@ -59,6 +59,15 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	return result, err
 }
 
+// TryExec needs no savepoint, since the server undoes a statement that fails.
+func (s *session) TryExec(ctx context.Context, statement string) (result connectors.Result, refusal, err error) {
+	result, err = s.Exec(ctx, statement)
+	if refused := asRowError(err); refused != nil {
+		return result, refused.reason, nil
+	}
+	return result, nil, err
+}
+
 func (s *session) checkAllowed(statement string, scanned sqlscan.Statement) error {
 	opening := scanned.Words[:min(len(scanned.Words), 4)] // as long as CREATE OR REPLACE TEMPORARY
 	if scanned.Verb == "LOAD" && slices.Contains(opening, "LOCAL") {

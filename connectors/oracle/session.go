@@ -41,6 +41,15 @@ func (s *session) Exec(ctx context.Context, text string) (result connectors.Resu
 	return result, err
 }
 
+// TryExec needs no savepoint, since the server undoes a statement that fails.
+func (s *session) TryExec(ctx context.Context, statement string) (result connectors.Result, refusal, err error) {
+	result, err = s.Exec(ctx, statement)
+	if err != nil && rowError(err) != nil {
+		return result, rowError(err), nil
+	}
+	return result, nil, err
+}
+
 // define runs DDL, and passes on its warning.
 // The driver gives a warning only in place of a count of rows, so other statements do not ask.
 func (s *session) define(ctx context.Context, text, verb string) (int64, error) {

@@ -88,6 +88,22 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	return result, err
 }
 
+func (s *session) TryExec(ctx context.Context, statement string) (result connectors.Result, refusal, err error) {
+	if _, err := s.Exec(ctx, "SAVEPOINT stevedore_try"); err != nil {
+		return result, nil, err
+	}
+
+	result, err = s.Exec(ctx, statement)
+	if failure, refused := errors.AsType[*pgconn.PgError](err); refused && pgwire.RowError(failure) != nil {
+		refusal = pgwire.RowError(failure)
+		_, err = s.Exec(ctx, "ROLLBACK TO SAVEPOINT stevedore_try")
+	}
+	if err == nil {
+		_, err = s.Exec(ctx, "RELEASE SAVEPOINT stevedore_try")
+	}
+	return result, refusal, err
+}
+
 // settings make the server format values as we do.
 // They last for one transaction, so that a connection pooler cannot pass them on.
 const settings = "; SET LOCAL datestyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL array_nulls = on"

@@ -84,6 +84,19 @@ func (b *Batch) Size() int {
 	return size
 }
 
+// RowSize returns about how many bytes one row takes up.
+func (b *Batch) RowSize(row int) int {
+	const valueSize = 9
+	size := len(b.Raw.Bytes(row))
+	for i := range b.Columns {
+		size += valueSize
+		if column := &b.Columns[i]; len(column.ends) > 0 {
+			size += len(column.Bytes(row))
+		}
+	}
+	return size
+}
+
 // Row returns a row as canonical text, with nil for NULL.
 func (b *Batch) Row(row int) []*string {
 	// One string holds them all, since an input may have millions of rejects.

@@ -134,6 +134,25 @@ func (c *Column) AppendFrom(source *Column, row int) {
 	}
 }
 
+// AppendRows copies some values of a column of the same kind, in the given order and unchecked. A negative row adds NULL.
+func (c *Column) AppendRows(source *Column, rows []int) {
+	storage := storageOf[c.Type.Kind]
+	for _, row := range rows {
+		switch {
+		case row < 0:
+			c.AppendNull()
+		case source.Nulls[row]:
+			c.appendNullFrom(source, row)
+		case storage == inInts:
+			c.AppendInt(source.Ints[row])
+		case storage == inFloats:
+			c.AppendFloat(source.Floats[row])
+		default:
+			c.AppendBytes(source.Bytes(row))
+		}
+	}
+}
+
 // AppendAll copies every value of a column of the same kind, unchecked.
 func (c *Column) AppendAll(source *Column) {
 	if len(source.unset) > 0 {

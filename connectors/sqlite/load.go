@@ -202,23 +202,31 @@ var constraintKinds = map[sqlite3.ErrNoExtended]*errcode.Kind{
 	sqlite3.ErrConstraintNotNull:    errcode.NullNotAllowed,
 }
 
-func (l *loader) refusalOf(err error) (refusal connectors.Refusal, refused bool) {
-	if errors.Is(err, errKeyInTwoFormats) {
-		return connectors.Refusal{Err: err}, true
-	}
-
+// rowError returns the reason for a reject if a row's values caused the error, or else nil.
+func (s *session) rowError(err error) error {
 	failure, _ := errors.AsType[sqlite3.Error](err)
 	isAboutTheRow := failure.Code == sqlite3.ErrConstraint || failure.Code == sqlite3.ErrMismatch || failure.Code == sqlite3.ErrTooBig
-	if !isAboutTheRow || l.session.conn.AutoCommit() { // the second means that the whole transaction was rolled back
-		return refusal, false
+	if !isAboutTheRow || s.conn.AutoCommit() { // the second means that the whole transaction was rolled back
+		return nil
 	}
 
 	kind := constraintKinds[failure.ExtendedCode]
 	if kind == nil {
 		kind = errcode.ServerRefused
 	}
+	return kind.Errorf("%w", err)
+}
 
-	refusal.Err = kind.Errorf("%w", err)
+func (l *loader) refusalOf(err error) (refusal connectors.Refusal, refused bool) {
+	if errors.Is(err, errKeyInTwoFormats) {
+		return connectors.Refusal{Err: err}, true
+	}
+
+	refusal.Err = l.session.rowError(err)
+	if refusal.Err == nil {
+		return refusal, false
+	}
+
 	for _, column := range l.load.Columns {
 		if strings.HasSuffix(err.Error(), "failed: "+l.load.Table.Name.Name+"."+column.Name) {
 			refusal.Column = column.Name

@@ -212,6 +212,23 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 	return result, err
 }
 
+// TryExec uses a savepoint, since a constraint ON CONFLICT FAIL keeps the changes to earlier rows.
+func (s *session) TryExec(ctx context.Context, statement string) (result connectors.Result, refusal, err error) {
+	if _, err := s.Exec(ctx, "SAVEPOINT stevedore_try"); err != nil {
+		return result, nil, err
+	}
+
+	result, err = s.Exec(ctx, statement)
+	refusal = s.rowError(err)
+	if refusal != nil {
+		_, err = s.Exec(ctx, "ROLLBACK TO stevedore_try")
+	}
+	if err == nil {
+		_, err = s.Exec(ctx, "RELEASE stevedore_try")
+	}
+	return result, refusal, err
+}
+
 // each runs one statement and passes on its rows as SQLite holds them.
 func (s *session) each(ctx context.Context, query string, args []string, use func([]driver.Value) error) error {
 	var useErr error

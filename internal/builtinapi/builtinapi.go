@@ -14,6 +14,7 @@ type Node interface {
 	ComparisonReporter
 	ConnectionLocator
 	DecisionRequester
+	FetcherFinder
 	ItemLister
 	LockManager
 	PartRunner

@@ -11,6 +11,8 @@ import (
 type Inlet interface {
 	// SoleSender returns the step whose every row is sure to arrive here unchanged, or nil.
 	SoleSender() components.Step
+	// KeyedSource returns the sender if it is one, and streams its rows here alone. Otherwise it returns nil.
+	KeyedSource() KeyedSource
 	// CountBypassed accounts for rows that went from that step to this node inside a database.
 	CountBypassed(rows int64)
 	// EachMerged is Each, but passes on all the waiting rows at once, which saves a loader round trips.

@@ -63,11 +63,28 @@ func (in *inlet) CountBypassed(rows int64) { in.counts.Bypass(rows) }
 
 // SoleSender lets a target take a short cut with its source, such as INSERT ... SELECT. CountBypassed then counts the rows.
 func (in *inlet) SoleSender() components.Step {
-	isAnother := func(other *inlet) bool { return other != in && other.link.Kind != plan.ErrorLink }
-	if in.queue.IsHeld() || slices.ContainsFunc(in.sender.ports.outlets, isAnother) || !in.sender.execution.run.mode.writes {
+	if !in.isOnlyReceiver() || !in.sender.execution.run.mode.writes {
 		return nil
 	}
 	return in.sender.step
+}
+
+func (in *inlet) isOnlyReceiver() bool {
+	isAnother := func(other *inlet) bool { return other != in && other.link.Kind != plan.ErrorLink }
+	return !in.queue.IsHeld() && !slices.ContainsFunc(in.sender.ports.outlets, isAnother)
+}
+
+func (in *inlet) KeyedSource() builtinapi.KeyedSource {
+	if source, ok := in.sender.step.(builtinapi.KeyedSource); ok && in.isOnlyReceiver() {
+		return source
+	}
+	return nil
+}
+
+// isFetchedByKey tells whether the receiver asks the sender for the rows that it needs.
+func (in *inlet) isFetchedByKey() bool {
+	fetcher, ok := in.receiver.step.(builtinapi.KeyFetcher)
+	return ok && fetcher.FetchesByKey(in.link.ToPort) && in.KeyedSource() != nil
 }
 
 func (in *inlet) Each(ctx context.Context, use func(*record.Batch) error) (err error) {

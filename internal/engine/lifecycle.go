@@ -139,7 +139,7 @@ func prepare(ctx context.Context, n *node) (err error) {
 
 	for _, out := range n.ports.outlets {
 		if !out.link.IsErrorsOrTotals() {
-			out.open(n.schema)
+			out.open(n.ports.schemaOf(out.link.FromPort))
 		}
 	}
 

@@ -56,9 +56,13 @@ func (c *nodeConnections) SharesTransaction(connection string) bool {
 	return c.node.execution.scriptTx != nil || c.node.tx.HasWriter(connection)
 }
 
+// WritesAlone also counts a source that is fetched by key, since that needs the session between two batches.
 func (c *nodeConnections) WritesAlone() bool {
-	isOtherWriter := func(other *plan.Node) bool { return other != c.node.Node && other.Writes() }
-	return c.node.execution.scriptTx == nil && !slices.ContainsFunc(c.node.Stage.Nodes, isOtherWriter)
+	x := c.node.execution
+	isOtherUser := func(other *plan.Node) bool {
+		return other != c.node.Node && (other.Writes() || x.nodes[other].ports.FeedsKeyFetcher())
+	}
+	return x.scriptTx == nil && !slices.ContainsFunc(c.node.Stage.Nodes, isOtherUser)
 }
 
 func (c *nodeConnections) Location(connection string) watermark.Location {

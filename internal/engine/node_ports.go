@@ -81,6 +81,20 @@ func (p *nodePorts) Inputs(port string) (inlets []components.Inlet) {
 	return inlets
 }
 
+// schemaOf returns the columns of an outlet, once the node is prepared.
+func (p *nodePorts) schemaOf(port string) record.Schema {
+	for _, outlet := range p.node.Outlets {
+		if outlet.Name == port && outlet.RowsOf != "" {
+			return p.Input(outlet.RowsOf).Schema()
+		}
+	}
+	return p.node.schema
+}
+
+func (p *nodePorts) FeedsKeyFetcher() bool {
+	return slices.ContainsFunc(p.outlets, (*inlet).isFetchedByKey)
+}
+
 func (p *nodePorts) Drops(port string) bool { return p.onEmit == nil && len(p.receiversOf(port)) == 0 }
 
 func (p *nodePorts) receiversOf(port string) (receivers []*inlet) {

@@ -29,6 +29,7 @@ func missingRowsAt(n *node) string {
 	}
 
 	_, limitsRows := step.(builtinapi.RowLimiter)
+	isJoin := n.HasOtherDataInlets()
 	source, mayBePartial := step.(builtinapi.PartialSource)
 	switch {
 	case lookahead.HasWatermark(step):
@@ -43,7 +44,9 @@ func missingRowsAt(n *node) string {
 		return ""
 	case limitsRows, len(n.Outlets) > 1 && !n.NeedsAllRows():
 		return "passes on only some of its rows"
-	case n.counts.Figures().Filtered > 0 && !n.NeedsAllRows():
+	case isJoin && slices.ContainsFunc(n.Out, func(link *plan.Link) bool { return link.RowsOf() != "" }):
+		return "passes on only some of its rows"
+	case n.counts.Figures().Filtered > 0 && (isJoin || !n.NeedsAllRows()):
 		return "has left out " + runreport.Rows(n.counts.Figures().Filtered)
 	}
 

@@ -61,7 +61,7 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 	}
 
 	collector := &previewCollector{options: options, port: port}
-	collector.Rows = record.NewBatch(shown.schema)
+	collector.Rows = record.NewBatch(shown.ports.schemaOf(port))
 	collector.Rejects = []record.Reject{}
 	d.run.rejects.onReject = collector.addReject
 	for _, n := range nodes {

@@ -286,7 +286,7 @@ func (s *rowSums) stream(ctx context.Context, d *designRun, target string) error
 	}
 
 	s.port = port
-	s.names = sender.schema.Names()
+	s.names = sender.ports.schemaOf(port).Names()
 	s.columns = map[string]uint64{}
 	sender.ports.onEmit = s.add
 	d.run.rejects.onReject = s.addReject

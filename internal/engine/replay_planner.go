@@ -215,7 +215,13 @@ func (p *replayPlanner) wayBack(group rejectGroup, edits *scriptEdits, cause str
 	}
 
 	for _, node := range dataUpstream(rejecting)[1:] {
-		if !node.NeedsAllRows() || source != nil && !source.Reaches(node) {
+		if source != nil && !source.Reaches(node) {
+			continue
+		}
+		if node.Spec.MultipliesRows {
+			return raw, nil, refuse("%s makes several rows of one, and the others may be loaded already", runreport.NodeName(node.ID))
+		}
+		if !node.NeedsAllRows() {
 			continue
 		}
 		if !node.Spec.KeepsColumns || edits.isEdited(node) || edits.before(node, source) != nil {

@@ -110,6 +110,25 @@ func inWord(r rune) bool {
 	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)
 }
 
+// word also reads a qualified name, such as left.id or right."unit price", as one name with a dot in it.
+func (l *lexer) word() (tokenKind, string, error) {
+	start := l.at
+	l.skipWhile(inWord)
+	if l.peek(0) != '.' || l.peek(1) != '"' && (!inWord(l.peek(1)) || isDigit(l.peek(1))) {
+		return wordToken, string(l.text[start:l.at]), nil
+	}
+
+	l.at++
+	qualifier := string(l.text[start:l.at])
+	if l.peek(0) == '"' {
+		kind, name, err := l.quoted(quotedToken, "column name")
+		return kind, qualifier + name, err
+	}
+
+	l.skipWhile(inWord)
+	return wordToken, string(l.text[start:l.at]), nil
+}
+
 func (l *lexer) next() (tokenKind, string, error) {
 	start, first := l.at, l.peek(0)
 	switch {
@@ -122,8 +141,7 @@ func (l *lexer) next() (tokenKind, string, error) {
 	case isDigit(first), first == '.' && isDigit(l.peek(1)):
 		return l.number()
 	case inWord(first):
-		l.skipWhile(inWord)
-		return wordToken, string(l.text[start:l.at]), nil
+		return l.word()
 	case l.accept("${"):
 		l.skipWhile(func(r rune) bool { return r != '}' })
 		if !l.accept("}") {

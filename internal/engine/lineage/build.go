@@ -99,10 +99,20 @@ func (b *builder) inputsOf(planned *plan.Node) (inputs []input) {
 		case link.IsErrorsOrTotals():
 			inputs = append(inputs, input{link, &sender.totals})
 		default:
-			inputs = append(inputs, input{link, &sender.output})
+			inputs = append(inputs, input{link, sender.outlet(link)})
 		}
 	}
 	return inputs
+}
+
+// outlet returns the columns that leave by a row link.
+func (n *node) outlet(link *plan.Link) *port {
+	for _, in := range n.inputs {
+		if link.RowsOf() != "" && in.link.ToPort == link.RowsOf() {
+			return in.port
+		}
+	}
+	return &n.output
 }
 
 // addReports adds the columns that the engine makes: those of a totals port, and of an errors port that is linked or has its own schema.

@@ -42,7 +42,7 @@ func checkRoute(source, target *plan.Node, write components.TableWrite) error {
 	}
 
 	for _, merger := range source.PathTo(target) {
-		if !mergesRows(merger) {
+		if !mergesRows(merger) && (merger.Spec == nil || !merger.Spec.MultipliesRows) {
 			continue
 		}
 		if target.Spec.CommitsItself || slices.ContainsFunc(merger.PathTo(target), leavesRows) {

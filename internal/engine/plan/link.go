@@ -74,6 +74,14 @@ func (l *Link) EndsInDataInlet() bool {
 	return l.ToPort == script.In || inlet != nil && inlet.Data
 }
 
+// RowsOf returns the sender's inlet whose columns the link has, or "" if it has those of the sender's output.
+func (l *Link) RowsOf() string {
+	if outlet := findPort(l.Sender.Outlets, l.FromPort); outlet != nil {
+		return outlet.RowsOf
+	}
+	return ""
+}
+
 func (l *Link) inlet() *components.Port {
 	if l.Receiver.Spec == nil {
 		return nil

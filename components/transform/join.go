@@ -1,0 +1,293 @@
+package transform
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors/record"
+)
+
+const (
+	leftPort, rightPort                   = "left", "right"
+	leftUnmatchedPort, rightUnmatchedPort = "left_unmatched", "right_unmatched"
+)
+
+var joinSpec = components.Spec{
+	Type: "join", Title: "Join", Summary: "Pair the rows of two inputs", Icon: "join",
+	Help: "Gives a row for each pair of a `left` and a `right` row that match, as JOIN does in SQL. A NULL key matches nothing. " +
+		"The inputs need not be sorted, and rows keep the order of the left one. Make the smaller input the right one.",
+	Category: components.Transform, HoldsRows: true, Caption: "kind",
+	Inputs: []components.Port{{Name: leftPort, Label: "Left", Data: true}, {Name: rightPort, Label: "Right", Data: true}},
+	Outputs: []components.Port{
+		{Name: outPort, Label: "Joined"},
+		{Name: leftUnmatchedPort, Label: "Left rows with no match", Optional: true, RowsOf: leftPort},
+		{Name: rightUnmatchedPort, Label: "Right rows with no match", Optional: true, RowsOf: rightPort},
+	},
+	Keywords: []string{"merge join", "join rows", "inner", "outer", "semi", "anti", "cross", "cartesian", "exists", "tjoin"},
+	Properties: []components.Property{
+		{
+			Name: "kind", Label: "Keep", Kind: components.Choice, Default: "inner", Variables: true,
+			Choices: []string{"inner", "left", "right", "full", "semi", "anti", "cross"},
+			ChoiceLabels: map[string]string{
+				"inner": "Only matches (inner)", "left": "All left rows (left)", "right": "All right rows (right)",
+				"full": "All rows of both (full)", "semi": "Left rows with a match (semi)", "anti": "Left rows with none (anti)",
+				"cross": "Every pair (cross)",
+			},
+			Help: "Semi and anti add no columns.",
+		},
+		{
+			Name: "keys", Label: "Match on", Kind: components.List,
+			Help: "Every pair must be equal. Each gives one column, under its left name.",
+			Fields: []components.Property{
+				{
+					Name: "left", Label: "Left column", Kind: components.InputColumn, Port: leftPort, Required: true, Variables: true,
+					Help: "A column of the left input.",
+				},
+				{
+					Name: "right", Label: "Right column", Kind: components.InputColumn, Port: rightPort, Variables: true,
+					Help: "If empty, the one of the same name.",
+				},
+			},
+		},
+		{
+			Name: "condition", Label: "And where", Kind: components.Expression, Port: leftPort, MorePorts: []string{rightPort},
+			Help: "Such as: day BETWEEN starts AND ends. Write left.id or right.id for a name that both inputs have.",
+		},
+		{
+			Name: "expect", Label: "Expect", Kind: components.Choice, Default: "any", Variables: true,
+			Choices: []string{"any", "many_to_one", "one_to_many", "one_to_one"},
+			ChoiceLabels: map[string]string{
+				"any": "Any number of matches", "many_to_one": "Many to one", "one_to_many": "One to many", "one_to_one": "One to one",
+			},
+			Help: "A left row that breaks this is rejected, and not multiplied.",
+		},
+		{
+			Name: "columns", Label: "Right columns to add", Kind: components.List,
+			Help: "If empty, all but the keys.",
+			Fields: []components.Property{
+				{
+					Name: "column", Label: "Right column", Kind: components.InputColumn, Port: rightPort, Required: true, Variables: true,
+					Help: "The column to add.",
+				},
+				{Name: "as", Label: "Name", Kind: components.Text, Variables: true, Help: "Its name in the output, if that is to differ."},
+			},
+		},
+		{
+			Name: "right_prefix", Label: "Prefix for names that clash", Kind: components.Text, Variables: true,
+			Help: "Such as right_. It goes before each right column whose name the left input has too.",
+		},
+	},
+	New: func() components.Step { return &join{} },
+}
+
+type join struct {
+	Kind        string        `json:"kind"`
+	Keys        []joinKey     `json:"keys"`
+	Condition   string        `json:"condition"`
+	Expect      string        `json:"expect"`
+	Columns     []addedColumn `json:"columns"`
+	RightPrefix string        `json:"right_prefix"`
+
+	left, right record.Schema
+	// probed are the left columns that decide what matches. leftKey and the condition refer to their places in this list.
+	probed            []int
+	leftKey, rightKey matchKey
+	condition         *joinCondition // may be nil
+	layout            joinLayout
+}
+
+type joinKey struct {
+	Left  string `json:"left"`
+	Right string `json:"right"`
+}
+
+func (k joinKey) rightName() string { return cmp.Or(k.Right, k.Left) }
+
+func (j *join) addsColumns() bool { return j.Kind != "semi" && j.Kind != "anti" }
+
+func (j *join) keepsUnmatchedLeft() bool {
+	return j.Kind == "left" || j.Kind == "full" || j.Kind == "anti"
+}
+
+func (j *join) keepsUnmatchedRight() bool { return j.Kind == "right" || j.Kind == "full" }
+
+// expectsOneRight tells whether a left row may have only one match.
+func (j *join) expectsOneRight() bool {
+	return j.addsColumns() && (j.Expect == "many_to_one" || j.Expect == "one_to_one")
+}
+
+// expectsOneLeft tells whether a right row may have only one match.
+func (j *join) expectsOneLeft() bool {
+	return j.addsColumns() && (j.Expect == "one_to_many" || j.Expect == "one_to_one")
+}
+
+// isSettledBy tells whether more matches than these could not change what becomes of a left row.
+func (j *join) isSettledBy(matches int) bool {
+	return !j.addsColumns() && matches > 0 || j.expectsOneRight() && matches > 1
+}
+
+func (j *join) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
+	j.left = node.Input(leftPort).Schema()
+	j.right = node.Input(rightPort).Schema()
+	switch {
+	case j.Kind == "cross" && len(j.Keys) > 0:
+		return nil, components.InvalidPropertyf("keys", "a cross join pairs every row, so it takes none; remove them, or change kind")
+	case j.Kind != "cross" && len(j.Keys) == 0 && j.Condition == "":
+		return nil, components.InvalidPropertyf("keys", "add the columns to match on, or a condition. To pair every row, set kind to cross")
+	}
+
+	j.leftKey.rounds = true
+	j.rightKey.rounds = true
+	for i, key := range j.Keys {
+		if err := j.addKey(key); err != nil {
+			return nil, components.ErrorInItem("keys", i+1, err)
+		}
+	}
+
+	if j.Condition != "" {
+		j.condition, err = j.compileCondition(node)
+		if err != nil {
+			return nil, components.ErrorIn("condition", err)
+		}
+	}
+
+	j.layout, err = j.layOut(j.left, j.right)
+	return j.layout.schema, err
+}
+
+func (j *join) addKey(key joinKey) error {
+	left, err := findColumn(j.left, key.Left)
+	if err != nil {
+		return err
+	}
+
+	right, err := findColumn(j.right, key.rightName())
+	if err != nil {
+		return err
+	}
+
+	common, err := comparedType(j.left[left], j.right[right])
+	if err != nil {
+		return err
+	}
+
+	j.leftKey.add(j.probe(left), common.Kind)
+	j.rightKey.add(right, common.Kind)
+	return nil
+}
+
+// probe returns a left column's place among the probed ones, to which it is added if need be.
+func (j *join) probe(column int) int {
+	if !slices.Contains(j.probed, column) {
+		j.probed = append(j.probed, column)
+	}
+	return slices.Index(j.probed, column)
+}
+
+func (j *join) Run(ctx context.Context, node components.Node) error {
+	run := &joinRun{join: j, node: node, output: newJoinOutput(j, node), table: newRightTable(j)}
+	defer run.close()
+	return explainLimit(node, run.run(ctx))
+}
+
+// joinRun matches in memory for as long as the right input fits there.
+type joinRun struct {
+	*join
+	node   components.Node
+	output *joinOutput
+	table  *rightTable
+	sorted *sortedJoin // takes over once the table outgrows the budget
+}
+
+func (r *joinRun) close() {
+	if r.sorted != nil {
+		r.sorted.close()
+	}
+}
+
+func (r *joinRun) run(ctx context.Context) error {
+	// No left row can go on until it is known that no later one shares its match.
+	if r.expectsOneLeft() {
+		r.sorted = newSortedJoin(ctx, r)
+	}
+
+	err := r.node.Input(rightPort).Each(ctx, func(batch *record.Batch) error { return r.addRight(ctx, batch) })
+	switch {
+	case err != nil:
+	case r.sorted != nil:
+		err = r.sorted.finish(ctx)
+	default:
+		err = r.joinInMemory(ctx)
+	}
+	if err != nil {
+		return err
+	}
+
+	return r.output.emit(ctx)
+}
+
+func (r *joinRun) addRight(ctx context.Context, batch *record.Batch) error {
+	if !r.output.emitsRightRows() {
+		dropRaw(batch)
+	}
+	if r.sorted != nil {
+		return r.sorted.addRight(batch)
+	}
+
+	r.table.addAll(batch)
+	budget, spill := tableBudget(r.node)
+	switch {
+	case r.table.size <= budget:
+		return nil
+	case !spill:
+		return errMemoryLimit(r.node)
+	}
+
+	held := r.table.rows
+	r.table = newRightTable(r.join)
+	r.sorted = newSortedJoin(ctx, r)
+	return r.sorted.addRight(held)
+}
+
+func dropRaw(batch *record.Batch) {
+	batch.Raw.Truncate(0)
+	for range batch.Len() {
+		batch.Raw.AppendBytes(nil)
+	}
+}
+
+func (r *joinRun) joinInMemory(ctx context.Context) error {
+	finder := newPairFinder(r.join, r.table)
+	probes := record.NewBatch(fieldsAt(r.left, r.probed))
+	err := r.node.Input(leftPort).Each(ctx, func(batch *record.Batch) error {
+		shareColumns(probes, batch, r.probed)
+		r.output.begin(batch, r.table.rows)
+		err := finder.find(ctx, probes, func(left, right int) (wantsMore bool, err error) {
+			r.table.noteMatch(right, 1)
+			if err := r.output.moveTo(ctx, left); err != nil {
+				return false, err
+			}
+			return r.output.addMatch(ctx, right)
+		})
+		if err != nil {
+			return err
+		}
+		return r.output.end(ctx)
+	})
+	if err != nil {
+		return err
+	}
+
+	return r.table.eachUnmatched(r.node, func(row int) error { return r.output.addUnmatchedRight(ctx, r.table.rows, row) })
+}
+
+// shareColumns makes a batch show some columns of another, without copying them.
+func shareColumns(view, batch *record.Batch, columns []int) {
+	for i, column := range columns {
+		view.Columns[i] = batch.Columns[column]
+	}
+	view.Origins = batch.Origins
+	view.Raw = batch.Raw
+}
