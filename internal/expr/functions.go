@@ -124,6 +124,7 @@ var functions = func() map[string]function {
 	byName := map[string]function{}
 	all := slices.Concat(
 		conditionalFunctions, numberFunctions, textFunctions, patternFunctions, dateFunctions, hashFunctions, originFunctions,
+		jsonReadFunctions, jsonBuildFunctions,
 	)
 	for _, f := range all {
 		byName[f.Name] = f
@@ -135,6 +136,9 @@ var functions = func() map[string]function {
 var functionHints = map[string]string{
 	"nvl": "use coalesce", "ifnull": "use coalesce", "isnull": "use coalesce, or IS NULL", "len": "use length", "instr": "use strpos",
 	"if": "use CASE", "iif": "use CASE", "getdate": "use now", "pow": "use power", "to_number": "use CAST",
+	"json_extract": "use json_value or json_query", "json_extract_path": "use json_query", "json_extract_path_text": "use json_value",
+	"jsonb_build_object": "use json_build_object", "jsonb_build_array": "use json_build_array", "to_jsonb": "use to_json",
+	"jsonb_array_length": "use json_array_length", "jsonb_typeof": "use json_typeof",
 	"sum": "use an Aggregate", "count": "use an Aggregate", "avg": "use an Aggregate",
 	"min": "use least, or an Aggregate", "max": "use greatest, or an Aggregate",
 }

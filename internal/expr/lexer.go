@@ -29,7 +29,7 @@ type token struct {
 }
 
 // symbols has each symbol before those that it starts with.
-var symbols = strings.Fields("!~* !~ ~* :: || <= >= <> != ( ) , + - * / % ^ < > = ~")
+var symbols = strings.Fields("->> -> !~* !~ ~* :: || <= >= <> != ( ) , : + - * / % ^ < > = ~")
 
 type lexer struct {
 	text []rune

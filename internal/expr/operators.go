@@ -42,7 +42,7 @@ func operate(name string, args ...*term) (*term, error) {
 		return concatOperator(args)
 	}
 
-	result, err := resolve(slices.Concat(numberOperators[name], dateOperators[name], patternOperators[name]), args)
+	result, err := resolve(slices.Concat(numberOperators[name], dateOperators[name], patternOperators[name], jsonOperators[name]), args)
 	if result != nil || err != nil {
 		return result, err
 	}
@@ -51,6 +51,8 @@ func operate(name string, args ...*term) (*term, error) {
 	switch kind := args[0].typ.Kind; {
 	case name == "-" && len(args) == 2 && (isTimestamp(kind) || isTimestamp(args[1].typ.Kind) || kind == record.Time):
 		hint = "for the time between two moments use datediff('second', from, to), and to move one use an INTERVAL"
+	case jsonOperators[name] != nil:
+		hint = "it takes JSON or text, and then a key in 'single quotes' or an index"
 	case name == "+" && isTimestamp(kind):
 		hint = "add an INTERVAL, such as INTERVAL '1 day'"
 	case name == "+" && kind == record.Text:

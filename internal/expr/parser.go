@@ -62,7 +62,7 @@ var levels = map[string]int{
 	"or": orLevel, "and": andLevel, "is": isLevel,
 	"=": compareLevel, "<>": compareLevel, "!=": compareLevel, "<": compareLevel, "<=": compareLevel, ">": compareLevel, ">=": compareLevel,
 	"not": matchLevel, "in": matchLevel, "between": matchLevel, "like": matchLevel, "ilike": matchLevel,
-	"||": otherLevel, "~": otherLevel, "~*": otherLevel, "!~": otherLevel, "!~*": otherLevel,
+	"||": otherLevel, "~": otherLevel, "~*": otherLevel, "!~": otherLevel, "!~*": otherLevel, "->": otherLevel, "->>": otherLevel,
 	"+": addLevel, "-": addLevel, "*": multiplyLevel, "/": multiplyLevel, "%": multiplyLevel,
 	"^": powerLevel, "at": zoneLevel, "::": castLevel,
 }

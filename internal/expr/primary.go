@@ -181,6 +181,8 @@ func (p *parser) call(at int, name string) *syntax {
 		args = append(args, p.expression(orLevel))
 	case name == "substring":
 		args = p.substringArguments()
+	case name == "json_object":
+		args = p.objectArguments()
 	default:
 		args = []*syntax{p.expression(orLevel)}
 	}
@@ -227,6 +229,17 @@ func (p *parser) substringArguments() []*syntax {
 			args = append(args, &syntax{kind: numberSyntax, at: at, text: "1"})
 		}
 		args = append(args, p.expression(orLevel))
+	}
+	return args
+}
+
+// objectArguments reads keys and values. VALUE, a colon or a comma may stand between a key and its value.
+func (p *parser) objectArguments() (args []*syntax) {
+	for more := true; more; more = p.accept(",") {
+		args = append(args, p.expression(orLevel))
+		if p.accept("value") || p.accept(":") || p.accept(",") {
+			args = append(args, p.expression(orLevel))
+		}
 	}
 	return args
 }

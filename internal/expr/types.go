@@ -22,6 +22,7 @@ var (
 	timestampType   = record.Type{Kind: record.Timestamp}
 	timestampTZType = record.Type{Kind: record.TimestampTZ}
 	binaryType      = record.Type{Kind: record.Binary}
+	jsonType        = record.Type{Kind: record.JSON}
 )
 
 // decimalOf returns the type with room for these digits before and after the point.
