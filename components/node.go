@@ -109,7 +109,7 @@ const (
 	Made                    // about to be emitted though no input row stands behind them, as the totals of an empty input
 	Refused                 // rejected by a server that tells only how many
 
-	// The rest are for a target that CommitsItself.
+	// The rest are for a target that CommitsItself, and for an action that fails partway.
 	Unattempted // never sent
 	RolledBack  // sent, and undone
 	InDoubt     // sent, but the reply to COMMIT was lost

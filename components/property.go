@@ -22,6 +22,8 @@ type Property struct {
 	// Variables says that it accepts ${...} and {"expr": ...}. SQL and expressions always accept ${...}.
 	Variables bool
 	Secret    bool // it may hold only ${env:NAME}
+	// RowValues says that SQL accepts ${row.column} while the inlet "in" is linked. The step binds those values.
+	RowValues bool
 
 	// Needs is what a Connection must offer. Empty is nothing in particular.
 	Needs connectors.Capability

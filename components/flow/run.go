@@ -2,7 +2,6 @@ package flow
 
 import (
 	"context"
-	"fmt"
 
 	"stevedore/components"
 	"stevedore/connectors/errcode"
@@ -169,7 +168,7 @@ func (c *caller) Run(ctx context.Context, node components.Node) error {
 				return err
 			}
 			if err != nil {
-				return fmt.Errorf("for %s line %d: %w", origin.File, origin.Line, err)
+				return errorForRow(origin, err)
 			}
 			node.Count(components.Consumed, 1)
 			builtinapi.Of(node).MarkCommitted(row.Origins)

@@ -7,22 +7,29 @@ import (
 	"stevedore/components/internal/usersql"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/script"
 	"stevedore/internal/sqltext"
 )
 
 var sqlSpec = components.Spec{
 	Type: "sql", Title: "Execute SQL", Summary: "Run statements on a database", Icon: "sql", Category: components.Flow,
-	Role: components.Action,
+	Role: components.Action, HoldsRows: true,
 	Help: "Runs one or more statements in the stage's transaction, so it takes no BEGIN or COMMIT. The server's notices go to the log. " +
-		"`${name}` is always a value, `${name:ident}` is a quoted name, and only `${name:raw}` is pasted in as SQL.",
+		"`${name}` is always a value, `${name:ident}` is a quoted name, and only `${name:raw}` is pasted in as SQL. " +
+		"With rows linked to `in`, it runs once for each, and `${row.id}` is the value of that row's column `id`.",
 	Caption:  "sql",
-	Keywords: []string{"ddl", "statement", "stored procedure", "truncate", "delete"},
+	Keywords: []string{"ddl", "statement", "stored procedure", "truncate", "delete", "for each row", "execute row sql"},
+	Inputs:   []components.Port{{Name: script.In, Label: "Once for each", Optional: true}},
 	Properties: []components.Property{
 		{
 			Name: "connection", Label: "Connection", Kind: components.Connection, Required: true, Variables: true,
 			Help: "The database to run them on.",
 		},
-		{Name: "sql", Label: "SQL", Kind: components.SQL, Required: true, Variables: true, Help: "Put a semicolon between statements."},
+		{
+			Name: "sql", Label: "SQL", Kind: components.SQL, Required: true, Variables: true, RowValues: true,
+			Help: "Put a semicolon between statements. ${row.id} is the input row's id, if rows are linked.",
+		},
 		{
 			Name: "autocommit", Label: "Commit each statement by itself", Kind: components.Boolean, Variables: true, Default: "false",
 			Help: "For what cannot run in a transaction: VACUUM, CREATE INDEX CONCURRENTLY, or a procedure that commits. " +
@@ -40,17 +47,50 @@ var sqlSpec = components.Spec{
 }
 
 type statements struct {
-	noRows
 	Connection string `json:"connection"`
 	SQL        string `json:"sql"`
 	Autocommit bool   `json:"autocommit"`
+
+	perRow *rowStatements // nil if no rows are linked
+}
+
+var (
+	_ builtinapi.AtomicAction      = (*statements)(nil)
+	_ builtinapi.SpecialValueTaker = (*statements)(nil)
+)
+
+func (*statements) CommitsWithStage() {}
+
+// TakesSpecialValues keeps a column that the SQL does not use from stopping it.
+func (s *statements) TakesSpecialValues(_ string, _ record.Schema, column int) bool {
+	return !s.perRow.uses(column)
+}
+
+func (s *statements) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
+	in := node.Input(script.In)
+	if in == nil {
+		return nil, nil
+	}
+
+	if s.Autocommit {
+		return nil, components.InvalidPropertyf("autocommit", "cannot be on with input rows; %s", commitEachRow)
+	}
+
+	s.perRow, err = newRowStatements(node, s.SQL, in)
+	if err != nil {
+		return nil, components.ErrorIn("sql", err)
+	}
+	return nil, nil
 }
 
 func (s *statements) Run(ctx context.Context, node components.Node) (err error) {
 	var result connectors.Result
-	if s.Autocommit {
+	switch {
+	case s.perRow != nil:
+		result, err = s.perRow.run(ctx, s.Connection)
+	case s.Autocommit:
 		result, err = s.runOutsideTransaction(ctx, node)
-	} else {
+	default:
 		err = node.UseSession(ctx, s.Connection, func(session connectors.Session) (err error) {
 			result, err = usersql.Run(ctx, node, session, s.SQL)
 			return err

@@ -53,6 +53,9 @@ var (
 	PartialInput = define(6060, "partial_input",
 		"A sync's input is only a part of its source, so the table's other rows would be deleted.",
 		"Set `scope`, or use the mode upsert.")
+	NotOneRow = define(6075, "not_one_row",
+		"Set variables got no row, or more than one.",
+		"Give it exactly one row, or set `on_no_rows` or `on_many_rows`.")
 	MarkInDoubt = define(6100, "watermark_in_doubt",
 		"It is unclear which rows of a source its target already has.",
 		"Set the option that the message names, or reset the watermark.")

@@ -1,6 +1,10 @@
 package builtinapi
 
-import "stevedore/connectors"
+import (
+	"context"
+
+	"stevedore/connectors"
+)
 
 // RehearsalTracker is the part of a Node that only a rehearsal needs.
 type RehearsalTracker interface {
@@ -19,4 +23,6 @@ type RehearsalSession interface {
 	connectors.DryRunSession
 	// Runs tells whether Exec really runs a statement.
 	Runs(statement string) bool
+	// ExecUnlisted is Exec for a statement that the rehearsal's report need not show.
+	ExecUnlisted(ctx context.Context, statement string) (connectors.Result, error)
 }

@@ -25,3 +25,6 @@ type IncrementalSource interface{ HasWatermark() bool }
 
 // RowLimiter is a step that calls LeaveForNextRun.
 type RowLimiter interface{ LeavesRowsForNextRun() }
+
+// AtomicAction is an action that deals with all its input rows or with none, so that a watermark moves with its stage's commit.
+type AtomicAction interface{ CommitsWithStage() }

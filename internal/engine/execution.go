@@ -142,7 +142,10 @@ func (x *execution) usesFallbackSteps() bool {
 
 // commitsAsItGoes tells a node that may have dealt with some of its rows when its stage fails.
 func (x *execution) commitsAsItGoes(planned *plan.Node) bool {
-	return x.commitsItself(planned) || planned.Is(components.Action) && x.scriptTx == nil
+	if planned.Is(components.Action) {
+		return x.scriptTx == nil && !marks.IsAtomicAction(planned)
+	}
+	return x.commitsItself(planned)
 }
 
 // runStages takes the stages in order, and returns the first failure that no link recovered from.

@@ -15,7 +15,11 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 	if err != nil {
 		return "", err
 	}
+	return bind(parts, dialect, lookup, nil)
+}
 
+// bind takes each ${row.column} from row, unless that is nil.
+func bind(parts []template.Part, dialect connectors.Dialect, variables, row template.Lookup) (string, error) {
 	var out strings.Builder
 	settled := 0 // the tokens before this cannot grow
 	for _, part := range parts {
@@ -24,7 +28,14 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 			continue
 		}
 
-		value, err := lookup(part.Name)
+		lookup, name := variables, part.Name
+		column, isOfRow := part.RowColumn()
+		isOfRow = isOfRow && row != nil
+		if isOfRow {
+			lookup, name = row, column
+		}
+
+		value, err := lookup(name)
 		if err != nil {
 			return "", err
 		}
@@ -36,6 +47,11 @@ func Bind(sql string, dialect connectors.Dialect, lookup template.Lookup) (strin
 				lastCode = last
 				settled = out.Len() - len(rest)
 			}
+		}
+
+		if isOfRow && value.Null && last.unclosed && last.Kind != Comment {
+			return "", errcode.InvalidVariable.Errorf(
+				"${%s} is NULL, which inside quotes would become an empty text; write it outside the quotes", part.Name)
 		}
 
 		text, err := formatValue(value, part, last, dialect)

@@ -11,12 +11,15 @@ import (
 )
 
 // Statements binds the variables in a user's SQL, and splits it at its semicolons.
-func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) (statements []string, err error) {
-	sql, err = Bind(sql, dialect, lookup)
+func Statements(sql string, dialect connectors.Dialect, lookup template.Lookup) ([]string, error) {
+	sql, err := Bind(sql, dialect, lookup)
 	if err != nil {
 		return nil, err
 	}
+	return split(sql, dialect)
+}
 
+func split(sql string, dialect connectors.Dialect) (statements []string, err error) {
 	for sql != "" {
 		if block, rest := firstBlock(sql, dialect); block != "" {
 			statements = append(statements, block)

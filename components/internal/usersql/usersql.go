@@ -17,8 +17,8 @@ func Run(ctx context.Context, node components.Node, session connectors.Session, 
 	dialect := session.Dialect()
 	statements, _ := sqltext.Statements(sql, dialect, node.Variable) // sqltext.Run reports the same fault
 	for _, statement := range statements {
-		if words := sqltext.Words(statement, dialect); len(words) > 0 && commitsAtOnce(dialect, words[0]) {
-			node.Log(slog.LevelWarn, words[0]+" commits at once on this database, so a later failure cannot undo it or what came before it")
+		if verb, commits := CommitsAtOnce(statement, dialect); commits {
+			node.Log(slog.LevelWarn, verb+" commits at once on this database, so a later failure cannot undo it or what came before it")
 			node.MarkUnrepeatable()
 		}
 		if rehearsal, ok := session.(builtinapi.RehearsalSession); ok && !rehearsal.Runs(statement) {
@@ -30,11 +30,15 @@ func Run(ctx context.Context, node components.Node, session connectors.Session, 
 
 var ddlWords = []string{"CREATE", "ALTER", "DROP", "TRUNCATE", "GRANT", "REVOKE", "RENAME", "COMMENT"}
 
-func commitsAtOnce(dialect connectors.Dialect, firstWord string) bool {
-	if dialect.TruncateCommits && firstWord == "TRUNCATE" {
-		return true
+// CommitsAtOnce returns a statement's first word, and tells whether this database ends the transaction for it.
+func CommitsAtOnce(statement string, dialect connectors.Dialect) (verb string, commits bool) {
+	words := sqltext.Words(statement, dialect)
+	if len(words) == 0 {
+		return "", false
 	}
-	return dialect.DDLCommits && slices.Contains(ddlWords, firstWord)
+
+	verb = words[0]
+	return verb, dialect.TruncateCommits && verb == "TRUNCATE" || dialect.DDLCommits && slices.Contains(ddlWords, verb)
 }
 
 // Skip tells a rehearsal of a statement that was not run.

@@ -27,6 +27,8 @@ type destination struct {
 	write *components.TableWrite // nil unless it is a table
 	file  string                 // the path in this run, if it is a file
 	store string                 // the connection by which that is reached, if any
+	// action is the target, if it is a builtinapi.AtomicAction.
+	action *plan.Node
 	// isDated says that a variable has put a date in the name of the file or the table.
 	isDated bool
 
@@ -131,6 +133,10 @@ func (s *source) destinationOf(ctx context.Context, target *plan.Node) (destinat
 // fileDestination describes a target that is no table.
 func (s *Script) fileDestination(target *plan.Node) destination {
 	to := destination{Dataset: s.locateFile(target)}
+	if IsAtomicAction(target) {
+		to.action = target
+	}
+
 	resolved, _ := s.ResolverWith(s.Scope.Lookup).Object(target.Spec.Properties, target.Properties) // its own stage reports a fault
 	for _, property := range target.Spec.Properties {
 		text := resolve.String(resolved[property.Name]) // one that is not set, or not known yet, is empty
@@ -173,6 +179,10 @@ func (s *Script) locateFile(target *plan.Node) (dataset watermark.Dataset) {
 			dataset.Name = cmp.Or(resolve.String(written), string(written)) // an expression stays as it is written
 			_, dataset.Schema = s.Run.Project.Identity()
 		}
+	}
+
+	if IsAtomicAction(target) {
+		return s.locateAction(target, dataset.Location, resolve.String(resolved[target.Spec.Caption]))
 	}
 
 	if dataset.Name == "" {

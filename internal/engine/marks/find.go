@@ -42,6 +42,16 @@ func (f *finder) find(ctx context.Context, mark *targetMark, to destination) (*w
 
 	doubt := doubts{f.source}
 	match := mark.Feed.FindMatch(stored, f.request.OnChange)
+	edited, err := doubt.findEditedAction(mark.Feed, to)
+	if err != nil {
+		return nil, err
+	}
+
+	if edited.Similar != nil {
+		mark.Replaces = match.Replaces
+		return doubt.settleSimilar(ctx, edited, to)
+	}
+
 	if match.Exact != nil {
 		mark.Replaces = match.Replaces
 		return doubt.unlessTableIsNew(ctx, match.Exact, to)
@@ -190,6 +200,8 @@ func (f *finder) askTarget(ctx context.Context, run int64, pending history.Pendi
 	case pending.Transaction != nil && to.write != nil:
 		// The connection may have been renamed since.
 		return verifier.Committed(ctx, history.PendingTransaction{Connection: to.write.Connection, ID: pending.Transaction.ID})
+	case pending.Transaction != nil && to.action != nil:
+		return verifier.Committed(ctx, history.PendingTransaction{Connection: to.store, ID: pending.Transaction.ID})
 	case pending.File != nil && f.run.ReadOnly:
 		f.Unchecked(fmt.Sprintf("whether run %d wrote %s", run, pending.File.To))
 	case pending.File != nil:

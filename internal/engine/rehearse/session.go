@@ -67,6 +67,10 @@ func (s *session) Close() error {
 
 func (s *session) Exec(ctx context.Context, statement string) (connectors.Result, error) {
 	s.log.WouldSend(statement)
+	return s.ExecUnlisted(ctx, statement)
+}
+
+func (s *session) ExecUnlisted(ctx context.Context, statement string) (connectors.Result, error) {
 	if s.Runs(statement) {
 		return s.Session.Exec(ctx, statement)
 	}

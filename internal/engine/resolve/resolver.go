@@ -17,6 +17,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
+	"stevedore/internal/sqltext"
 )
 
 // Properties are a node's properties by name, or the fields of one item of a list.
@@ -46,6 +47,8 @@ type Resolver struct {
 	CheckConnection func(property *components.Property, name string) error
 	// IsDeclared tells whether the script declares a variable.
 	IsDeclared func(name string) bool
+	// HasRows says that the node's inlet "in" is linked. Only a Static resolver needs to know.
+	HasRows bool
 }
 
 // NewStep makes a component's step, with its fields set. It also returns the JSON that they were set from.
@@ -187,13 +190,32 @@ func (r Resolver) code(p *components.Property, raw json.RawMessage) (json.RawMes
 	}
 
 	var err error
-	if r.Mode == Static && p.Kind == components.Expression {
+	switch {
+	case r.Mode != Static:
+	case p.Kind == components.Expression:
 		err = r.checkExpression(cell.Text)
-	} else if r.Mode == Static {
+	case p.RowValues && r.HasRows:
+		err = r.checkRowSQL(cell.Text)
+	default:
 		_, err = template.Expand(cell.Text, r.Lookup)
 	}
 
 	return script.Text(cell.Text), err
+}
+
+// checkRowSQL leaves the names of columns to the step, which knows its input.
+func (r Resolver) checkRowSQL(text string) error {
+	sql, err := sqltext.ParseRowSQL(text)
+	if err != nil {
+		return err
+	}
+
+	for _, name := range sql.Variables {
+		if _, err := r.Lookup(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // typed checks resolved text against the property's kind.

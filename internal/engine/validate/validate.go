@@ -15,6 +15,7 @@ import (
 	"stevedore/internal/engine/plan"
 	"stevedore/internal/engine/resolve"
 	"stevedore/internal/engine/runreport"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
 )
 
@@ -146,6 +147,7 @@ func (v validator) checkNode(node *plan.Node) {
 	v.checkPorts(node)
 
 	resolver := v.resolverThatChecks(func(name string) error { return v.checkReference(node, name) })
+	resolver.HasRows = len(node.RowsInto(script.In)) > 0
 	resolved, errs := resolver.Object(node.Spec.Properties, node.Properties)
 	if v.Script.SharesTransaction() {
 		v.checkFitsScriptTransaction(node, resolved)
@@ -207,6 +209,9 @@ func (v validator) checkReference(reader *plan.Node, name string) error {
 	switch {
 	case !isOfNode:
 		return errcode.InvalidVariable.Errorf("${%s} is not declared; add it to the script's variables", name)
+	case owner == nil && strings.HasPrefix(name, template.RowPrefix):
+		return errcode.InvalidVariable.Errorf("${%s} is a column only in the SQL of an Execute SQL that has rows linked to it; "+
+			"in an expression, write the column's name alone", name)
 	case owner == nil || owner.Spec == nil:
 		return errcode.InvalidVariable.Errorf("${%s}: there is no node %q", name, id)
 	case !mayHaveVariable(owner, variable):

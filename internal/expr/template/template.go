@@ -25,6 +25,12 @@ type Part struct {
 	Style Style
 }
 
+// RowPrefix starts a reference to a column of the input row, as in ${row.id}, in SQL that runs for each row.
+const RowPrefix = "row."
+
+// RowColumn returns the column that the part names, if it is read in such SQL.
+func (p Part) RowColumn() (name string, ok bool) { return strings.CutPrefix(p.Name, RowPrefix) }
+
 // Lookup returns a variable's value.
 type Lookup func(name string) (record.Value, error)
 

@@ -145,7 +145,12 @@ func (f *field) variableMenu() []kit.MenuItem {
 		items = append(items, kit.Separator)
 	}
 
-	for _, variable := range f.form.context.Variables.Options() {
+	references := f.form.context.Variables.Options()
+	if !isFormula {
+		references = append(f.rowReferences(), references...)
+	}
+
+	for _, variable := range references {
 		reference := "${" + variable.Value + "}"
 		items = append(items, kit.MenuItem{Label: variable.Value, Hint: variable.Hint, Action: func() {
 			if f.entry == nil || f.Kind == components.Integer && !f.holdsVariables() {

@@ -12,6 +12,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/resolve"
 	"stevedore/internal/expr"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
 )
 
@@ -117,12 +118,16 @@ var (
 )
 
 // completeVariable offers variables after an open ${.
-func completeVariable(before string, variables Variables) (suggestions []kit.Suggestion) {
+func completeVariable(before string, variables Variables) []kit.Suggestion {
+	return completeReference(before, variables.Options())
+}
+
+func completeReference(before string, names []kit.Option) (suggestions []kit.Suggestion) {
 	match := openReference.FindStringSubmatch(before)
 	if match == nil {
 		return nil
 	}
-	for _, v := range variables.Options() {
+	for _, v := range names {
 		if strings.Contains(strings.ToLower(v.Value), strings.ToLower(match[1])) {
 			erase := utf8.RuneCountInString(match[1])
 			suggestions = append(suggestions, kit.Suggestion{Label: v.Value, Hint: v.Hint, Erase: erase, Text: v.Value + "}"})
@@ -157,7 +162,22 @@ func (f *field) completeSQL(before string) []kit.Suggestion {
 			f.columnsSeen = append(f.columnsSeen, column)
 		}
 	}
-	return complete(before, f.columnsSeen, sqlFunctions, f.form.context.Variables)
+
+	ofRow := completeReference(before, f.rowReferences())
+	return append(ofRow, complete(before, f.columnsSeen, sqlFunctions, f.form.context.Variables)...)
+}
+
+// rowReferences returns the input's columns as they stand inside ${...}, if the field takes them.
+func (f *field) rowReferences() []kit.Option {
+	if !f.RowValues {
+		return nil
+	}
+
+	options := columnOptions(f.form.context.Node.Input(f.Port))
+	for i := range options {
+		options[i].Value = template.RowPrefix + options[i].Value
+	}
+	return options
 }
 
 func complete(before string, columns record.Schema, functions []expr.Function, variables Variables) []kit.Suggestion {
