@@ -40,7 +40,7 @@ func NewWriter(out io.Writer, path, format string, schema record.Schema, options
 	case formats.JSONLines, formats.JSON:
 		w.Writer = jsonl.NewWriter(compressor, schema, format == formats.JSON)
 	case formats.Excel:
-		w.Writer, err = xlsx.NewWriter(compressor, schema)
+		w.Writer, err = xlsx.NewWriter(compressor, schema, xlsx.DefaultSheet)
 	case formats.Parquet:
 		w.Writer, err = parquetfile.NewWriter(compressor, schema)
 	default:

@@ -9,19 +9,31 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/xuri/excelize/v2"
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/base/tempfile"
 )
 
 // sheetWriter writes the XML of a worksheet. Its buffer keeps the first error, and every later write returns that.
 type sheetWriter struct {
-	out     *bufio.Writer
-	letters []string // of each column
+	// The rows go through out and compressor to file.
+	out        *bufio.Writer
+	compressor *s2.Writer
+	file       *tempfile.File
+
+	columns []sheetColumn
 	rows    int
 	// textStyle has the format Text, so that a cell stays text when a person edits it.
 	textStyle string
+}
+
+type sheetColumn struct {
+	letters string
+	isText  bool
+	width   columnWidth
 }
 
 // styledNumber is a cell that a number format shows as a date or a time.
@@ -30,31 +42,40 @@ type styledNumber struct {
 	style int
 }
 
-func newSheetWriter(out io.Writer, schema record.Schema, styles map[record.Kind]int) *sheetWriter {
-	const bufferBytes = 64 << 10
-	const fitsText, fitsTimestamp = 12, 20 // a date in too narrow a column shows as ####
-	s := &sheetWriter{
-		out: bufio.NewWriterSize(out, bufferBytes), letters: make([]string, len(schema)), textStyle: strconv.Itoa(styles[record.Text]),
+const bufferBytes = 64 << 10
+
+// newSheetWriter writes the header.
+func newSheetWriter(schema record.Schema, styles styles) (*sheetWriter, error) {
+	file, err := tempfile.New("sheet")
+	if err != nil {
+		return nil, errTemporary(err)
 	}
-	var columns strings.Builder
+
+	s := &sheetWriter{file: file, columns: make([]sheetColumn, len(schema))}
+	s.compressor = s2.NewWriter(file, s2.WriterConcurrency(1), s2.WriterBlockSize(bufferBytes))
+	s.out = bufio.NewWriterSize(s.compressor, bufferBytes)
+
+	names := make([]any, len(schema))
 	for i, field := range schema {
-		s.letters[i], _ = excelize.ColumnNumberToName(i + 1) // NewWriter has counted the columns
-		switch kind := field.Type.Kind; {
-		case kind == record.Text: // the style is for its empty cells
-			fmt.Fprintf(&columns, `<col min="%d" max="%[1]d" width="%d" style="%s"/>`, i+1, fitsText, s.textStyle)
-		case styles[kind] != 0:
-			fmt.Fprintf(&columns, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, fitsTimestamp)
-		}
+		names[i] = field.Name
+		column := &s.columns[i]
+		column.letters, _ = excelize.ColumnNumberToName(i + 1) // NewSheet has counted the columns
+		column.isText = field.Type.Kind == record.Text
+		column.width.fitText(timeFormats[field.Type.Kind]) // a value is as long as its format
 	}
 
-	s.write(xml.Header, `<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">`,
-		`<sheetViews><sheetView tabSelected="1" workbookViewId="0"/></sheetViews><sheetFormatPr defaultRowHeight="15"/>`)
-	if columns.Len() > 0 {
-		s.write("<cols>", columns.String(), "</cols>")
+	s.textStyle = strconv.Itoa(styles.header)
+	if err := s.addRow(names); err != nil {
+		s.close()
+		return nil, err
 	}
 
-	s.write("<sheetData>")
-	return s
+	s.textStyle = strconv.Itoa(styles.byKind[record.Text])
+	return s, nil
+}
+
+func errTemporary(cause error) error {
+	return errcode.SpillFailed.Errorf("cannot keep a sheet in the temporary folder (set TMPDIR to use another): %w", cause)
 }
 
 func (s *sheetWriter) write(texts ...string) {
@@ -74,18 +95,20 @@ func (s *sheetWriter) addRow(cells []any) error {
 	s.write(`<row r="`, row, `">`)
 	for i, cell := range cells {
 		if cell != nil {
-			s.write(`<c r="`, s.letters[i], row, `"`)
-			s.writeValue(cell)
+			s.write(`<c r="`, s.columns[i].letters, row, `"`)
+			s.writeValue(cell, &s.columns[i].width)
 			s.write("</c>")
 		}
 	}
 
-	_, err := s.out.WriteString("</row>")
-	return err
+	if _, err := s.out.WriteString("</row>"); err != nil {
+		return errTemporary(err)
+	}
+	return nil
 }
 
 // writeValue goes on from inside a cell's opening tag.
-func (s *sheetWriter) writeValue(cell any) {
+func (s *sheetWriter) writeValue(cell any, width *columnWidth) {
 	switch cell := cell.(type) {
 	case bool:
 		digit := "0"
@@ -94,11 +117,13 @@ func (s *sheetWriter) writeValue(cell any) {
 		}
 		s.write(` t="b"><v>`, digit, "</v>")
 	case float64:
-		s.write("><v>", strconv.FormatFloat(cell, 'f', -1, 64), "</v>")
+		digits := strconv.FormatFloat(cell, 'f', -1, 64)
+		width.fitText(digits)
+		s.write("><v>", digits, "</v>")
 	case styledNumber:
-		s.write(` s="`, strconv.Itoa(cell.style), `"`)
-		s.writeValue(cell.value)
+		s.write(` s="`, strconv.Itoa(cell.style), `"><v>`, strconv.FormatFloat(cell.value, 'f', -1, 64), "</v>")
 	case string:
+		width.fitText(cell)
 		s.write(` s="`, s.textStyle, `" t="inlineStr"><is><t xml:space="preserve">`)
 		s.writeText(cell)
 		s.write("</t></is>")
@@ -122,7 +147,44 @@ func (s *sheetWriter) writeText(text string) {
 	}
 }
 
-func (s *sheetWriter) close() error {
+// frozenHeader keeps the first row in view.
+const frozenHeader = `<sheetViews><sheetView workbookViewId="0">` +
+	`<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>` +
+	`<selection pane="bottomLeft" activeCell="A2" sqref="A2"/></sheetView></sheetViews>`
+
+// contents ends the rows, and returns the whole worksheet.
+func (s *sheetWriter) contents() (io.Reader, error) {
 	s.write("</sheetData></worksheet>")
-	return s.out.Flush()
+	if err := s.out.Flush(); err != nil {
+		return nil, errTemporary(err)
+	}
+	if err := s.compressor.Close(); err != nil {
+		return nil, errTemporary(err)
+	}
+	if _, err := s.file.Seek(0, io.SeekStart); err != nil {
+		return nil, errTemporary(err)
+	}
+
+	start := xml.Header + `<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">` +
+		frozenHeader + `<sheetFormatPr defaultRowHeight="15"/>` + s.columnsXML() + "<sheetData>"
+	return io.MultiReader(strings.NewReader(start), s2.NewReader(s.file, s2.ReaderMaxBlockSize(bufferBytes))), nil
 }
+
+func (s *sheetWriter) columnsXML() string {
+	if len(s.columns) == 0 {
+		return ""
+	}
+
+	var all strings.Builder
+	for i, column := range s.columns {
+		style := ""
+		if column.isText { // for its empty cells
+			style = ` style="` + s.textStyle + `"`
+		}
+		fmt.Fprintf(&all, `<col min="%d" max="%[1]d" width="%d" customWidth="1"%s/>`, i+1, column.width.padded(), style)
+	}
+
+	return "<cols>" + all.String() + "</cols>"
+}
+
+func (s *sheetWriter) close() { _ = s.file.Close() }

@@ -1,7 +1,6 @@
 package xlsx
 
 import (
-	"archive/zip"
 	"fmt"
 	"io"
 	"math"
@@ -17,56 +16,59 @@ import (
 	"stevedore/internal/formats"
 )
 
-// writer packs each row straight into the output. excelize supplies only the workbook's other parts,
-// because its own stream writer keeps a large sheet in a temporary file, which outlives a killed process.
-type writer struct {
-	archive *zip.Writer
-	file    *excelize.File
-	sheet   *sheetWriter
-	styles  map[record.Kind]int
+// Sheet collects the rows of one sheet. They wait in the temporary folder, since the columns' widths come before them in the file.
+// Text is never a formula, and a number or a time that Excel would change is written as text.
+type Sheet struct {
+	rows   *sheetWriter
+	styles styles
 }
 
-const sheetPart = "xl/worksheets/sheet1.xml"
-
-// NewWriter writes one sheet. Text is never a formula, and a number or a time that Excel would change is written as text.
-func NewWriter(out io.Writer, schema record.Schema) (formats.Writer, error) {
+// NewSheet starts a sheet with its header. The caller must Close it.
+func NewSheet(schema record.Schema) (*Sheet, error) {
 	if len(schema) > excelize.MaxColumns {
 		return nil, errcode.FileUnwritable.Errorf("a sheet holds at most %d columns; write CSV instead", excelize.MaxColumns)
 	}
 
-	w := &writer{archive: zip.NewWriter(out), file: excelize.NewFile(), styles: map[record.Kind]int{}}
-	var err error
-	for kind, code := range []string{record.Date: "yyyy-mm-dd", record.Time: "hh:mm:ss", record.Timestamp: "yyyy-mm-dd hh:mm:ss"} {
-		if code == "" {
-			continue
-		}
-		w.styles[record.Kind(kind)], err = w.file.NewStyle(&excelize.Style{CustomNumFmt: &code})
-		if err != nil {
-			return nil, err
-		}
-	}
-
-	const textFormat = 49 // Excel's own number for "@"
-	w.styles[record.Text], err = w.file.NewStyle(&excelize.Style{NumFmt: textFormat})
+	styles, err := styleNumbers()
 	if err != nil {
 		return nil, err
 	}
 
-	part, err := w.archive.Create(sheetPart)
+	rows, err := newSheetWriter(schema, styles)
 	if err != nil {
 		return nil, err
 	}
 
-	names := make([]any, len(schema))
-	for i, field := range schema {
-		names[i] = field.Name
-	}
-
-	w.sheet = newSheetWriter(part, schema, w.styles)
-	return w, w.sheet.addRow(names)
+	return &Sheet{rows: rows, styles: styles}, nil
 }
 
-func (w *writer) Write(batch *record.Batch, refuse func(row, column int, reason error) error) error {
+// Close drops the rows.
+func (s *Sheet) Close() { s.rows.close() }
+
+// writer makes a workbook of one sheet.
+type writer struct {
+	*Sheet
+	out  io.Writer
+	name string
+}
+
+// NewWriter writes a workbook whose one sheet has this name.
+func NewWriter(out io.Writer, schema record.Schema, name string) (formats.Writer, error) {
+	sheet, err := NewSheet(schema)
+	if err != nil {
+		return nil, err
+	}
+	return &writer{Sheet: sheet, out: out, name: name}, nil
+}
+
+func (w *writer) Close() error {
+	defer w.Sheet.Close()
+	_, err := WriteWorkbook(w.out, []Tab{{Name: w.name}}, w.Sheet, nil)
+	return err
+}
+
+// Write is that of a formats.Writer.
+func (s *Sheet) Write(batch *record.Batch, refuse func(row, column int, reason error) error) error {
 	cells := make([]any, len(batch.Columns))
 	for row := range batch.Len() {
 		var reason error
@@ -74,7 +76,7 @@ func (w *writer) Write(batch *record.Batch, refuse func(row, column int, reason 
 		for ; column < len(cells) && reason == nil; column++ {
 			values := &batch.Columns[column]
 			if serial, ok := serialOf(values, row); ok {
-				cells[column] = styledNumber{value: serial, style: w.styles[values.Type.Kind]}
+				cells[column] = styledNumber{value: serial, style: s.styles.byKind[values.Type.Kind]}
 			} else {
 				cells[column], reason = cellOf(values.Value(row))
 			}
@@ -83,7 +85,7 @@ func (w *writer) Write(batch *record.Batch, refuse func(row, column int, reason 
 		if reason != nil {
 			reason = refuse(row, column-1, reason)
 		} else {
-			reason = w.sheet.addRow(cells)
+			reason = s.rows.addRow(cells)
 		}
 
 		if reason != nil {
@@ -166,23 +168,4 @@ func Legible(text string) string {
 		}
 		return r
 	}, text)
-}
-
-func (w *writer) Close() error {
-	defer w.file.Close()
-	if err := w.sheet.close(); err != nil {
-		return err
-	}
-	_, err := w.file.SetZipWriter(func(io.Writer) excelize.ZipWriter { return otherParts{w.archive} }).WriteToBuffer()
-	return err
-}
-
-// otherParts takes all of excelize's workbook but its empty sheet.
-type otherParts struct{ *zip.Writer }
-
-func (p otherParts) Create(name string) (io.Writer, error) {
-	if name == sheetPart {
-		return io.Discard, nil
-	}
-	return p.Writer.Create(name)
 }
