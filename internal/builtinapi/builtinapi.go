@@ -17,6 +17,7 @@ type Node interface {
 	FetcherFinder
 	ItemLister
 	LockManager
+	OutputWriter
 	PartRunner
 	Recorder
 	RehearsalTracker

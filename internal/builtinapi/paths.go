@@ -8,6 +8,9 @@ type PathUser interface {
 	Paths(node components.Node) []PathUse
 }
 
+// SheetProperty is the property that names the sheet of a workbook.
+const SheetProperty = "sheet"
+
 // PathUse is a file that a step writes, or a file, folder or wildcard that it reads. One with no Path is ignored.
 type PathUse struct {
 	Property   string
@@ -15,4 +18,9 @@ type PathUse struct {
 	Connection string // of a path in a store
 	Writes     bool
 	ErrorData  bool // it is written, and holds rejects
+
+	// Sheet is set for a workbook, which the writers of other sheets may share. It comes from the SheetProperty.
+	Sheet string
+	// IsSplit says that Path has placeholders, which the rows fill in.
+	IsSplit bool
 }

@@ -40,6 +40,9 @@ func saveCheckpoint(s *stageRun, outcome plan.Outcome) (encoded []byte, err erro
 		c.Nodes[n.ID] = savedFigures(n, outcome)
 		variables = append(variables, n.variables.names()...)
 		called.Add(n.counts.Calls.Totals())
+		if !outcome.Failed {
+			c.Sheets = append(c.Sheets, n.outputs.sheets...)
+		}
 
 		for _, out := range n.ports.outlets {
 			c.Links[out.key()], err = saveLink(s, out, outcome)

@@ -70,6 +70,11 @@ func (e *Engine) initialPaths(s *script.Script, options RunOptions) []*paths.Use
 		return uses
 	}
 	// A replay reads no file, but the script's next run will.
+	return append(uses, e.knownInputs(s, options)...)
+}
+
+// knownInputs returns the files, folders and wildcards that a script is known to read before it runs.
+func (e *Engine) knownInputs(s *script.Script, options RunOptions) (uses []*paths.Use) {
 	for _, use := range e.crossCheck(s, options, connect.Offline).paths.All {
 		if !use.Writes {
 			uses = append(uses, use.Detached())
@@ -163,11 +168,13 @@ func (c *crossCheck) checkPaths(
 	v *visit, n *node, declared []builtinapi.PathUse, unknown []*components.Property, conditions plan.Conditions,
 ) {
 	storeIsUnknown := slices.ContainsFunc(unknown, func(p *components.Property) bool { return p.Kind == components.Connection })
+	sheetIsUnknown := slices.ContainsFunc(unknown, func(p *components.Property) bool { return p.Name == builtinapi.SheetProperty })
 	for _, one := range declared {
 		if !namesFile(one) || storeIsUnknown && paths.InStore(one.Path) {
 			continue
 		}
 		use := n.files.newUse(one)
+		use.SheetIsUnknown = sheetIsUnknown
 		use.Conditions = conditions
 		if use.Writes {
 			use.Conditions = conditions.WithEnding(v.nodePrefix+n.Stage.Name, script.Success)
@@ -206,7 +213,7 @@ func (c *crossCheck) checkPath(v *visit, n *node, use *paths.Use) {
 		}
 	}
 
-	if use.Writes && v.isInLoop {
+	if use.Writes && v.isInLoop && !use.SheetIsUnknown {
 		report(true, errors.New("each call would write "+use.Name+", so a second one stops the run; put a variable in the path"))
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"stevedore/internal/engine/paths"
 	"stevedore/internal/engine/rehearse"
 	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/workbooks"
 	"stevedore/internal/script"
 )
 
@@ -57,10 +58,11 @@ type runContext struct {
 	// resolveMode says whether variables have their final values.
 	resolveMode resolve.Mode
 
-	log     *runLog
-	counts  account.Run
-	rejects *rejectLog
-	paths   *paths.Guard
+	log       *runLog
+	counts    account.Run
+	rejects   *rejectLog
+	paths     *paths.Guard
+	workbooks *workbooks.Registry
 
 	pool      *connect.Pool
 	runLocks  *connect.RunLocks
@@ -143,7 +145,9 @@ func (e *Engine) newPlainContext(s *script.Script, options RunOptions) *runConte
 		Dir:         e.Dir,
 		CheckOutput: func(path string) error { return e.Host.CheckOutput(path) },
 		Initial:     func() []*paths.Use { return e.initialPaths(s, options) },
+		Foreseen:    func() ([]*paths.Use, error) { return c.foreseenPaths(s) },
 	}
+	c.workbooks = &workbooks.Registry{Dir: e.Dir, Saved: c.savedSheets}
 	c.commits = &commit.Coordinator{
 		BeforeCommit: c.rejects.flushListener,
 		Warn:         func(text string) { c.log.write(slog.LevelWarn, "", text) },

@@ -47,6 +47,7 @@ type attempt struct {
 	decisions *nodeDecisions
 	variables *nodeVariables
 	files     *nodeFiles
+	outputs   *nodeOutputs
 	state     *nodeState
 	marks     *nodeMarks
 	writes    *nodeWrites
@@ -63,6 +64,7 @@ type stepNode struct {
 	*nodeVariables
 	*nodeConnections
 	*nodeFiles
+	*nodeOutputs
 	*nodeState
 	*nodeMarks
 	*nodeWrites
@@ -93,6 +95,7 @@ func (n *node) newAttempt() {
 		decisions: &nodeDecisions{node: n},
 		variables: &nodeVariables{node: n, own: map[string]record.Value{}},
 		files:     &nodeFiles{node: n},
+		outputs:   &nodeOutputs{node: n},
 		state:     &nodeState{node: n},
 		marks:     &nodeMarks{node: n},
 		writes:    &nodeWrites{node: n},
@@ -100,7 +103,7 @@ func (n *node) newAttempt() {
 	}
 	n.api = stepNode{
 		n.info, n.ports, n.columns, n.rejects, n.decisions, n.variables,
-		&nodeConnections{node: n}, n.files, n.state, n.marks, n.writes, n.calls, &nodeParts{node: n},
+		&nodeConnections{node: n}, n.files, n.outputs, n.state, n.marks, n.writes, n.calls, &nodeParts{node: n},
 	}
 	n.participant = &commit.Participant{
 		NodeRef:       n.ref,

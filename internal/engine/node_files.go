@@ -140,6 +140,7 @@ func (f *nodeFiles) newUse(declared builtinapi.PathUse) *paths.Use {
 		Dir:       paths.Relative(e.Dir, n.execution.dir),
 		Writes:    declared.Writes,
 		ErrorData: declared.ErrorData || n.counts.Figures().OnlyErrorData,
+		Sheet:     declared.Sheet,
 	}
 	if paths.InStore(declared.Path) && declared.Connection != "" {
 		saved.Store = e.Host.Store(declared.Connection)

@@ -43,7 +43,7 @@ func (t *Transaction) Commit(ctx context.Context) error {
 func (t *Transaction) prepare(ctx context.Context) error {
 	for _, output := range t.outputs {
 		if err := output.prepare(ctx); err != nil {
-			return output.writer.WrapError(err)
+			return output.writers[0].WrapError(err)
 		}
 	}
 	return t.coordinator.BeforeCommit()
@@ -112,14 +112,24 @@ func (t *Transaction) commitEach(ctx context.Context) error {
 		t.sessions = t.sessions[1:]
 	}
 
-	for _, output := range t.outputs {
+	lastOutputs := t.lastOutputs()
+	var unfinished []*Participant // who have some of their files in place
+	for i, output := range t.outputs {
 		if err := output.Commit(); err != nil {
+			t.countFinal(unfinished, (*account.Node).LoseCommitReply)
 			return failed(output.Path(), err)
 		}
 		lastCommitted = output.Path()
-		writers := []*Participant{output.writer}
-		t.countFinal(writers, (*account.Node).Commit)
-		t.marks.settle(t.coordinator.Log, true, writers)
+
+		for _, writer := range output.writers {
+			unfinished = slices.DeleteFunc(unfinished, func(p *Participant) bool { return p == writer })
+			if i < lastOutputs[writer] {
+				unfinished = append(unfinished, writer)
+				continue
+			}
+			t.countFinal([]*Participant{writer}, (*account.Node).Commit)
+			t.marks.settle(t.coordinator.Log, true, []*Participant{writer})
+		}
 	}
 
 	t.countFinal(t.participants, (*account.Node).Commit)
@@ -159,6 +169,7 @@ func (t *Transaction) recordOutcome(end history.EndCommit, commitErr error) {
 	var err error
 	switch runreport.StatusAfter(commitErr) {
 	case runreport.Partial, runreport.Unknown:
+		t.isInDoubt = true
 		t.leaveForRecovery()
 		err = t.marks.err
 	default:

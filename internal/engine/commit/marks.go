@@ -87,10 +87,8 @@ func (t *Transaction) partOf(writer *Participant, pending *history.PendingCommit
 		return history.PendingMark{}
 	}
 
-	for i, output := range t.outputs {
-		if output.writer == writer {
-			return history.PendingMark{File: &pending.Files[i]}
-		}
+	if i, hasOutput := t.lastOutputs()[writer]; hasOutput {
+		return history.PendingMark{File: &pending.Files[i]}
 	}
 
 	return history.PendingMark{}

@@ -18,14 +18,20 @@ type object struct {
 	connection string
 	path       string
 	uploadID   string // of an upload that is neither published nor abandoned
+	// stashed has the contents once File is closed.
+	stashed *io.SectionReader
 }
 
 func newObject(store connectors.Store, connection, path string) (Output, error) {
 	file, err := tempfile.New("upload")
 	if err != nil {
-		return nil, errcode.SpillFailed.Errorf("cannot keep %s in the temporary folder (set TMPDIR to use another): %w", path, err)
+		return nil, errCannotKeep(path, err)
 	}
 	return &object{File: file, store: store, connection: connection, path: path}, nil
+}
+
+func errCannotKeep(path string, cause error) error {
+	return errcode.SpillFailed.Errorf("cannot keep %s in the temporary folder (set TMPDIR to use another): %w", path, cause)
 }
 
 func (o *object) Path() string          { return o.path }
@@ -33,8 +39,23 @@ func (o *object) TemporaryPath() string { return o.Name() }
 func (*object) Flush() error            { return nil }
 
 func (o *object) contents() (*io.SectionReader, error) {
+	if o.stashed != nil {
+		return io.NewSectionReader(o.stashed, 0, o.stashed.Size()), nil
+	}
 	size, err := o.Seek(0, io.SeekEnd)
 	return io.NewSectionReader(o.File, 0, size), err
+}
+
+// moveTo ends the writing, and gives up the object's own file.
+func (o *object) moveTo(shared *stash) error {
+	contents, err := o.contents()
+	if err == nil {
+		o.stashed, err = shared.add(contents)
+	}
+	if err != nil {
+		return errCannotKeep(o.path, err)
+	}
+	return o.Close()
 }
 
 func (o *object) upload(ctx context.Context) error {

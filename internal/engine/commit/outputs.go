@@ -26,40 +26,96 @@ type Output interface {
 
 type pendingOutput struct {
 	Output
-	writer *Participant
+	target  Target
+	writers []*Participant // whose rows it holds
+}
+
+// Target is where an output goes.
+type Target struct {
+	Path       string
+	Store      connectors.Store // nil for a file on this machine
+	Connection string           // of the store
+	// StoreID tells apart the stores that have a path, whatever the connection. It may be empty.
+	StoreID string
 }
 
 // CreateFile opens a temporary file that takes the path's place when the transaction commits.
 func (t *Transaction) CreateFile(p *Participant, path string) (io.Writer, error) {
-	return t.addOutput(p, path, func() (Output, error) { return atomicfile.Create(path) })
+	return t.addOutput(p, Target{Path: path})
 }
 
 // CreateObject is CreateFile for a path in the store of a connection.
 func (t *Transaction) CreateObject(p *Participant, store connectors.Store, connection, path string) (io.Writer, error) {
-	return t.addOutput(p, path, func() (Output, error) { return newObject(store, connection, path) })
+	return t.addOutput(p, Target{Path: path, Store: store, Connection: connection})
 }
 
-func (t *Transaction) addOutput(p *Participant, path string, create func() (Output, error)) (io.Writer, error) {
+// Create is CreateFile for one of many files. Closing it frees its descriptor.
+func (t *Transaction) Create(p *Participant, target Target) (io.WriteCloser, error) {
+	output, err := t.addOutput(p, target)
+	if err != nil {
+		return nil, err
+	}
+	return closingOutput{Output: output, stash: &t.stash}, nil
+}
+
+type closingOutput struct {
+	Output
+	stash *stash
+}
+
+func (o closingOutput) Close() error {
+	if remote, isRemote := o.Output.(*object); isRemote {
+		return remote.moveTo(o.stash)
+	}
+	return o.Flush()
+}
+
+func (t *Transaction) addOutput(p *Participant, target Target) (Output, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, other := range t.outputs {
-		if other.Path() == path && other.writer.StageKey == p.StageKey {
-			return nil, errcode.FileUnwritable.Errorf("%s also writes %s; join their rows with a Union",
-				runreport.NodeName(other.writer.ID), path)
-		}
+	if i := t.indexOf(target); i >= 0 && t.outputs[i].writers[0].StageKey == p.StageKey {
+		return nil, errcode.FileUnwritable.Errorf("%s also writes %s; join their rows with a Union",
+			runreport.NodeName(t.outputs[i].writers[0].ID), target.Path)
 	}
 
-	if rehearsal := t.coordinator.Rehearsal; rehearsal != nil {
-		create = func() (Output, error) { return rehearsal.Create(path) }
-	}
-
-	output, err := create()
+	output, err := t.newOutput(target)
 	if err != nil {
 		return nil, err
 	}
 
-	t.outputs = append(t.outputs, pendingOutput{Output: output, writer: p})
+	t.outputs = append(t.outputs, pendingOutput{Output: output, target: target, writers: []*Participant{p}})
 	return output, nil
+}
+
+func (t *Transaction) newOutput(target Target) (Output, error) {
+	switch {
+	case t.coordinator.Rehearsal != nil:
+		return t.coordinator.Rehearsal.Create(target.Path)
+	case target.Store != nil:
+		return newObject(target.Store, target.Connection, target.Path)
+	}
+	return atomicfile.Create(target.Path)
+}
+
+// indexOf finds the newest output to a target, or returns -1.
+func (t *Transaction) indexOf(target Target) int {
+	for i := len(t.outputs) - 1; i >= 0; i-- {
+		if other := &t.outputs[i].target; other.Path == target.Path && other.StoreID == target.StoreID {
+			return i
+		}
+	}
+	return -1
+}
+
+// lastOutputs returns the index of each writer's last output. Its rows are all in place only once that one is.
+func (t *Transaction) lastOutputs() map[*Participant]int {
+	last := map[*Participant]int{}
+	for i, output := range t.outputs {
+		for _, writer := range output.writers {
+			last[writer] = i
+		}
+	}
+	return last
 }
 
 // CurrentPath returns where a file's newest contents are, which may not be committed yet.

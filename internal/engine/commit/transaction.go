@@ -76,8 +76,10 @@ type Transaction struct {
 	sessions     sessions
 	locks        []tableLock
 	outputs      []pendingOutput
+	stash        stash
 	cleanups     []func()
 	committed    bool
+	isInDoubt    bool
 	hasEnded     bool
 
 	// These hold once it commits.
@@ -118,6 +120,9 @@ func (t *Transaction) OnEnd(cleanup func()) {
 // Committed tells whether Commit has succeeded.
 func (t *Transaction) Committed() bool { return t.committed }
 
+// InDoubt tells whether Commit has failed after some of it took effect, or may have.
+func (t *Transaction) InDoubt() bool { return t.isInDoubt }
+
 // countFinal gives the rows of some participants their final count.
 func (t *Transaction) countFinal(participants []*Participant, count func(*account.Node)) {
 	isSettled := map[*Participant]bool{}
@@ -140,6 +145,7 @@ func (t *Transaction) RollBack() {
 	}
 
 	t.outputs = nil
+	t.stash.close()
 
 	for _, p := range t.participants {
 		p.OnRollBack()

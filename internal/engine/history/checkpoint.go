@@ -25,6 +25,8 @@ type Checkpoint struct {
 	Scans map[string]json.RawMessage `json:"Readings,omitempty"`
 	// Sources are kept, by their ids, if any of their rows are rejects or may yet be.
 	Sources map[string]RawSource `json:"Sources,omitempty"`
+	// Sheets are those that its own nodes wrote.
+	Sheets []Sheet `json:"Sheets,omitempty"`
 
 	// The rest is of the stage together with the scripts that it called.
 	Called    map[string]account.Figures `json:"Called,omitempty"`
@@ -57,6 +59,7 @@ type Path struct {
 	Store     string `json:"Store,omitempty"` // stands for the store, if Name is a URL
 	Writes    bool   `json:"Writes,omitempty"`
 	ErrorData bool   `json:"ErrorData,omitempty"`
+	Sheet     string `json:"Sheet,omitempty"` // if it writes only this sheet of a workbook
 }
 
 // DecodeCheckpoint returns nil for nil.

@@ -49,6 +49,9 @@ func TestStoredRecordsKeepTheirJSON(t *testing.T) {
 		"Variables": null, "Source": "read", "Toward": "load"}`)
 	requireRoundTrip[history.Checkpoint](t, `{"Branches": null, "Nodes": null, "Links": null, "Variables": null,
 		"Sources": {"read": {"Schema": [{"name": "id", "type": "integer"}], "Files": {"{}": ["in.csv"]}}}}`)
+	requireRoundTrip[history.Checkpoint](t, `{"Branches": null, "Nodes": null, "Links": null, "Variables": null,
+		"Sheets": [{"Workbook": {"Place": "out", "Name": "a.xlsx", "Dir": ".", "Writes": true, "Sheet": "Orders"},
+			"Stage": "read", "Checksum": "1c291ca3-512", "Position": [1], "Sequence": 0}]}`)
 	requireRoundTrip[history.Task](t, `{"node": "load", "reason": "1 row rejected", "rejected": 1, "strict": true, "stage": "read",
 		"files": [{"name": "in.csv", "size": 17, "sha256": "5102"}], "input": "9f"}`)
 }

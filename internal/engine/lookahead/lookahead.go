@@ -40,6 +40,14 @@ func (s *Script) step(node *plan.Node) components.Step {
 	return s.ResolverWith(s.Scope.Lookup).PartialStep(node.Spec, node.Properties)
 }
 
+// FileOutput returns the zero value unless a target writes files.
+func (s *Script) FileOutput(target *plan.Node) builtinapi.PathUse {
+	if writer, ok := s.step(target).(builtinapi.FileTarget); ok {
+		return writer.Output()
+	}
+	return builtinapi.PathUse{}
+}
+
 // TableWrite returns nil unless a target fills one table.
 func (s *Script) TableWrite(target *plan.Node) *components.TableWrite {
 	return TableWriteOf(s.step(target))

@@ -160,6 +160,9 @@ func (d deliveries) fateOf(ctx context.Context, old *watermark.Feed, to destinat
 
 // hasFile tells whether this run's file is there already.
 func (d deliveries) hasFile(ctx context.Context, old *watermark.Feed, to destination) bool {
+	if to.isSplit { // which files it wrote is not known
+		return old.LastName == to.nameDigest()
+	}
 	if !paths.InStore(to.file) {
 		_, missing := os.Stat(to.file)
 		return missing == nil

@@ -31,6 +31,8 @@ type destination struct {
 	action *plan.Node
 	// isDated says that a variable has put a date in the name of the file or the table.
 	isDated bool
+	// isSplit says that the rows go to many files, whose names are made from that of file.
+	isSplit bool
 
 	consumers []watermark.Consumer // of its rows, if it holds only new ones
 	around    lookahead.Nodes
@@ -95,7 +97,7 @@ func (s *source) destinationOf(ctx context.Context, target *plan.Node) (destinat
 	if own == nil {
 		to := s.script.fileDestination(target)
 		to.consumers = around.ConsumersOf(target, nil)
-		return to, nil
+		return to, s.script.checkFileTarget(target, to)
 	}
 
 	write := around.WithEmptying(*own)
@@ -132,7 +134,7 @@ func (s *source) destinationOf(ctx context.Context, target *plan.Node) (destinat
 
 // fileDestination describes a target that is no table.
 func (s *Script) fileDestination(target *plan.Node) destination {
-	to := destination{Dataset: s.locateFile(target)}
+	to := destination{Dataset: s.locateFile(target), isSplit: s.FileOutput(target).IsSplit}
 	if IsAtomicAction(target) {
 		to.action = target
 	}

@@ -1,7 +1,6 @@
 package paths
 
 import (
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -16,10 +15,13 @@ type Guard struct {
 	CheckOutput func(path string) error
 	// Initial returns the uses that no stage makes. It is called once, when they are first needed.
 	Initial func() []*Use
+	// Foreseen returns uses that stages may yet make. It is called when AddSplit first needs them.
+	Foreseen func() ([]*Use, error)
 
 	mu         sync.Mutex
 	index      Index
 	hasInitial bool
+	foreseen   *Index
 }
 
 func (g *Guard) addInitial() {
@@ -84,7 +86,7 @@ func (g *Guard) Restore(saved []history.Path) {
 	defer g.mu.Unlock()
 	g.addInitial()
 	for _, one := range saved {
-		g.index.Add(NewUse(one, filepath.Join(g.Dir, one.Dir)))
+		g.index.Add(RestoreUse(one, g.Dir))
 	}
 }
 

@@ -2,6 +2,7 @@ package paths
 
 import (
 	"slices"
+	"strings"
 
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/fileid"
@@ -81,7 +82,9 @@ func (x *Index) Conflicts(use *Use) []Conflict {
 
 func (x *Index) conflictsOfOutput(output *Use) (found []Conflict) {
 	for _, other := range sameFile(x.writers, output.File) {
-		found = append(found, Conflict{Earlier: other, Err: errWrittenTwice(other, output)})
+		if !output.sharesWorkbook(other) {
+			found = append(found, Conflict{Earlier: other, Err: errWrittenTwice(other, output)})
+		}
 	}
 	for _, input := range sameFile(x.readers, output.File) {
 		found = append(found, Conflict{Earlier: input, Err: errReplacesInput(output, input)})
@@ -131,6 +134,10 @@ func conflictKind(output *Use) *errcode.Kind {
 }
 
 func errWrittenTwice(first, second *Use) error {
+	if first.Sheet != "" && strings.EqualFold(first.Sheet, second.Sheet) {
+		return errSheetWrittenTwice(first, second)
+	}
+
 	switch first.User {
 	case RejectsFlag:
 		return conflictKind(first).Errorf("%s and %s both write %s; give each a path of its own", first.userName(), second.userName(),
@@ -141,6 +148,15 @@ func errWrittenTwice(first, second *Use) error {
 	}
 	return errcode.OutputConflict.Errorf("%s also writes %s, and its rows would be lost; "+
 		"give each a path of its own, or join their rows with a Union", first.userName(), second.Name)
+}
+
+func errSheetWrittenTwice(first, second *Use) error {
+	if first.User == second.User {
+		return errcode.OutputConflict.Errorf("an earlier call has written the sheet %q of %s, and its rows would be lost; "+
+			"put a variable in sheet or in the path, so that each call has a sheet of its own", first.Sheet, second.Name)
+	}
+	return errcode.OutputConflict.Errorf("%s also writes the sheet %q of %s, and its rows would be lost; "+
+		"give each a sheet of its own, or join their rows with a Union", first.userName(), first.Sheet, second.Name)
 }
 
 func errReplacesInput(output, input *Use) error {

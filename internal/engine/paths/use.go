@@ -53,6 +53,8 @@ type Use struct {
 	Stage       string // any text that tells it from the run's other stages
 	Transaction int64
 	Conditions  plan.Conditions // in validation only
+	// SheetIsUnknown says, in validation, that only the run can name the Sheet.
+	SheetIsUnknown bool
 
 	dir string // where Name starts
 	// includes is nil unless it is an input that could find other files than the one that it names.
@@ -78,6 +80,11 @@ func NewUse(saved history.Path, dir string) *Use {
 	return use
 }
 
+// RestoreUse is NewUse for a path of a checkpoint, in a run whose folder is runDir.
+func RestoreUse(saved history.Path, runDir string) *Use {
+	return NewUse(saved, filepath.Join(runDir, saved.Dir))
+}
+
 // NewFileUse is NewUse for a path that names one local file, from the working directory.
 func NewFileUse(saved history.Path) *Use {
 	return &Use{Path: saved, File: fileid.Of(saved.Name)}
@@ -90,6 +97,15 @@ func (u *Use) Detached() *Use {
 
 // IsLocalOutput tells whether it writes a file on this machine.
 func (u *Use) IsLocalOutput() bool { return u.Writes && !InStore(u.Name) }
+
+// sharesWorkbook tells whether two outputs to one file are different sheets of it.
+// A hard link does not count, since writing one of its names parts it from the other.
+func (u *Use) sharesWorkbook(other *Use) bool {
+	if u.Sheet == "" || other.Sheet == "" || u.File.Path != other.File.Path {
+		return false
+	}
+	return u.SheetIsUnknown || other.SheetIsUnknown || !strings.EqualFold(u.Sheet, other.Sheet)
+}
 
 // wasRolledBack tells an output that never took its path's place, so that another may.
 func (u *Use) wasRolledBack() bool {
