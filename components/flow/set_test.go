@@ -19,6 +19,7 @@ func setNode(more ...string) string {
 
 func TestSetVariablesChoosesItsRow(t *testing.T) {
 	const none, one, three = "id,name\n", "id,name\n1,${n}'\n", "id,name\n1,a\n2,b\n3,c\n"
+	oneOfThree := runreport.Counts{Read: 3, Consumed: 1, Filtered: 2}
 	for name, c := range map[string]struct {
 		csv, property, want, failure string
 		counts                       runreport.Counts
@@ -28,8 +29,8 @@ func TestSetVariablesChoosesItsRow(t *testing.T) {
 		"keep":     {csv: none, property: `"on_no_rows": "keep"`, want: "7 before"},
 		"nulls":    {csv: none, property: `"on_no_rows": "nulls"`, want: "-2 NULL"},
 		"several":  {csv: three, want: "7 before", failure: "for in.csv line 3: this is a second row"},
-		"first":    {csv: three, property: `"on_many_rows": "first"`, want: "2 a2", counts: runreport.Counts{Read: 3, Consumed: 1, Filtered: 2}},
-		"last":     {csv: three, property: `"on_many_rows": "last"`, want: "6 c6", counts: runreport.Counts{Read: 3, Consumed: 1, Filtered: 2}},
+		"first":    {csv: three, property: `"on_many_rows": "first"`, want: "2 a2", counts: oneOfThree},
+		"last":     {csv: three, property: `"on_many_rows": "last"`, want: "6 c6", counts: oneOfThree},
 		"overflow": {csv: "id,name\n9223372036854775807,a\n", want: "7 before", failure: "for in.csv line 2"},
 		"reject":   {csv: "id,name\nx,a\n1,b\n", want: "7 before", failure: "is not a whole number"},
 	} {

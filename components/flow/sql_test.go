@@ -59,11 +59,13 @@ func TestSQLRunsForEachRowWithTypedValues(t *testing.T) {
 
 func TestARowsTextStaysText(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
-		"'", `"`, `\`, "`", ";", "--", "/*", "*/", "#", "$$", "${row.id}", "${today}", "${", "?", "$1", ":a", "\n", "\r", " ", "é", "😀", "NULL",
+		"'", `"`, `\`, "`", ";", "--", "/*", "*/", "#", "$$", "${row.id}", "${today}", "${",
+		"?", "$1", ":a", "\n", "\r", " ", "é", "😀", "NULL",
 	})
 	onEachDatabase(t, func(t *testing.T, f *scripttest.Folder) {
 		f.MustRun(scriptOf("", []string{
-			node("read", "rows", `"columns": [{"name": "id", "type": "integer"}, {"name": "bare"}, {"name": "quoted"}], "rows": [[0, "", ""]]`),
+			node("read", "rows", `"columns": [{"name": "id", "type": "integer"}, {"name": "bare"}, {"name": "quoted"}],
+				"rows": [[0, "", ""]]`),
 			node("load", "table.write", `"connection": "db", "table": "t", "create": true`),
 		}, "read > load"))
 
@@ -126,7 +128,7 @@ func TestRowSQLIsCheckedBeforeItRuns(t *testing.T) {
 	missingFile := node("read", "file.read", `"path": "later.csv"`)
 
 	for want, document := range map[string]string{
-		`error in each.sql: ${row.nmae}: the input has no column "nmae"; its columns are id, name`: forEachRow(readCSV, "select ${row.nmae}"),
+		`error in each.sql: ${row.title}: the input has no column "title"`: forEachRow(readCSV, "select ${row.title}"),
 
 		"error in each.sql: ${row.name:raw} would run":        forEachRow(missingFile, "select ${row.name:raw}"),
 		"error in each.sql: ${nobody} is not declared":        forEachRow(readCSV, "select ${row.id}, ${nobody}"),

@@ -81,3 +81,18 @@ func TestOtherToolsWordsFindComponents(t *testing.T) {
 		}
 	}
 }
+
+func TestSQLForEachRowIsOfferedItsInputsColumnsAndCheckedAgainstThem(t *testing.T) {
+	f := open(t, `"name": "Each", "nodes": [
+		{"id": "read", "type": "rows", "properties": {"columns": [{"name": "qty", "type": "integer"}], "rows": [[1]]}},
+		{"id": "each", "type": "sql", "name": "Per order", "properties": {"connection": "dw", "sql": "select ${row.amount}"}}],
+		"links": [{"from": "read", "to": "each"}]`)
+	f.Click("Per order")
+	f.Expect("1 problem")
+
+	f.Fill("SQL", "select ")
+	f.Type("${row.q")
+	f.Click("row.qty")
+	f.requireProperty("each", "sql", `"select ${row.qty}"`)
+	f.Expect("Script is valid")
+}
