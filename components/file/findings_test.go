@@ -121,5 +121,5 @@ func TestOnlyTheOptionsOfAFormatApply(t *testing.T) {
 	}
 
 	require.Equal(t, "delimiter header bom", applying(1, `"path": "a.tsv"`))
-	require.Empty(t, applying(1, `"path": "a.xlsx"`))
+	require.Equal(t, "sheet", applying(1, `"path": "a.xlsx"`))
 }

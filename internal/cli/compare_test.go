@@ -63,6 +63,12 @@ func TestUnloadWritesATableOrAQuery(t *testing.T) {
 	s.run(0, "unload --from sqlite:a.db --table t --columns name,id --where id=1 --header=false --delimiter ; -o t.txt --format csv")
 	require.Equal(t, "Ann;1\n", s.read("t.txt"))
 
+	s.run(0, "unload --from sqlite:a.db --table t --split-by id --header=false -o t.csv")
+	require.Equal(t, "1,Ann\n", s.read("t_1.csv"))
+
+	s.run(0, "unload --from sqlite:a.db --table t --sheet People -o t.xlsx")
+	require.EqualValues(t, 2, s.report(0, "load t.xlsx --sheet People --to sqlite:a.db --table people").Loaded)
+
 	s.run(1, "unload --from sqlite:a.db --table nothing -o t.csv")
 	require.Equal(t, s.read("a.csv"), s.read("t.csv"))
 	s.run(2, "unload --from sqlite:a.db -o t.csv")

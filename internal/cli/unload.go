@@ -21,9 +21,9 @@ type unloadCommand struct {
 
 	from, environment           string
 	schema, table, query, where string
-	columns                     []string
+	columns, splitBy            []string
 	output, format, delimiter   string
-	store                       string
+	sheet, store                string
 	header, bom                 bool
 	maxErrors                   int
 }
@@ -48,6 +48,8 @@ func newUnloadCommand(inv *invocation) *cobra.Command {
 	flags.StringVar(&c.query, "query", "", "one SELECT, as `SQL`, in place of a table")
 	flags.StringVarP(&c.output, "output", "o", "", "the `FILE`, s3://bucket/key, or - for standard output; .gz or .zst compresses it")
 	flags.StringVar(&c.format, "format", "", "the file's `FORMAT`, if its ending names none")
+	flags.StringVar(&c.sheet, "sheet", "", "the `NAME` of a workbook's sheet")
+	flags.StringSliceVar(&c.splitBy, "split-by", nil, "one file for each value of these columns, as `A,B`; {A} in -o is where a value goes")
 	flags.StringVar(&c.delimiter, "delimiter", "", "the `TEXT` between the values of CSV, or tab")
 	flags.BoolVar(&c.header, "header", true, "start CSV with the column names")
 	flags.BoolVar(&c.bom, "bom", false, "start CSV with a byte order mark, which Excel needs")
@@ -113,7 +115,12 @@ func (c *unloadCommand) readNode(connection string) script.Node {
 
 func (c *unloadCommand) writeNode(store string) script.Node {
 	node := script.Node{ID: "unload", Type: "file.write"}
-	setTexts(&node, map[string]string{"path": c.output, "format": c.format, "delimiter": c.delimiter, "connection": store})
+	setTexts(&node, map[string]string{
+		"path": c.output, "format": c.format, "sheet": c.sheet, "delimiter": c.delimiter, "connection": store,
+	})
+	if len(c.splitBy) > 0 {
+		node.Set("split_by", script.PlainList(c.splitBy))
+	}
 	node.Set("max_errors", []byte(strconv.Itoa(c.maxErrors)))
 	for name, value := range map[string]bool{"header": c.header, "bom": c.bom} {
 		if c.isGiven(name) {
