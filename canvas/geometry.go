@@ -34,15 +34,20 @@ func (c *Card) bounds() draw.Rect {
 	if c.Note {
 		return c.noteBounds()
 	}
-	return draw.Rect{X: c.Position.X, Y: c.Position.Y, W: CardWidth, H: CardHeight}
+	return draw.Rect{X: c.Position.X, Y: c.Position.Y, W: CardWidth, H: c.height()}
+}
+
+// height grows for a card with many outlets, such as a Switch, so that each has room for its name.
+func (c *Card) height() float32 {
+	const margin = 18
+	return max(CardHeight, float32(portPitch*max(len(c.Inputs), len(c.Outputs))+margin))
 }
 
 func (c *Card) placedPorts() []placedPort {
 	all := make([]placedPort, 0, len(c.Inputs)+len(c.Outputs)+len(c.Exits))
 	side := func(ports []Port, x float32, input bool) {
-		pitch := min(portPitch, CardHeight/float32(len(ports)+1))
 		for i, port := range ports {
-			y := CardHeight/2 + pitch*(float32(i)-float32(len(ports)-1)/2)
+			y := c.height()/2 + portPitch*(float32(i)-float32(len(ports)-1)/2)
 			all = append(all, placedPort{Port: port, card: c, at: c.Position.AddXY(x, y), input: input})
 		}
 	}
@@ -50,7 +55,7 @@ func (c *Card) placedPorts() []placedPort {
 	side(c.Outputs, CardWidth, false)
 	for i, port := range c.Exits {
 		x := CardWidth * (float32(i) + 0.5) / float32(len(c.Exits))
-		all = append(all, placedPort{Port: port, card: c, at: c.Position.AddXY(x, CardHeight), exit: true})
+		all = append(all, placedPort{Port: port, card: c, at: c.Position.AddXY(x, c.height()), exit: true})
 	}
 
 	return all
@@ -62,7 +67,7 @@ func (c *Card) placedPort(name string, input bool) placedPort {
 	if i := slices.IndexFunc(all, func(s placedPort) bool { return s.Name == name && s.input == input }); i >= 0 {
 		return all[i]
 	}
-	missing := placedPort{Port: Port{Name: name}, card: c, at: c.Position.AddXY(0, CardHeight/2), input: input}
+	missing := placedPort{Port: Port{Name: name}, card: c, at: c.Position.AddXY(0, c.height()/2), input: input}
 	if !input {
 		missing.at.X += CardWidth
 	}

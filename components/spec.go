@@ -123,5 +123,23 @@ func (s *Spec) VariablesFor(properties map[string]json.RawMessage) []Variable {
 	return slices.Concat(s.MoreVariables(properties), s.Variables)
 }
 
+// HasOtherDataInlets tells a component such as Join, which has rows of data on an inlet other than "in".
+func (s *Spec) HasOtherDataInlets() bool {
+	return slices.ContainsFunc(s.Inputs, func(port Port) bool { return port.Data && port.Name != "in" })
+}
+
+// ReplayRule says in a sentence whether rejects can be replayed through a transform. It is empty for any other component.
+func (s *Spec) ReplayRule() string {
+	switch {
+	case s.Role != Transformer:
+		return ""
+	case s.NeedsAllRows || s.HasOtherDataInlets():
+		return "Rejects cannot be replayed through it, since its result depends on all its rows."
+	case s.MultipliesRows:
+		return "Rejects can be replayed through it, unless it has made their rows already."
+	}
+	return "Rejects can be replayed through it."
+}
+
 // HasErrors tells whether the component has an errors port.
 func (s *Spec) HasErrors() bool { return s.Role != Action }

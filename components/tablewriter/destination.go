@@ -75,6 +75,14 @@ func (d *Destination) RequestColumns(ctx context.Context, node components.Node) 
 	}
 
 	columns = slices.DeleteFunc(columns, func(column connectors.Column) bool { return column.Untyped && column.Native == toBeAdded })
+	if d.Mode == Delete { // a value that it does not use should reject no row
+		key := make(record.Schema, len(d.upsertKey()))
+		for i, name := range d.upsertKey() {
+			key[i].Name = name
+		}
+		return slices.DeleteFunc(columns, func(column connectors.Column) bool { return key.Index(column.Name) < 0 }), nil
+	}
+
 	for i := 0; i < len(columns) && d.OnWider == Widen; i++ {
 		columns[i].Type = Unsized(columns[i].Type)
 		columns[i].Check = nil

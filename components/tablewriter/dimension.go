@@ -226,7 +226,7 @@ func (d *Dimension) Lineage(schemas components.Schemas) (derived []components.De
 		}
 	}
 
-	derived = append(derived, components.Derivation{Column: d.IsCurrent, Rule: "whether the version has no end"})
+	derived = append(derived, components.Derivation{Column: d.IsCurrent, From: times.From, Rule: "whether the version has no end"})
 	for i := 0; i < len(derived) && d.Table != ""; i++ {
 		derived[i].Table = d.Name().String()
 	}

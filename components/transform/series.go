@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
 	"stevedore/components"
 	"stevedore/components/internal/rowpack"
@@ -62,24 +63,28 @@ func (s *series) Prepare(context.Context, components.Node) (record.Schema, error
 		return nil, components.ErrorIn("step", err)
 	}
 
-	firstTwo, failures := s.formula.Eval(stepCounts(0, 2))
+	neighbours, failures := s.formula.Eval(stepCounts(0, 2))
+	if len(failures) > 0 { // it may start at the very end of its type
+		neighbours, failures = s.formula.Eval(stepCounts(-1, 2))
+	}
 	if len(failures) > 0 {
 		return nil, components.ErrorIn("step", failures[0].Err)
 	}
 
-	s.direction = bytes.Compare(rowpack.AppendValueKey(nil, firstTwo, 1), rowpack.AppendValueKey(nil, firstTwo, 0))
+	s.direction = bytes.Compare(rowpack.AppendValueKey(nil, neighbours, 1), rowpack.AppendValueKey(nil, neighbours, 0))
 	if s.direction == 0 {
 		return nil, components.InvalidPropertyf("step", "cannot be zero")
 	}
 
-	end := record.Column{Type: record.Type{Kind: firstTwo.Type.Kind}}
+	end := record.Column{Type: record.Type{Kind: neighbours.Type.Kind}}
 	if err := end.AppendValue(to); err != nil {
 		return nil, components.ErrorIn("to", err)
 	}
 	s.last = rowpack.AppendValueKey(nil, &end, 0)
 
 	as := end.Type
-	if _, err := firstTwo.Value(1).Convert(from.Type); err == nil && from.Type.Kind == record.Date { // it steps in whole days
+	const microsPerDay = int64(24 * time.Hour / time.Microsecond)
+	if from.Type.Kind == record.Date && (neighbours.Ints[1]-neighbours.Ints[0])%microsPerDay == 0 {
 		as = from.Type
 	}
 

@@ -134,6 +134,11 @@ func outsize() []testCase {
 		newCase("aggregate", `{"group_by": ["id"]}`, input),
 		newCase("aggregate", `{"aggregates": [{"name": "ids", "function": "count_distinct", "column": "id"}]}`, input),
 		newCase("lookup", `{"keys": [{"column": "id"}]}`, input, referenceOf("id integer|w integer", input.Rows...)),
+		newCase("lookup", `{"range_column": "id", "range_from": "id"}`, input, referenceOf("id integer|w integer", input.Rows...)),
+		newCase("join", `{"keys": [{"left": "id"}]}`, leftOf(input.Columns, input.Rows...), rightOf("id integer|w integer", input.Rows...)),
+		newCase("aggregate", `{"aggregates": [{"name": "middle", "function": "median", "column": "id"}]}`, input),
+		newCase("window", `{"columns": [{"name": "next", "function": "lead", "column": "id"}]}`, input),
+		newCase("pivot", `{"group_by": ["id"], "names_from": "v", "names": ["1"], "function": "count"}`, input),
 	}
 	for i := range cases {
 		cases[i].MemoryBytes, cases[i].BatchRows = 64<<10, 500
@@ -145,7 +150,7 @@ func outsize() []testCase {
 func TestMassDataOffStopsAtTheLimit(t *testing.T) {
 	for _, large := range outsize() {
 		large.NoSpill = true
-		if large.Type == "lookup" {
+		if len(large.Inputs) > 1 {
 			large.Inputs[0].Rows = nil // or the rows that wait for the reference might reach the limit first
 		}
 		assert.Equal(t, "memory_limit: it: the rows need more than this node's 64 KiB of memory; "+

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 )
@@ -58,6 +59,14 @@ type splitter struct {
 
 	decoder  jsontext.Decoder
 	unquoted []byte
+}
+
+// RequestColumns has a file read the column as text, even on a night when each of its values is one number.
+func (s *splitter) RequestColumns(_ context.Context, node components.Node) ([]connectors.Column, error) {
+	others := slices.DeleteFunc(slices.Clone(node.RequestedColumns()), func(column connectors.Column) bool {
+		return record.Schema{{Name: s.Column}, {Name: s.As}, {Name: s.NumberAs}}.Index(column.Name) >= 0
+	})
+	return append(others, connectors.Column{Field: record.Field{Name: s.Column}}), nil
 }
 
 func (s *splitter) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {

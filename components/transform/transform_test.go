@@ -164,7 +164,7 @@ func TestMistakesNameThePropertyAndItem(t *testing.T) {
 		"condition: at character 1: a condition must be":    newCase("filter", `{"condition": "qty"}`, orders),
 		`rules, item 1: there is no column "x"`: newCase("validate",
 			`{"rules": [{"condition": "true", "field": "x"}]}`, orders),
-		"keys, item 1: id is integer, and the reference's": newCase("lookup", `{"keys": [{"column": "id", "reference": "name"}]}`,
+		"keys, item 1: id is integer, and the other input's": newCase("lookup", `{"keys": [{"column": "id", "reference": "name"}]}`,
 			orders, customers),
 		`columns: both inputs have a column "qty"`: newCase("lookup", `{"keys": [{"column": "id"}]}`, orders,
 			referenceOf("id integer|qty text")),

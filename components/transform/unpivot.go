@@ -139,9 +139,10 @@ func (u *unpivot) Lineage(schemas components.Schemas) []components.Derivation {
 		return nil
 	}
 
+	turned := components.FromInput(fieldsAt(input, u.turned).Names()...)
 	return append(keptColumns(inPort, fieldsAt(input, u.kept)),
-		components.Derivation{Column: u.NamesTo, Rule: "the name of each unpivoted column"},
-		components.Derivation{Column: u.ValuesTo, From: components.FromInput(fieldsAt(input, u.turned).Names()...), Rule: "unpivoted"})
+		components.Derivation{Column: u.NamesTo, From: turned, Rule: "the name of each unpivoted column"},
+		components.Derivation{Column: u.ValuesTo, From: turned, Rule: "unpivoted"})
 }
 
 func (u *unpivot) Run(ctx context.Context, node components.Node) error {

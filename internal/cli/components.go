@@ -55,7 +55,7 @@ func (c componentsCommand) run(_ context.Context, args []string) error {
 }
 
 func (c componentsCommand) printOne(spec *components.Spec) error {
-	list := newTable(c.out, spec.Title+": "+spec.Help)
+	list := newTable(c.out, strings.TrimSpace(spec.Title+": "+spec.Help+" "+spec.ReplayRule()))
 	list.row()
 	list.row("PROPERTY", "KIND", "DEFAULT", "MEANING")
 	for _, property := range spec.Properties {

@@ -23,9 +23,10 @@ type previewCommand struct {
 	read      readFlags
 	isGiven   func(flag string) bool
 
-	limit   int
-	nodeID  string
-	profile bool
+	limit    int
+	nodeID   string
+	profile  bool
+	valuesOf string
 }
 
 func newPreviewCommand(inv *invocation) *cobra.Command {
@@ -42,6 +43,8 @@ func newPreviewCommand(inv *invocation) *cobra.Command {
 	flags.IntVar(&c.limit, "limit", 20, "show `N` rows; 0 is every row")
 	flags.StringVar(&c.nodeID, "node", "", "take FILE as a script, and show the rows of the node with this `ID`")
 	flags.BoolVar(&c.profile, "profile", false, "describe each column's values and suggest fixes, over every row unless --limit is given")
+	flags.StringVar(&c.valuesOf, "values", "",
+		"list the different values of this `COLUMN` that reach the node, as Pivot's names; in a sample, or with --limit 0 in every row")
 	c.variables.addTo(command)
 	c.read = addReadFlags(command, inv.workspace.Components)
 	c.isGiven = flags.Changed
@@ -71,6 +74,9 @@ func (c *previewCommand) run(ctx context.Context, args []string) error {
 	if c.profile {
 		return c.showProfile(ctx, e, s, nodeID)
 	}
+	if c.valuesOf != "" {
+		return c.showValues(ctx, e, s, nodeID)
+	}
 
 	preview, err := e.Preview(ctx, s, nodeID, engine.PreviewOptions{Limit: c.limit, Whole: isFile || c.limit == 0})
 	if err != nil {
@@ -78,6 +84,22 @@ func (c *previewCommand) run(ctx context.Context, args []string) error {
 	}
 
 	return printPreview(&c.console, preview)
+}
+
+// showValues prints a JSON list, which can be pasted into a script.
+func (c *previewCommand) showValues(ctx context.Context, e *engine.Engine, s *script.Script, nodeID string) error {
+	if c.nodeID == "" {
+		return usagef("--values needs a script, and --node")
+	}
+
+	values, err := e.ValuesOf(ctx, s, nodeID, c.valuesOf, c.limit == 0)
+	if err != nil {
+		return err
+	}
+	if values.Sampled {
+		fmt.Fprintln(c.log, "note: these are the values of a sample; --limit 0 reads every row")
+	}
+	return c.printJSON(append([]string{}, values.Texts...))
 }
 
 // scriptFor returns the script that the argument names or, without --node, one that only reads that file.

@@ -29,7 +29,7 @@ func missingRowsAt(n *node) string {
 	}
 
 	_, limitsRows := step.(builtinapi.RowLimiter)
-	isJoin := n.HasOtherDataInlets()
+	isJoin := n.Spec.HasOtherDataInlets()
 	source, mayBePartial := step.(builtinapi.PartialSource)
 	switch {
 	case lookahead.HasWatermark(step):

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,9 @@ type PreviewOptions struct {
 	Whole bool
 	// Input asks for the rows that the node receives, even if it emits some.
 	Input bool
+
+	// each, if set, is given the rows, which are then not kept.
+	each func(*record.Batch) error
 }
 
 var (
@@ -60,7 +64,7 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 		return Preview{}, err
 	}
 
-	collector := &previewCollector{options: options, port: port}
+	collector := &previewCollector{options: options, port: port, mask: d.rowSecrets.MaskRows}
 	collector.Rows = record.NewBatch(shown.ports.schemaOf(port))
 	collector.Rejects = []record.Reject{}
 	d.run.rejects.onReject = collector.addReject
@@ -71,6 +75,11 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 	}
 
 	shown.ports.onEmit = collector.addRows
+	if options.Limit == 0 && !options.Whole && shown.Is(components.Source) {
+		shown.ports.onEmit = func(port string, batch *record.Batch) error {
+			return cmp.Or(collector.addRows(port, batch), collector.sampleOf(shown)(port, batch))
+		}
+	}
 	if err := streamAll(ctx, nodes); err != nil && !errors.Is(err, errPreviewFull) {
 		return Preview{}, e.Secrets.Error(err)
 	}
@@ -96,12 +105,18 @@ type previewCollector struct {
 	Preview
 	options     PreviewOptions
 	port        string
+	mask        func(*record.Batch)
 	wasCutShort atomic.Bool
 }
 
 func (c *previewCollector) addRows(port string, batch *record.Batch) error {
 	if port == c.port {
 		c.Rows.AppendAll(batch)
+	}
+	if c.options.each != nil {
+		defer c.Rows.Truncate(0)
+		c.mask(c.Rows)
+		return c.options.each(c.Rows)
 	}
 	if c.options.Limit == 0 || c.Rows.Len() < c.options.Limit {
 		return nil

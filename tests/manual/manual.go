@@ -71,7 +71,7 @@ func Components(registry *components.Registry, drivers []connectors.Driver) stri
 	p.printf("\nEvery component has these variables, which are NULL until an error sets them.\n")
 	p.variables(common)
 	for _, spec := range specs {
-		p.printf("\n## %s\n\n**%s.** %s\n", spec.Type, spec.Title, spec.Help)
+		p.printf("\n## %s\n\n**%s.** %s\n", spec.Type, spec.Title, strings.TrimSpace(spec.Help+" "+spec.ReplayRule()))
 		p.ports(spec)
 		p.table("Property", "Takes", "Default", "Meaning")
 		p.properties("", spec.Properties, drivers)

@@ -23,16 +23,17 @@ func newFormContext(c *inspectorController, id string) form.Context {
 	node := formNode{c.shared, id}
 	tables := formTables{c.shared, c, node}
 	return form.Context{
-		Node:        node,
-		Variables:   formVariables{c.shared, id},
-		Scripts:     formScripts{c.shared},
-		Connections: formConnections{c.shared},
-		Files:       formFiles{c.shared},
-		Sources:     formSources{c.shared},
-		Tables:      tables,
-		Lookup:      tables.nameLookup,
-		Proposals:   func(property string) []string { return c.checks.Design.Nodes[id].Proposals[property] },
-		Reword:      func(text string) string { return c.docs.Project.Names(c.docs.Script()).Reword(id, text) },
+		Node:         node,
+		Variables:    formVariables{c.shared, id},
+		Scripts:      formScripts{c.shared},
+		Connections:  formConnections{c.shared},
+		Files:        formFiles{c.shared},
+		Sources:      formSources{c.shared},
+		Tables:       tables,
+		Lookup:       tables.nameLookup,
+		Proposals:    func(property string) []string { return c.checks.Design.Nodes[id].Proposals[property] },
+		SampleValues: tables.sampleValues,
+		Reword:       func(text string) string { return c.docs.Project.Names(c.docs.Script()).Reword(id, text) },
 	}
 }
 

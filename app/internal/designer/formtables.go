@@ -10,6 +10,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/internal/engine"
+	"stevedore/internal/expr/template"
 )
 
 // formTables implements form.Tables: all that a node's editors ask of its database.
@@ -59,6 +60,34 @@ func (t formTables) Columns(p components.Property, found func(columns []connecto
 		if !t.failed("Cannot look at the table", err) && t.stillSelected() {
 			found(design.Wanted, kit.Sentence(cmp.Or(design.Unknown, "the table does not exist yet")))
 		}
+	})
+}
+
+// sampleValues gives each value as a property would hold it, so that none is taken for a variable.
+func (t formTables) sampleValues(property string, found func(values []string)) {
+	column, _ := t.checks.Design.Resolve(t.node.Value(property))
+	if column == "" {
+		t.toast.Warn("Choose the column first.")
+		return
+	}
+
+	s := t.docs.Script()
+	project.RunEngine(t.docs.Project, &t.inspector.browsing, func(ctx context.Context, e *engine.Engine) (engine.Values, error) {
+		return e.ValuesOf(project.AllowPrompt(ctx, true), s, t.node.id, column, false)
+	}, func(values engine.Values, err error) {
+		switch {
+		case t.failed("Cannot read a sample", err), !t.stillSelected():
+			return
+		case len(values.Texts) == 0:
+			t.toast.Warn("No row has a value in " + column + ".")
+		case values.Sampled:
+			t.toast.Warn("These are the values of the first rows. Later rows may have others.")
+		}
+
+		for i, text := range values.Texts {
+			values.Texts[i] = template.Escape(text)
+		}
+		found(values.Texts)
 	})
 }
 

@@ -18,21 +18,29 @@ import (
 
 // examples has properties for each built-in component that gives or writes rows. Each of its inlets gets the columns a and b.
 var examples = map[string]string{
-	"rows":        `"columns": [{"name": "a"}]`,
-	"file.read":   `"path": "in.csv", "tidy_names": true`,
-	"table.read":  `"connection": "db", "query": "select a from t"`,
-	"mapper":      `"keep_input": true, "columns": [{"name": "c", "expr": "a + 1"}, {"name": "B", "type": "text"}]`,
-	"filter":      `"condition": "a > 0"`,
-	"lookup":      `"keys": [{"column": "a"}], "columns": [{"column": "b", "as": "c"}]`,
-	"sort":        `"by": [{"column": "a"}]`,
-	"aggregate":   `"group_by": ["A"], "aggregates": [{"name": "c", "function": "max", "column": "b"}]`,
-	"union":       ``,
-	"limit":       `"count": 1`,
-	"validate":    `"rules": [{"condition": "a > 0"}]`,
-	"deduplicate": ``,
-	"file.write":  `"path": "out.csv"`,
-	"table.write": `"connection": "db", "table": "t"`,
-	"staging":     `"source": "shop", "connection": "db", "schemas": [{"schema": "items"}]`,
+	"rows":            `"columns": [{"name": "a"}]`,
+	"file.read":       `"path": "in.csv", "tidy_names": true`,
+	"table.read":      `"connection": "db", "query": "select a from t"`,
+	"mapper":          `"keep_input": true, "columns": [{"name": "c", "expr": "a + 1"}, {"name": "B", "type": "text"}]`,
+	"filter":          `"condition": "a > 0"`,
+	"lookup":          `"keys": [{"column": "a"}], "columns": [{"column": "b", "as": "c"}]`,
+	"sort":            `"by": [{"column": "a"}]`,
+	"aggregate":       `"group_by": ["A"], "aggregates": [{"name": "c", "function": "max", "column": "b"}]`,
+	"series":          `"from": 1, "to": 2`,
+	"join":            `"kind": "full", "keys": [{"left": "a"}], "right_prefix": "r_"`,
+	"switch":          `"cases": [{"name": "some", "condition": "a > 0"}]`,
+	"window":          `"columns": [{"name": "c", "function": "lag", "column": "b"}, {"name": "a", "function": "fill_down", "column": "a"}]`,
+	"pivot":           `"group_by": ["A"], "names_from": "a", "names": ["1"], "values_from": "b", "function": "max"`,
+	"unpivot":         `"columns": ["b"]`,
+	"split":           `"column": "b", "as": "c", "number_as": "n"`,
+	"dimension.write": `"connection": "db", "table": "d", "create": true, "key": ["a"], "as_of": "b"`,
+	"union":           ``,
+	"limit":           `"count": 1`,
+	"validate":        `"rules": [{"condition": "a > 0"}]`,
+	"deduplicate":     ``,
+	"file.write":      `"path": "out.csv"`,
+	"table.write":     `"connection": "db", "table": "t"`,
+	"staging":         `"source": "shop", "connection": "db", "schemas": [{"schema": "items"}]`,
 
 	"database.compare": `"from": "db", "to": "db"`,
 
@@ -61,7 +69,8 @@ func TestEveryColumnOfEveryBuiltInComponentHasALineage(t *testing.T) {
 		for _, inlet := range spec.Inputs {
 			feeds = append(feeds, "from > it."+inlet.Name)
 		}
-		g := build(t, f, withShopSource+scriptOf([]string{rows("from", "a", "b"), node("it", spec.Type, properties)}, feeds...)[1:])
+		from := node("from", "rows", `"columns": [{"name": "a", "type": "integer"}, {"name": "b"}]`)
+		g := build(t, f, withShopSource+scriptOf([]string{from, node("it", spec.Type, properties)}, feeds...)[1:])
 
 		require.NotEmpty(t, g.ColumnsOf("it"), spec.Type)
 		for _, column := range g.ColumnsOf("it") {

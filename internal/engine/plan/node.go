@@ -42,12 +42,7 @@ func (n *Node) Writes() bool { return n.Is(components.Target) || n.Is(components
 
 // NeedsAllRows tells whether the node's result depends on its input as a whole. That of a node with several data inlets does.
 func (n *Node) NeedsAllRows() bool {
-	return n.Spec != nil && (n.Spec.NeedsAllRows || n.HasOtherDataInlets())
-}
-
-// HasOtherDataInlets tells a node such as Join.
-func (n *Node) HasOtherDataInlets() bool {
-	return slices.ContainsFunc(n.Spec.Inputs, func(port components.Port) bool { return port.Data && port.Name != script.In })
+	return n.Spec != nil && (n.Spec.NeedsAllRows || n.Spec.HasOtherDataInlets())
 }
 
 // HasOutlet tells whether the node can emit rows on a port.

@@ -100,7 +100,7 @@ func (n *narrowing) addPoint(node *Node, point RejectPoint) error {
 	switch {
 	case len(node.Spec.Inputs) == 0 && node.Writes():
 		return RefuseReplay("%s reads and loads by itself; correct its input, and run it again", n.name(node))
-	case point.OfReference && !node.HasOtherDataInlets():
+	case point.OfReference && !node.Spec.HasOtherDataInlets():
 		return RefuseReplay("%s rejected rows of a reference, which would change the rows that are loaded already", n.name(node))
 	}
 

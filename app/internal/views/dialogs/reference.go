@@ -19,7 +19,7 @@ func (d Dialogs) Reference(spec *components.Spec) {
 	names := kit.Column(2, kit.NewLabel(spec.Summary, draw.Strong), kit.NewLabel(spec.Type, draw.Code.In(draw.Muted)))
 	page := kit.Column(14,
 		kit.Row(12, tile, kit.Grow(names)),
-		kit.NewNote(quoteCode(spec.Help), draw.Body))
+		kit.NewNote(quoteCode(spec.Help+" "+spec.ReplayRule()), draw.Body))
 	var variables []fyne.CanvasObject
 	for _, v := range spec.Variables {
 		variables = append(variables, definition(v.Name, v.Type.String(), v.Help))

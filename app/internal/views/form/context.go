@@ -21,6 +21,8 @@ type Context struct {
 	Sources     Sources
 	// Proposals, if set, returns the names that the node proposes for one of its lists of columns.
 	Proposals func(property string) []string
+	// SampleValues, if set, finds the values that reach the node in the column which a property names. It answers later, or not at all.
+	SampleValues func(property string, found func(values []string))
 	// Lookup, if set, returns the lookup for a field, or nil if it has none. Beside are the values of its form, kept up to date.
 	Lookup func(field string, beside Values) Lookup
 	// Reword, if set, puts labels in the place of the names that a help text uses.

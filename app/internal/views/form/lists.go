@@ -114,6 +114,10 @@ func namesEditor(f *field) fyne.CanvasObject {
 		proposeNames(f)
 	}
 
+	if f.ValuesOf != "" {
+		proposeValues(f)
+	}
+
 	add := f.addLink("Add", "plus", addBlank)
 	offer := func(options []kit.Option) {
 		var unused []kit.MenuItem

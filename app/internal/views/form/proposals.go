@@ -1,6 +1,7 @@
 package form
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -29,6 +30,28 @@ func proposeNames(f *field) {
 		f.heading.Refresh()
 	}
 	f.refresh(nil)
+}
+
+// proposeValues puts a link beside the label of a list, which adds those of a column's values that the list lacks.
+func proposeValues(f *field) {
+	sample := f.form.context.SampleValues
+	if sample == nil {
+		return
+	}
+
+	addNew := func(values []string) {
+		var names []json.RawMessage
+		_ = json.Unmarshal(f.value(), &names) // anything but a list starts empty
+		for _, value := range values {
+			if !slices.ContainsFunc(names, func(name json.RawMessage) bool { return Text(name) == value }) {
+				names = append(names, script.Text(value))
+			}
+		}
+		f.replace(fromList(names))
+	}
+
+	link := f.addLink("From a sample", "", func() { sample(f.ValuesOf, addNew) })
+	link.Tip = "Add the values that the first rows have"
 }
 
 // pairsTwoInputs is true of a list whose items start with a column of one inlet and a column of another, as a lookup's keys do.

@@ -144,9 +144,31 @@ func CompleteExpression(before string, columns record.Schema, variables Variable
 func (f *field) completeExpression(before string) []kit.Suggestion {
 	var columns record.Schema
 	if f.Kind == components.Expression {
-		columns = f.form.context.Node.Input(f.Port)
+		columns = f.expressionColumns()
 	}
 	return CompleteExpression(before, columns, f.form.context.Variables)
+}
+
+// expressionColumns puts its inlet before each name that several inlets have, as in left.id.
+func (f *field) expressionColumns() record.Schema {
+	if len(f.MorePorts) == 0 {
+		return f.form.context.Node.Input(f.Port)
+	}
+
+	var columns record.Schema
+	ports := append([]string{f.Port}, f.MorePorts...)
+	for _, port := range ports {
+		for _, column := range f.form.context.Node.Input(port) {
+			alsoHas := func(other string) bool {
+				return other != port && f.form.context.Node.Input(other).Index(column.Name) >= 0
+			}
+			if slices.ContainsFunc(ports, alsoHas) {
+				column.Name = port + "." + column.Name
+			}
+			columns = append(columns, column)
+		}
+	}
+	return columns
 }
 
 // sqlFunctions are those that every supported database has.
