@@ -162,8 +162,9 @@ func (o *joinOutput) flush(ctx context.Context) error {
 		o.out.Columns[len(o.left)+i].AppendRows(&o.rightRows.Columns[column], o.pending.rights)
 	}
 	for _, row := range o.pending.lefts {
-		o.out.EndRow(o.leftRows.Origins[row], o.leftRows.Raw.Bytes(row))
+		o.out.Origins = append(o.out.Origins, o.leftRows.Origins[row])
 	}
+	o.out.Raw.AppendRows(&o.leftRows.Raw, o.pending.lefts)
 
 	o.pending.truncate(0)
 	if o.clearsRightRows {

@@ -2,6 +2,7 @@ package transform
 
 import (
 	"context"
+	"encoding/binary"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
@@ -15,7 +16,7 @@ type rightTable struct {
 
 	rows   *record.Batch
 	states []rightRow
-	firsts map[string]int32 // the first row of each key
+	firsts keyIndex
 	size   int
 }
 
@@ -31,7 +32,7 @@ type rightRow struct {
 const noRow, severalRows = -1, -1
 
 func newRightTable(j *join) *rightTable {
-	return &rightTable{key: &j.rightKey, matchesByKey: j.condition == nil, rows: record.NewBatch(j.right), firsts: map[string]int32{}}
+	return &rightTable{key: &j.rightKey, matchesByKey: j.condition == nil, rows: record.NewBatch(j.right), firsts: newKeyIndex()}
 }
 
 func (t *rightTable) addAll(batch *record.Batch) {
@@ -46,16 +47,16 @@ func (t *rightTable) indexNextRow() {
 	const rowOverhead = 52 // its state and its origin
 	row := int32(len(t.states))
 	t.states = append(t.states, rightRow{next: noRow, last: row, matchedAs: row})
-	t.size += rowOverhead + t.rows.RowSize(int(row))
+	t.size += (rowOverhead + t.rows.RowSize(int(row))) * 5 / 4 // with the room into which slices grow
 
 	key, canMatch := t.key.of(t.rows, int(row))
 	if !canMatch {
 		return
 	}
 
-	first, isKnown := t.firsts[string(key)]
-	if !isKnown {
-		t.firsts[string(key)] = row
+	first := t.firsts.find(key)
+	if first == noRow {
+		t.firsts.add(key, row)
 		t.size += tableOverhead + len(key)
 		return
 	}
@@ -70,7 +71,8 @@ func (t *rightTable) indexNextRow() {
 func (t *rightTable) clear() {
 	t.rows.Truncate(0)
 	t.states = t.states[:0]
-	clear(t.firsts)
+	clear(t.firsts.byNumber)
+	clear(t.firsts.byBytes)
 	t.size = 0
 }
 
@@ -102,6 +104,40 @@ func (t *rightTable) eachUnmatched(node components.Node, use func(row int) error
 	return nil
 }
 
+// keyIndex finds the first row of each key. A key of one integer or date is kept as a number, which is found in half the time.
+type keyIndex struct {
+	byNumber map[uint64]int32
+	byBytes  map[string]int32
+}
+
+const numberKeySize = 8
+
+func newKeyIndex() keyIndex {
+	return keyIndex{byNumber: map[uint64]int32{}, byBytes: map[string]int32{}}
+}
+
+func (x keyIndex) add(key []byte, row int32) {
+	if len(key) == numberKeySize {
+		x.byNumber[binary.BigEndian.Uint64(key)] = row
+	} else {
+		x.byBytes[string(key)] = row
+	}
+}
+
+func (x keyIndex) find(key []byte) (row int32) {
+	isKnown := false
+	if len(key) == numberKeySize {
+		row, isKnown = x.byNumber[binary.BigEndian.Uint64(key)]
+	} else {
+		row, isKnown = x.byBytes[string(key)]
+	}
+
+	if !isKnown {
+		return noRow
+	}
+	return row
+}
+
 // rowPairs lists rows of two batches, about as many as fill one.
 type rowPairs struct {
 	lefts, rights []int
@@ -129,6 +165,7 @@ type pairFinder struct {
 	key        *matchKey
 	condition  *joinCondition
 	table      *rightTable
+	firsts     []int32 // of each left row of a batch
 	candidates rowPairs
 }
 
@@ -141,10 +178,18 @@ type matchVisitor func(left, right int) (wantsMore bool, err error)
 
 // find visits the matches in the order of the left rows, and then of the right ones. The batch starts with the probed columns.
 func (f *pairFinder) find(ctx context.Context, probes *record.Batch, visit matchVisitor) error {
+	// A loop of its own lets the processor wait for several keys' memory at once.
+	f.firsts = f.firsts[:0]
 	for left := range probes.Len() {
-		key, canMatch := f.key.of(probes, left)
-		right, isKnown := f.table.firsts[string(key)]
-		for wantsMore := canMatch && isKnown; wantsMore && right != noRow; right = f.table.states[right].next {
+		first := int32(noRow)
+		if key, canMatch := f.key.of(probes, left); canMatch {
+			first = f.table.firsts.find(key)
+		}
+		f.firsts = append(f.firsts, first)
+	}
+
+	for left, right := range f.firsts {
+		for wantsMore := true; wantsMore && right != noRow; right = f.table.states[right].next {
 			var err error
 			if f.condition == nil {
 				wantsMore, err = visit(left, int(right))

@@ -136,6 +136,11 @@ func (c *Column) AppendFrom(source *Column, row int) {
 
 // AppendRows copies some values of a column of the same kind, in the given order and unchecked. A negative row adds NULL.
 func (c *Column) AppendRows(source *Column, rows []int) {
+	if isEveryRow(rows, source.Len()) {
+		c.AppendAll(source)
+		return
+	}
+
 	storage := storageOf[c.Type.Kind]
 	for _, row := range rows {
 		switch {
@@ -151,6 +156,15 @@ func (c *Column) AppendRows(source *Column, rows []int) {
 			c.AppendBytes(source.Bytes(row))
 		}
 	}
+}
+
+func isEveryRow(rows []int, count int) bool {
+	for i, row := range rows {
+		if row != i {
+			return false
+		}
+	}
+	return len(rows) == count
 }
 
 // AppendAll copies every value of a column of the same kind, unchecked.

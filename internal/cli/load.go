@@ -29,6 +29,7 @@ type loadCommand struct {
 
 	url, schema, table, mode    string
 	scope, onNewColumn, onWider string
+	onMissing                   string
 	key                         []string
 	maxErrors                   int
 	allowEmpty, keepSequences   bool
@@ -49,10 +50,11 @@ func newLoadCommand(inv *invocation) *cobra.Command {
 	flags.StringVar(&c.url, "to", "", "the `DB`: "+databaseHelp)
 	flags.StringVar(&c.table, "table", "", "the `TABLE`, or SCHEMA.TABLE")
 	flags.StringVar(&c.schema, "schema", "", "the table's `SCHEMA`; with this flag, a dot in --table is part of the name")
-	flags.StringVar(&c.mode, "mode", "append", "append, replace, upsert or sync")
+	flags.StringVar(&c.mode, "mode", "append", "append, replace, upsert, sync, update or delete")
 	flags.StringSliceVar(&c.key, "key", nil,
-		"a `COLUMN` of a new table's primary key, or of the key that upsert or sync goes by; * has sync compare whole rows")
+		"a `COLUMN` of a new table's primary key, or of the key that the mode goes by; * has sync compare whole rows")
 	flags.StringVar(&c.scope, "scope", "", "an SQL `CONDITION` for the table's rows that the files stand for; sync deletes no others")
+	flags.StringVar(&c.onMissing, "on-missing", "reject", "for a row whose key update or delete does not find: reject or filter")
 	flags.IntVar(&c.maxErrors, "max-errors", 0, "commit only if at most `N` rows are rejected; -1 is no limit")
 	flags.BoolVar(&c.allowEmpty, "allow-empty", false, "let replace or sync empty the table when no row loads")
 	flags.StringVar(&c.onNewColumn, "on-new-column", "fail", "for a column that the table lacks: fail, add or ignore")
@@ -141,7 +143,7 @@ func (c *loadCommand) writeNode(connection string) script.Node {
 		"table":       script.Plain(c.table),
 		"mode":        script.Plain(c.mode),
 		"key":         script.PlainList(c.key),
-		"create":      []byte("true"),
+		"create":      strconv.AppendBool(nil, c.mode != "update" && c.mode != "delete"),
 		"allow_empty": strconv.AppendBool(nil, c.allowEmpty),
 		"max_errors":  []byte(strconv.Itoa(c.maxErrors)),
 	}}
@@ -149,7 +151,8 @@ func (c *loadCommand) writeNode(connection string) script.Node {
 		node.Set("keep_sequences", []byte("true"))
 	}
 
-	for property, value := range map[string]string{"scope": c.scope, "on_new_column": c.onNewColumn, "on_wider": c.onWider} {
+	optional := map[string]string{"scope": c.scope, "on_missing": c.onMissing, "on_new_column": c.onNewColumn, "on_wider": c.onWider}
+	for property, value := range optional {
 		if c.isGiven(flagOf(property)) {
 			node.Set(property, script.Plain(value))
 		}

@@ -36,28 +36,34 @@ func BenchmarkCSVToSQLite(b *testing.B) {
 	require.Equal(b, "1000000|1000000\n", running(b, dir, 0, "sqlite3", "ours.db", same)().Stdout)
 }
 
+// The types of the orders, for Read file and for DuckDB.
+const (
+	orderColumns = `
+		{"name": "order_id", "type": "integer"}, {"name": "customer_id", "type": "integer"}, {"name": "quantity", "type": "integer"},
+		{"name": "amount", "type": "decimal(12,2)"}, {"name": "order_date", "type": "date"},
+		{"name": "updated_at", "type": "timestamp"},
+		{"name": "paid", "type": "boolean"}, {"name": "status", "type": "text"}, {"name": "city", "type": "text"},
+		{"name": "note", "type": "text"}`
+	orderColumnsInDuckDB = `columns = {
+		order_id: 'bigint', customer_id: 'integer', quantity: 'integer', amount: 'decimal(12,2)', order_date: 'date',
+		updated_at: 'timestamp',
+		paid: 'boolean', status: 'text', city: 'text', note: 'text'}`
+)
+
 // BenchmarkFilterAndCompute gives both sides the columns' types.
 func BenchmarkFilterAndCompute(b *testing.B) {
 	needPeer(b, "duckdb")
 	dir := b.TempDir()
 	testorders.Write(b, filepath.Join(dir, "clean.csv"), orderRows, 0)
 	require.NoError(b, os.WriteFile(filepath.Join(dir, "script.json"), []byte(`{"format": 1, "nodes": [
-		{"id": "read", "type": "file.read", "properties": {"path": "clean.csv", "columns": [
-			{"name": "order_id", "type": "integer"}, {"name": "customer_id", "type": "integer"}, {"name": "quantity", "type": "integer"},
-			{"name": "amount", "type": "decimal(12,2)"}, {"name": "order_date", "type": "date"},
-			{"name": "updated_at", "type": "timestamp"},
-			{"name": "paid", "type": "boolean"}, {"name": "status", "type": "text"}, {"name": "city", "type": "text"},
-			{"name": "note", "type": "text"}]}},
+		{"id": "read", "type": "file.read", "properties": {"path": "clean.csv", "columns": [`+orderColumns+`]}},
 		{"id": "keep", "type": "filter", "properties": {"condition": "paid AND amount > 5000"}},
 		{"id": "compute", "type": "mapper", "properties": {"keep_input": true, "columns": [{"name": "total",
 		"expr": "amount * quantity"}]}},
 		{"id": "write", "type": "file.write", "properties": {"path": "ours.csv"}}],
 		"links": [{"from": "read", "to": "keep"}, {"from": "keep", "to": "compute"}, {"from": "compute", "to": "write"}]}`), 0o600))
 	const query = `SET threads = 2; COPY (SELECT *, amount * quantity AS total FROM read_csv('clean.csv', header = true,
-		auto_detect = false, escape = '"', columns = {
-		order_id: 'bigint', customer_id: 'integer', quantity: 'integer', amount: 'decimal(12,2)', order_date: 'date',
-		updated_at: 'timestamp',
-		paid: 'boolean', status: 'text', city: 'text', note: 'text'}) WHERE paid AND amount > 5000) TO 'theirs.csv'`
+		auto_detect = false, escape = '"', ` + orderColumnsInDuckDB + `) WHERE paid AND amount > 5000) TO 'theirs.csv'`
 	runBeside(b, running(b, dir, 0, build(b, "headless"), "run", "script.json"), running(b, dir, 0, "duckdb", "-c", query), 0.8, headlessMB)
 	running(b, dir, 0, "cmp", "ours.csv", "theirs.csv")()
 }
