@@ -30,7 +30,7 @@ func (d *desktop) inPalette(title string) fyne.Position {
 // inInspector finds a label that has room for its field under it.
 func (d *desktop) inInspector(label string) fyne.Position {
 	d.t.Helper()
-	hasRoom := func(at fyne.Position) bool { return at.X > inspectorLeft && at.Y < 800 }
+	hasRoom := func(at fyne.Position) bool { return at.X > inspectorLeft && at.Y < 760 }
 	return d.findIn(label, hasRoom, func() { d.scroll(inspectorLeft + 8) })
 }
 

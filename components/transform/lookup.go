@@ -69,11 +69,11 @@ var lookupSpec = components.Spec{
 		},
 		{
 			Name: "range_from", Label: "Is at or after", Group: "Range", Kind: components.InputColumn, Port: referencePort, Variables: true,
-			Help: "A reference column, such as valid_from. NULL there is no limit.",
+			Help: "The reference column at which a range starts. NULL there is no limit.",
 		},
 		{
 			Name: "range_to", Label: "And before", Group: "Range", Kind: components.InputColumn, Port: referencePort, Variables: true,
-			Help: "Such as valid_to. If not set, each range ends where the next of its key begins.",
+			Help: "The one at which it ends. If not set, each range ends where the next of its key begins.",
 		},
 		{
 			Name: "range_includes_to", Label: "The range includes its end", Group: "Range", Kind: components.Boolean, Default: "false",
