@@ -74,6 +74,6 @@ type Sampler interface {
 
 // StatementTrier is a Session whose transaction can go on after a statement that some row's values have made fail.
 type StatementTrier interface {
-	// TryExec is Exec for an UPDATE or a DELETE. If a row is at fault, it undoes the statement, and returns the reason for a reject.
+	// TryExec is Exec for a statement about some rows. If a row is at fault, it undoes the statement, and returns the reason for a reject.
 	TryExec(ctx context.Context, statement string) (result Result, refusal, err error)
 }

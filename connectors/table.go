@@ -62,6 +62,8 @@ type Column struct {
 	TakesSpecialValues bool
 	// Check, if set, finds values of the column's Type that the database would refuse or change.
 	Check Check
+	// Literal, if set, takes the place of the dialect's, for a column that needs its values in another spelling.
+	Literal func(record.Value) string
 	// BadBytes, if set, says that Check refuses only values that hold one of them, so a batch with none needs no check.
 	BadBytes string
 }

@@ -45,11 +45,13 @@ const sampleRows, sampleBytes = 5000, 8 << 20
 // profileGroups gives each group the profiles of its columns, and its sample.
 func (t *typeInference) profileGroups(ctx context.Context, limit int, sampleIsEnough bool) error {
 	t.groupFiles()
+	t.hasValue = make([]bool, len(t.columns.schema))
 	for _, f := range t.groups {
 		profiles, complete, err := t.profileGroup(ctx, f, limit)
 		if err != nil {
 			return err
 		}
+		t.isSampled = t.isSampled || !complete
 		f.profiles = profiles
 		f.sample = f.learnHabits(profiles)
 		if complete || sampleIsEnough {
@@ -94,8 +96,13 @@ func (t *typeInference) profileGroup(ctx context.Context, f *fileGroup, limit in
 
 	complete, err = eachRow(ctx, f.sources, limit, func(s *source, row *formats.Row) error {
 		for _, i := range t.profiled {
-			if row.Fault == nil {
-				nulls[i].addTo(profiles[i], s.rowLayout.cell(row, i), row.Line, s.storesNumbers() && i < len(s.rowLayout.Cells))
+			if row.Fault != nil {
+				continue
+			}
+			cell := s.rowLayout.cell(row, i)
+			nulls[i].addTo(profiles[i], cell, row.Line, s.storesNumbers() && i < len(s.rowLayout.Cells))
+			if !t.hasValue[i] {
+				t.hasValue[i] = !nulls[i].isNull(cell.Text, cell.Quoted || cell.Form == formats.Hex, true)
 			}
 		}
 		return nil

@@ -14,10 +14,12 @@ import (
 
 // typeInference finds, from the values, the types that nobody has given and the way in which numbers and dates are written.
 type typeInference struct {
-	columns  *columnSet
-	groups   []*fileGroup
-	profiled []int          // the columns whose values it looks at
-	doubts   map[int]string // why a column is text, although its values look like another type
+	columns   *columnSet
+	groups    []*fileGroup
+	profiled  []int          // the columns whose values it looks at
+	doubts    map[int]string // why a column is text, although its values look like another type
+	hasValue  []bool         // of each profiled column
+	isSampled bool
 	// profileErr is the failure of a pass that was made in the middle of parsing a value.
 	profileErr error
 }
@@ -116,7 +118,10 @@ func (t *typeInference) propose(node components.Node, i int) (mayCollide bool) {
 	proposal := locale.Propose(parts)
 	field.Type = proposal.Type
 	switch {
+	case !t.hasValue[i] && !t.isSampled:
+		field.Source.Untyped = record.AllNull
 	case proposal.Doubt != "":
+		field.Source.Untyped = record.Unclear
 		t.warnAsText(node, i, proposal.Doubt)
 	case field.Type.Kind == record.Text && parts[0].Code() != "":
 		t.doubts[i] = parts[0].Code() + " looks like a code, whose spelling a number would lose"

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"log/slog"
+	"slices"
 
 	"stevedore/components"
 	"stevedore/components/internal/bykey"
@@ -42,7 +43,7 @@ func (r *reader) CheckKey(columns []int) error {
 	for _, at := range columns {
 		column := r.columnOf(r.schema[at])
 		kind := r.schema[at].Type.Kind
-		isInexact := kind == record.Float || kind == record.JSON || kind == record.Time || kind == record.TimeTZ
+		isInexact := slices.Contains([]record.Kind{record.Float, record.Boolean, record.JSON, record.Time, record.TimeTZ}, kind)
 		if isInexact || column.Untyped || kind == record.Decimal && r.dialect.DecimalOrder != nil {
 			return errcode.InvalidProperty.Errorf("the database cannot be relied on to find each value of %s; match on another, or fetch all",
 				column.Name)
@@ -81,7 +82,7 @@ func (r *reader) FetchKeys(ctx context.Context, columns []int, keys *record.Batc
 			list.Add(bykey.Row{Key: sql.KeyOf(func(part int) record.Value { return keys.Columns[part].Value(row) })})
 		}
 		if list.IsFull() || row == keys.Len()-1 && len(list.Rows) > 0 {
-			if err := r.fetch(ctx, sql.Condition(list.Rows), use); err != nil {
+			if err := r.fetch(ctx, sql, list.Rows, use); err != nil {
 				return err
 			}
 			list.Clear()
@@ -101,7 +102,7 @@ func canStore(columns []connectors.Column, keys *record.Batch, row int) bool {
 	return true
 }
 
-func (r *reader) fetch(ctx context.Context, condition string, use func(*record.Batch) error) (err error) {
+func (r *reader) fetch(ctx context.Context, sql bykey.SQL, keys []bykey.Row, use func(*record.Batch) error) (err error) {
 	k := &r.keyed
 	if k.rows == nil {
 		k.rows = newRowEmitter(k.node, &r.selection)
@@ -111,7 +112,20 @@ func (r *reader) fetch(ctx context.Context, condition string, use func(*record.B
 		defer batch.Truncate(0)
 		return use(batch)
 	}
-	read := func(session connectors.Session) error { return k.rows.read(ctx, session, &r.selection, condition) }
+	read := func(session connectors.Session) error {
+		refusals, err := sql.Refusals(ctx, session, "("+r.all+"\n) source", keys)
+		var possible []bykey.Row
+		for i := 0; i < len(keys) && err == nil; i++ {
+			if refusals[i] == nil {
+				possible = append(possible, keys[i])
+			}
+		}
+		if len(possible) == 0 {
+			return err
+		}
+		return k.rows.read(ctx, session, &r.selection, sql.Condition(possible))
+	}
+
 	if k.node.SharesTransaction(r.Connection) {
 		return k.node.UseSession(ctx, r.Connection, read)
 	}

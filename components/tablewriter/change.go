@@ -155,7 +155,7 @@ func (c *rowChanger) nextList(checked *record.Batch, first int) (rows []keyedRow
 	var list bykey.List
 	isListed := map[string]bool{}
 	for at := first; at < checked.Len() && !list.IsFull(); at++ {
-		row := bykey.Row{Key: c.sql.KeyOf(func(part int) record.Value { return checked.Columns[c.key[part]].Value(at) })}
+		row := bykey.Row{Key: c.sql.KeyOf(func(part int) record.Value { return c.keyValue(checked, part, at) })}
 		key := strings.Join(row.Key, ",")
 		if isListed[key] {
 			break
@@ -176,6 +176,15 @@ func (c *rowChanger) nextList(checked *record.Batch, first int) (rows []keyedRow
 	return rows
 }
 
+// keyValue gives a float as a column of four bytes holds it, or the two would never be equal.
+func (c *rowChanger) keyValue(checked *record.Batch, part, row int) record.Value {
+	value := checked.Columns[c.key[part]].Value(row)
+	if isSinglePrecision(c.sql.Key[part]) {
+		value.Text = string(asStoredSingle([]byte(value.Text)))
+	}
+	return value
+}
+
 func literalsOf(rows []keyedRow) []bykey.Row {
 	literals := make([]bykey.Row, len(rows))
 	for i, row := range rows {
@@ -186,6 +195,11 @@ func literalsOf(rows []keyedRow) []bykey.Row {
 
 // takeInput looks again for the keys that it has not found, since the database may take one for another, as for abc and ABC.
 func (c *rowChanger) takeInput(ctx context.Context, session connectors.Session, batch *record.Batch, rows []keyedRow) error {
+	rows, err := c.withoutRefused(ctx, session, batch, rows)
+	if err != nil {
+		return err
+	}
+
 	for len(rows) > 0 {
 		found, others, err := c.findStored(ctx, session, rows)
 		if err != nil {
@@ -208,6 +222,24 @@ func (c *rowChanger) takeInput(ctx context.Context, session connectors.Session, 
 	}
 
 	return nil
+}
+
+func (c *rowChanger) withoutRefused(
+	ctx context.Context, session connectors.Session, batch *record.Batch, rows []keyedRow,
+) (kept []keyedRow, err error) {
+	refusals, err := c.sql.Refusals(ctx, session, c.sql.Dialect.OwnRows(c.Found), literalsOf(rows))
+	if c.node.Rehearsing() && errcode.TableNotFound.Is(err) {
+		return rows, nil
+	}
+
+	for i := 0; i < len(rows) && err == nil; i++ {
+		if refusals[i] == nil {
+			kept = append(kept, rows[i])
+		} else {
+			err = c.Converter.Reject(batch, connectors.Refusal{Row: rows[i].input, Column: c.sql.Key[0].Name, Err: refusals[i]})
+		}
+	}
+	return kept, err
 }
 
 func (c *rowChanger) findStored(ctx context.Context, session connectors.Session, rows []keyedRow) (found, others []keyedRow, err error) {

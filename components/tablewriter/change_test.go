@@ -143,3 +143,38 @@ func TestLookupReadsWholeATableThatItsStageWrites(t *testing.T) {
 	require.Contains(t, result.Log, "reading every row")
 	require.Equal(t, "a,1 a,1 b,2", db.Rows(allRows))
 }
+
+func TestUpdateTakesTheDatabasesOwnTypes(t *testing.T) {
+	db := openDatabase(t, "postgres")
+	db.create("id real, token uuid, price money, tags int[], doc jsonb")
+	const one, two = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a12"
+	succeeds(t, db.Load("id,token\n0.1,"+one+"\n0.5,"+two+"\n"))
+	require.Zero(t, succeeds(t, db.Load("id,price,tags,doc\n0.1,-1.5,[1],{}\n0.5,1000,\"[2,3]\",[]\n", updating)).Rejected)
+	require.Equal(t, "-1.50,1,{} 1000.00,2,[]", db.Rows("SELECT price::numeric, tags[1], doc FROM t ORDER BY id"))
+
+	result := succeeds(t, db.Load("token\njunk\n"+strings.ToUpper(one)+"\n", `"mode": "delete", "key": ["token"], "max_errors": 1`))
+	require.Equal(t, "invalid_value", result.RejectCodes())
+	require.Equal(t, two, db.Rows("SELECT token FROM t"))
+}
+
+func TestLookupFindsWhatTheDatabaseWould(t *testing.T) {
+	for _, c := range []struct{ kind, as, stored, other string }{
+		{"postgres", "char(5)", "ab", "abc"},
+		{"postgres", "uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "junk"},
+		{"mysql", "varchar(5) CHARACTER SET latin1", "é", "😀"},
+	} {
+		db := openDatabase(t, c.kind)
+		db.create("code " + c.as + ", qty integer")
+		db.Exec("INSERT INTO t VALUES ('" + c.stored + "', 7)")
+		db.Write("in.csv", "n,code\n1,"+c.stored+"\n2,"+c.other+"\n")
+		for _, fetch := range []string{"all", "needed"} {
+			script := fmt.Sprintf(lookingUp, fetch, `"on_multiple": "reject"`, "by_"+fetch)
+			succeeds(t, db.Run(script))
+			require.Equal(t, "1,7 2,NULL", db.Rows("SELECT n, qty FROM by_"+fetch+" ORDER BY 1"), c.as)
+
+			preview, err := db.Engine().Preview(t.Context(), db.Parse(script), "find", engine.PreviewOptions{})
+			require.NoError(t, err)
+			require.Equal(t, "7", scripttest.Texts(preview.Rows)[0][2])
+		}
+	}
+}

@@ -17,6 +17,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
+	"stevedore/internal/rowdiff"
 	"stevedore/internal/spill/extsort"
 )
 
@@ -25,6 +26,7 @@ type dimensionLoad struct {
 	*Dimension
 	node   components.Node
 	stored *storedRows
+	forms  []*rowdiff.Form // of the stored columns
 
 	// sorted has each row under its key. A value is its side, its cells and, for the input, the row as it came.
 	sorted     *extsort.Sorter
@@ -88,6 +90,7 @@ func (l *dimensionLoad) describeStored(ctx context.Context, session connectors.S
 			return fmt.Errorf("the dimension must read its table: %w", column.CannotRead)
 		}
 		l.stored.addColumn(column, l.stored.dialect.Quote(column.Name))
+		l.forms = append(l.forms, rowdiff.NewForm(column))
 	}
 
 	return l.stored.findNormalizers(ctx, session, w.Converter, l.node.Input("in").Schema())
@@ -152,10 +155,12 @@ func (l *dimensionLoad) packCell(column *record.Column, row int) {
 func (l *dimensionLoad) keyOf(batch *record.Batch, row int) []byte {
 	l.key = l.key[:0]
 	for _, column := range l.layout.key {
-		l.key = rowpack.AppendValueKey(l.key, &batch.Columns[column], row)
+		l.key = l.forms[column].AppendKey(l.key, &batch.Columns[column], row)
 	}
 	return l.key
 }
+
+func (l *dimensionLoad) equal(column int, a, b record.Value) bool { return l.forms[column].Equal(a, b) }
 
 // unpackCells also returns which of the values are unset.
 func unpackCells(packed *rowpack.Reader, columns []connectors.Column) (values []record.Value, unset []bool) {
@@ -247,7 +252,7 @@ func (l *dimensionLoad) unpackStored(packed *rowpack.Reader) (v *storedVersion, 
 	attributes, own := values[:len(l.layout.attributes)], values[len(l.layout.attributes):]
 	v = &storedVersion{Version: versions.Version{To: versions.Open, Values: attributes}, surrogate: own[len(own)-1]}
 	v.From, err = timeOf(own[0])
-	if err == nil && !own[1].Null && !versions.Equal(own[1], l.layout.openEnd) {
+	if err == nil && !own[1].Null && !l.equal(len(attributes)+1, own[1], l.layout.openEnd) {
 		v.To, err = timeOf(own[1])
 	}
 	if err != nil {

@@ -133,7 +133,7 @@ func (p *keyPlan) usableChanges() (usable []*inputChange, err error) {
 		first, count := timed[0], 1
 		agree := true
 		for ; count < len(timed) && timed[count].At.Micros == first.At.Micros; count++ {
-			agree = agree && slices.EqualFunc(first.Values, timed[count].Values, versions.Equal) && slices.Equal(first.Unset, timed[count].Unset)
+			agree = agree && p.areAlike(first, timed[count])
 		}
 
 		if agree {
@@ -147,6 +147,15 @@ func (p *keyPlan) usableChanges() (usable []*inputChange, err error) {
 	}
 
 	return usable, err
+}
+
+func (p *keyPlan) areAlike(a, b *inputChange) bool {
+	for i := range a.Values {
+		if !p.equal(i, a.Values[i], b.Values[i]) || a.Unset[i] != b.Unset[i] {
+			return false
+		}
+	}
+	return true
 }
 
 var errTwoChangesAtOnce = errcode.DuplicateKey.Errorf("the input has this key with other values for the same time; " +
@@ -179,7 +188,7 @@ func (p *keyPlan) applyChanges(input []*inputChange) error {
 		inputOf[changes[i]] = change
 	}
 
-	rules := versions.Rules{Roles: p.layout.roles, LaterSnapshot: p.laterSnapshot()}
+	rules := versions.Rules{Roles: p.layout.roles, Equal: p.equal, LaterSnapshot: p.laterSnapshot()}
 	all := rules.Apply(stored, changes)
 	if p.RetireAbsent && p.asOf.column != "" { // a key can come back with the time of its last change
 		all = versions.Revive(all, p.layout.loadTime, changes[len(changes)-1])

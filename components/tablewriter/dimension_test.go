@@ -182,3 +182,21 @@ func TestTheOrderOfLoadsDoesNotChangeTheHistory(t *testing.T) {
 		require.Equal(t, strings.Join(want, " "), db.history("city, mail"))
 	})
 }
+
+func TestDimensionComparesValuesAsTheyAreStored(t *testing.T) {
+	db := openDatabase(t, "postgres")
+	db.create("id char(5), code char(3), doc jsonb, ratio real, token uuid, price money, valid_from date, valid_to date")
+	const row = `AB,NO,"{""b"":1.0,""a"":2}",0.1,A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11,`
+	for i, price := range []string{"1.5", "1.50", "2"} {
+		succeeds(t, db.keepHistory("id,code,doc,ratio,token,price\n"+row+price+"\n", on2026(fmt.Sprint("01-0", i+1)), retiring))
+	}
+	require.Equal(t, "2026-01-01,2026-01-03 2026-01-03,NULL", db.Rows("SELECT valid_from, valid_to FROM t ORDER BY 1"))
+}
+
+func TestEndingAVersionKeepsItsStart(t *testing.T) {
+	db := openDatabase(t, "mysql")
+	db.create("id int, city text, valid_from datetime DEFAULT current_timestamp ON UPDATE current_timestamp, valid_to datetime, is_current int")
+	succeeds(t, db.keepHistory("id,city\n1,A\n", on2026("01-01")))
+	succeeds(t, db.keepHistory("id,city\n1,B\n", on2026("02-01")))
+	require.Equal(t, "A,01-01,02-01,0 B,02-01,NULL,1", db.history("city"))
+}

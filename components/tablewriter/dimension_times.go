@@ -100,6 +100,10 @@ func timeIn(column connectors.Column, text string) (versions.Time, error) {
 	if err == nil {
 		at, err = timeOf(values.Value(0))
 	}
+	if errcode.TimeZoneMismatch.Is(err) || err != nil && column.Type.Kind == record.TimestampTZ {
+		return at, errcode.InvalidProperty.Errorf("the column %s is %s, which %q does not fit; "+
+			"a time with a zone is written as 2026-01-31T00:00Z, and one without as 2026-01-31 00:00", column.Name, column.Native, text)
+	}
 	if err != nil {
 		return at, errcode.InvalidProperty.Errorf("the column %s is %s, and %q %w", column.Name, column.Native, text, err)
 	}

@@ -41,6 +41,9 @@ func newVersionWrites(l *dimensionLoad) *versionWrites {
 		inserts:       newPendingRows(l.node, connectors.SchemaOf(layout.inserter.Columns)),
 	}
 
+	if layout.from.HasDefault { // which on MySQL may come with ON UPDATE
+		w.sql.Keep = []string{layout.from.Name}
+	}
 	if layout.surrogate != nil {
 		w.sql.Key = []connectors.Column{*layout.surrogate}
 		return w
@@ -63,7 +66,7 @@ func (w *versionWrites) update(version *storedVersion) error {
 	values := make([]string, len(w.sql.Set))
 	set := func(column int, value record.Value) { values[column] = w.sql.Literal(w.sql.Set[column], value) }
 	for i, value := range version.Values {
-		if !versions.Equal(value, version.before.Values[i]) {
+		if !w.equal(i, value, version.before.Values[i]) {
 			set(i, value)
 		}
 	}
@@ -183,7 +186,8 @@ func (w *versionWrites) execUpdate(ctx context.Context, session connectors.Sessi
 	}
 
 	return errcode.Unverified.Errorf("UPDATE changed %d versions of %s where %d were meant, so nothing was committed; "+
-		"does a trigger keep rows, does each version have a surrogate key of its own, or is another program writing?",
+		"does a trigger keep rows, or is another program writing? Keys that the database takes for one, such as abc and ABC, "+
+		"need a surrogate key",
 		result.Rows, w.Name(), rows)
 }
 

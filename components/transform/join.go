@@ -78,6 +78,7 @@ var joinSpec = components.Spec{
 			Name: "right_prefix", Label: "Prefix for names that clash", Kind: components.Text, Variables: true,
 			Help: "Such as right_. It goes before each right column whose name the left input has too.",
 		},
+		allowPartialInputProperty,
 	},
 	New: func() components.Step { return &join{} },
 }
@@ -89,6 +90,7 @@ type join struct {
 	Expect      string        `json:"expect"`
 	Columns     []addedColumn `json:"columns"`
 	RightPrefix string        `json:"right_prefix"`
+	partialInput
 
 	left, right record.Schema
 	// probed are the left columns that decide what matches. leftKey and the condition refer to their places in this list.
@@ -138,6 +140,10 @@ func (j *join) Prepare(_ context.Context, node components.Node) (_ record.Schema
 		return nil, components.InvalidPropertyf("keys", "add the columns to match on, or a condition. To pair every row, set kind to cross")
 	}
 
+	if err := j.checkWatermarks(node); err != nil {
+		return nil, err
+	}
+
 	j.leftKey.rounds = true
 	j.rightKey.rounds = true
 	for i, key := range j.Keys {
@@ -168,14 +174,7 @@ func (j *join) addKey(key joinKey) error {
 		return err
 	}
 
-	common, err := comparedType(j.left[left], j.right[right])
-	if err != nil {
-		return err
-	}
-
-	j.leftKey.add(j.probe(left), common.Kind)
-	j.rightKey.add(right, common.Kind)
-	return nil
+	return addKeyPair(&j.leftKey, &j.rightKey, j.probe(left), right, j.left[left], j.right[right])
 }
 
 // probe returns a left column's place among the probed ones, to which it is added if need be.
@@ -225,7 +224,18 @@ func (r *joinRun) run(ctx context.Context) error {
 		return err
 	}
 
-	return r.output.emit(ctx)
+	if err := r.output.emit(ctx); err != nil {
+		return err
+	}
+
+	const effect = "a row that it has kept as unmatched may have a match"
+	if r.output.hasKeptLeft {
+		err = r.checkNoneRejected(r.node, rightPort, effect)
+	}
+	if r.output.hasKeptRight && err == nil {
+		err = r.checkNoneRejected(r.node, leftPort, effect)
+	}
+	return err
 }
 
 func (r *joinRun) addRight(ctx context.Context, batch *record.Batch) error {

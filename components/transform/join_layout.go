@@ -101,7 +101,7 @@ func (j *join) mergeKeys(layout *joinLayout, left, right record.Schema) (isMerge
 
 func mergedField(left, right record.Field) (record.Field, error) {
 	common, err := comparedType(left, right)
-	if err == nil && common.Kind == record.Float && left.Type.Kind != right.Type.Kind {
+	if err == nil && common.Kind == record.Float && left.Type.Kind != right.Type.Kind && !isAllNull(left) && !isAllNull(right) {
 		err = errcode.IncompatibleTypes.Errorf("no one column holds every value of %s and of %s; list the right key %s under columns",
 			left.Type, right.Type, right.Name)
 	}

@@ -23,6 +23,8 @@ type joinOutput struct {
 	row, matches int
 	sharesMatch  bool
 
+	hasKeptLeft, hasKeptRight bool // it has sent a row of that side to out as unmatched
+
 	counts [components.Made + 1]int // by outcome, not yet told to the node
 }
 
@@ -118,6 +120,7 @@ func (o *joinOutput) settleRow() error {
 
 func (o *joinOutput) settleUnmatchedRow() {
 	if o.keepsUnmatchedLeft() {
+		o.hasKeptLeft = true
 		o.pending.add(o.row, noRow, 0)
 	}
 	if o.unmatchedLeft != nil {
@@ -192,6 +195,7 @@ func appendWidened(into, source *record.Column, rows ...int) error {
 // addUnmatchedRight takes a right row that no left row matches.
 func (o *joinOutput) addUnmatchedRight(ctx context.Context, batch *record.Batch, row int) error {
 	if o.keepsUnmatchedRight() {
+		o.hasKeptRight = true
 		if err := o.appendWithoutLeft(batch, row); err != nil {
 			return err
 		}

@@ -86,6 +86,7 @@ var lookupSpec = components.Spec{
 			ChoiceLabels: map[string]string{"all": "All its rows", "needed": "Only the keys that are needed"},
 			Help:         "For a large table, linked straight from Read table. Keys are fetched in batches, and kept in a cache.",
 		},
+		allowPartialInputProperty,
 	},
 	New: func() components.Step { return &lookup{} },
 }
@@ -97,6 +98,7 @@ type lookup struct {
 	OnMultiple string        `json:"on_multiple"`
 	Fetch      string        `json:"fetch"`
 	rangeProperties
+	partialInput
 
 	inputKey, referenceKey matchKey
 	ranges                 *rangeKeys // nil without a range
@@ -182,14 +184,7 @@ func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
 		return err
 	}
 
-	common, err := comparedType(input[left], reference[right])
-	if err != nil {
-		return err
-	}
-
-	l.inputKey.add(left, common.Kind)
-	l.referenceKey.add(right, common.Kind)
-	return nil
+	return addKeyPair(&l.inputKey, &l.referenceKey, left, right, input[left], reference[right])
 }
 
 // Lineage takes each added column to the reference. The keys only pick its row, so the rule names them.
@@ -226,6 +221,12 @@ func (l *lookup) Run(ctx context.Context, node components.Node) error {
 	}
 	if err != nil {
 		return explainLimit(node, err)
+	}
+
+	if l.ranges != nil && l.RangeTo == "" {
+		if err := l.checkNoneRejected(node, referencePort, "a range may seem to last longer than it does"); err != nil {
+			return err
+		}
 	}
 
 	return node.Emit(ctx, outPort, l.out)

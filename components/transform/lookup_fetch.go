@@ -83,7 +83,12 @@ func (l *lookup) listNewKeys(batch *record.Batch, fetched *hashTable, into *reco
 		wanted[string(key)] = true
 		fits := true
 		for i, column := range l.inputKey.columns {
-			fits = fits && into.Columns[i].AppendConverted(&batch.Columns[column], row) == nil
+			values := &batch.Columns[column]
+			if trimmed := &l.inputKey.converted[i]; l.inputKey.trims[i] {
+				fits = fits && into.Columns[i].AppendConverted(trimmed, 0) == nil
+			} else {
+				fits = fits && into.Columns[i].AppendConverted(values, row) == nil
+			}
 		}
 
 		if fits {

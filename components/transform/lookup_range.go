@@ -25,6 +25,7 @@ type rangeProperties struct {
 type rangeKeys struct {
 	point, from, to matchKey // to has no column if each range lasts until the next
 	includesTo      bool
+	endsWithDay     bool // a range includes the whole of its last day
 	scratch         []byte
 }
 
@@ -43,6 +44,9 @@ func (p rangeProperties) findRange(input, reference record.Schema) (*rangeKeys, 
 	}
 
 	point, err := findColumn(input, p.RangeColumn)
+	if err == nil {
+		err = checkCanOrder(input[point])
+	}
 	if err != nil {
 		return nil, components.ErrorIn("range_column", err)
 	}
@@ -51,7 +55,11 @@ func (p rangeProperties) findRange(input, reference record.Schema) (*rangeKeys, 
 	findEnd := func(property, name string) (column int, err error) {
 		column, err = findColumn(reference, name)
 		if err == nil {
+			err = checkCanOrder(reference[column])
+		}
+		if err == nil && !isAllNull(reference[column]) {
 			common.Type, err = comparedType(common, reference[column])
+			common.Source = record.SourceType{}
 		}
 		if err != nil {
 			return 0, components.ErrorIn(property, err)
@@ -66,10 +74,11 @@ func (p rangeProperties) findRange(input, reference record.Schema) (*rangeKeys, 
 	}
 
 	r := &rangeKeys{includesTo: p.RangeIncludesTo}
+	r.endsWithDay = r.includesTo && to != noColumn && reference[to].Type.Kind == record.Date && common.Type.Kind == record.Timestamp
 	for key, column := range map[*matchKey]int{&r.point: point, &r.from: from, &r.to: to} {
 		key.rounds = true
 		if column != noColumn {
-			key.add(column, common.Type.Kind)
+			key.add(column, common.Type.Kind, false)
 		}
 	}
 	return r, err
@@ -103,6 +112,20 @@ func boundOf(end *matchKey, batch *record.Batch, row int, ifNull byte) []byte {
 	return nil
 }
 
+// endOf returns the first bound that lies past a reference row's range.
+func (r *rangeKeys) endOf(batch *record.Batch, row int) []byte {
+	end := boundOf(&r.to, batch, row, aboveAll)
+	if !r.includesTo || end == nil || end[0] != atValue {
+		return end
+	}
+
+	if last := &r.to.converted[0]; r.endsWithDay && !last.IsSpecial(0) {
+		last.Ints[0] += microsPerDay - 1
+		end = rowpack.AppendValueKey(end[:1], last, 0)
+	}
+	return append(end, 0) // which sorts straight after it
+}
+
 // segment is the match for the values from its start up to that of the key's next segment.
 type segment struct{ start, match []byte }
 
@@ -128,10 +151,7 @@ func newRangeSweep(ctx context.Context, node components.Node, l *lookup) *rangeS
 }
 
 func (s *rangeSweep) add(key []byte, batch *record.Batch, row int, match []byte) error {
-	start, end := boundOf(&s.keys.from, batch, row, belowAll), boundOf(&s.keys.to, batch, row, aboveAll)
-	if end != nil && s.keys.includesTo {
-		end = append(end, 0) // which sorts straight after it
-	}
+	start, end := boundOf(&s.keys.from, batch, row, belowAll), s.keys.endOf(batch, row)
 	if start == nil || bytes.Compare(start, end) >= 0 {
 		return nil
 	}

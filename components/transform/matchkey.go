@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 
@@ -8,10 +9,30 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/expr"
+	"stevedore/internal/rowdiff"
 )
+
+// isAllNull tells a file's column that has no value, and so suits any type.
+func isAllNull(field record.Field) bool { return field.Source.Untyped == record.AllNull }
+
+// checkCanOrder refuses a file's column of numbers or dates that is read as text, in which 900 comes after 1,000.
+func checkCanOrder(field record.Field) error {
+	if field.Source.Untyped != record.Unclear {
+		return nil
+	}
+	return errcode.IncompatibleTypes.Errorf("%s looks like numbers or dates, but would be ordered as text; "+
+		"give it a type where it is read, which may be text", field.Name)
+}
 
 // comparedType returns the type in which the values of two columns are compared.
 func comparedType(a, b record.Field) (record.Type, error) {
+	switch {
+	case isAllNull(a):
+		return b.Type, nil
+	case isAllNull(b):
+		return a.Type, nil
+	}
+
 	common, related := expr.CommonType(a.Type, b.Type)
 	if !related || a.Type.ConversionTo(common) == record.Never || b.Type.ConversionTo(common) == record.Never {
 		return common, errcode.IncompatibleTypes.Errorf("%s is %s, and the other input's %s is %s; convert one in a Mapper",
@@ -26,11 +47,22 @@ type matchKey struct {
 	converted []record.Column
 	// rounds has a number meet a float as the nearest float, as in SQL. Otherwise it must be exactly that float.
 	rounds bool
+	trims  []bool // of each column: whether blanks at its end are ignored
 
 	key, text []byte
 }
 
-func (k *matchKey) add(column int, kind record.Kind) {
+// addKeyPair adds a column to the key of each side. If either is from a CHAR column, blanks at the end mean nothing, as in SQL.
+func addKeyPair(a, b *matchKey, aColumn, bColumn int, aField, bField record.Field) error {
+	common, err := comparedType(aField, bField)
+	trims := rowdiff.IsPadded(aField) || rowdiff.IsPadded(bField)
+	a.add(aColumn, common.Kind, trims)
+	b.add(bColumn, common.Kind, trims)
+	return err
+}
+
+func (k *matchKey) add(column int, kind record.Kind, trims bool) {
+	k.trims = append(k.trims, trims && kind == record.Text)
 	k.columns = append(k.columns, column)
 	k.converted = append(k.converted, record.Column{Type: record.Type{Kind: kind}})
 }
@@ -43,7 +75,7 @@ func (k *matchKey) of(batch *record.Batch, row int) ([]byte, bool) {
 		switch {
 		case column.Nulls[row]:
 			return nil, false
-		case column.Type.Kind == converted.Type.Kind:
+		case column.Type.Kind == converted.Type.Kind && !k.trims[i]:
 			k.key = rowpack.AppendValueKey(k.key, column, row)
 		case k.convert(converted, column, row):
 			k.key = rowpack.AppendValueKey(k.key, converted, 0)
@@ -59,6 +91,9 @@ func (k *matchKey) of(batch *record.Batch, row int) ([]byte, bool) {
 func (k *matchKey) convert(into, column *record.Column, row int) bool {
 	into.Truncate(0)
 	switch {
+	case into.Type.Kind == record.Text: // only to be trimmed
+		into.AppendBytes(bytes.TrimRight(column.Bytes(row), " "))
+		return true
 	case column.Type.Kind == record.Date && (column.Ints[row] == record.Infinity || column.Ints[row] == record.MinusInfinity):
 		into.AppendInt(column.Ints[row])
 		return true

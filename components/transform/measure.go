@@ -100,6 +100,10 @@ func newMeasure(function string, of record.Field) (measure, error) {
 		return pickValue(of.Type, func(*accumulator, *record.Column, int) bool { return true }), nil
 	}
 
+	if isAllNull(of) {
+		of.Type = record.Type{Kind: record.Decimal}
+	}
+
 	switch {
 	case !of.Type.Kind.IsNumeric():
 		return measure{}, errcode.IncompatibleTypes.Errorf("%s needs a number, and %s is %s; convert it in a Mapper",

@@ -196,7 +196,11 @@ func TestRangeLookupAgreesWithPostgres(t *testing.T) {
 		beforeEnd := "NOT EXISTS (SELECT FROM r n WHERE n.lo <= x AND (n.lo > r.lo OR r.lo IS NULL) AND " +
 			strings.Replace(sameKey, "r.", "n.", 1) + ")"
 		if strings.Contains(end, "hi") {
-			beforeEnd = fmt.Sprintf("(hi IS NULL OR x < hi OR x = hi AND %t)", strings.Contains(end, "true"))
+			isAtEnd := "x = hi"
+			if strings.HasSuffix(reference.Columns, "hi date") { // a last day is included whole
+				isAtEnd = "x::date = hi"
+			}
+			beforeEnd = fmt.Sprintf("(hi IS NULL OR x < hi OR %s AND %t)", isAtEnd, strings.Contains(end, "true"))
 		}
 
 		several := oneOf(t, "reject", "first", "last")

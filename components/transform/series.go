@@ -50,6 +50,8 @@ type series struct {
 	direction int    // 1 or -1
 }
 
+const microsPerDay = int64(24 * time.Hour / time.Microsecond)
+
 var stepCount = record.Schema{{Name: "n", Type: integerType}}
 
 func (s *series) Prepare(context.Context, components.Node) (record.Schema, error) {
@@ -83,7 +85,6 @@ func (s *series) Prepare(context.Context, components.Node) (record.Schema, error
 	s.last = rowpack.AppendValueKey(nil, &end, 0)
 
 	as := end.Type
-	const microsPerDay = int64(24 * time.Hour / time.Microsecond)
 	if from.Type.Kind == record.Date && (neighbours.Ints[1]-neighbours.Ints[0])%microsPerDay == 0 {
 		as = from.Type
 	}

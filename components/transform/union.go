@@ -62,6 +62,14 @@ func (u *union) addInput(node components.Node, input record.Schema) error {
 			continue
 		}
 
+		if isAllNull(field) {
+			places[i] = place
+			continue
+		}
+		if isAllNull(u.schema[place]) {
+			u.schema[place].Type = field.Type
+		}
+
 		known := u.schema[place].Type
 		common, related := expr.CommonType(known, field.Type)
 		switch {

@@ -93,7 +93,12 @@ func (u *unpivot) Prepare(_ context.Context, node components.Node) (record.Schem
 		return nil, components.ErrorIn("names_to", err)
 	}
 
-	schema, err = addField(schema, record.Field{Name: u.ValuesTo, Type: valueType})
+	values := record.Field{Name: u.ValuesTo, Type: valueType}
+	if u.Type == nil && !slices.ContainsFunc(u.turned, func(column int) bool { return !isAllNull(input[column]) }) {
+		values.Source.Untyped = record.AllNull
+	}
+
+	schema, err = addField(schema, values)
 	if err != nil {
 		return nil, components.ErrorIn("values_to", err)
 	}
@@ -102,20 +107,19 @@ func (u *unpivot) Prepare(_ context.Context, node components.Node) (record.Schem
 	return schema, nil
 }
 
-// valueType is text if any column is, since that holds every value.
-func (u *unpivot) valueType(turned record.Schema) (record.Type, error) {
-	common := turned[0].Type
-	hasText := slices.ContainsFunc(turned, func(field record.Field) bool { return field.Type.Kind == record.Text })
-	for _, field := range turned[1:] {
-		wider, related := expr.CommonType(common, field.Type)
-		switch {
-		case related:
-			common = wider
-		case hasText || u.Type != nil:
-			common = record.Type{}
-		default:
-			return common, errcode.IncompatibleTypes.Errorf("%s is %s, and %s is %s; set a type for both, such as text",
-				turned[0].Name, turned[0].Type, field.Name, field.Type)
+// valueType passes over the columns that have no value, such as the months that are yet to come.
+func (u *unpivot) valueType(turned record.Schema) (common record.Type, _ error) {
+	turned = slices.DeleteFunc(turned, isAllNull)
+	if len(turned) > 0 {
+		common = turned[0].Type
+	}
+
+	for i := 1; i < len(turned) && u.Type == nil; i++ {
+		var related bool
+		common, related = expr.CommonType(common, turned[i].Type)
+		if !related {
+			return common, errcode.IncompatibleTypes.Errorf("%s is %s, and %s is %s; set a type for both, such as decimal or text",
+				turned[0].Name, turned[0].Type, turned[i].Name, turned[i].Type)
 		}
 	}
 

@@ -168,3 +168,83 @@ func TestASyncTakesAJoinThatDropsRowsAsAFilter(t *testing.T) {
 	require.Equal(t, "partial_input", f.Run(fmt.Sprintf(joiningIntoSync, "inner")).FailureType())
 	require.Equal(t, "1 2", f.Rows("SELECT * FROM t ORDER BY 1"))
 }
+
+// twoFiles sends a.csv and b.csv to a node's inlets, and its rows to out.csv.
+func twoFiles(f *scripttest.Folder, a, b, kind, properties string) scripttest.Result {
+	f.Write("a.csv", a)
+	f.Write("b.csv", b)
+	inlets := map[string][2]string{"join": {"left", "right"}, "lookup": {"in", "reference"}, "union": {"in", "in"}}[kind]
+	second := fmt.Sprintf(`, {"from": "b", "to": "it.%s"}`, inlets[1])
+	if inlets[1] == "" {
+		inlets[0], second = "in", ""
+	}
+
+	return f.Run(fmt.Sprintf(`{"nodes": [
+		{"id": "a", "type": "file.read", "properties": {"path": "a.csv"}},
+		{"id": "b", "type": "file.read", "properties": {"path": "b.csv", "columns": [{"name": "n", "type": "integer"}]}},
+		{"id": "it", "type": %q, "properties": {%s}},
+		{"id": "write", "type": "file.write", "properties": {"path": "out.csv", "header": false, "max_errors": -1}}],
+		"links": [{"from": "a", "to": "it.%s"}, {"from": "it", "to": "write"}%s]}`, kind, properties, inlets[0], second))
+}
+
+func TestAColumnWithNoValueSuitsAnyType(t *testing.T) {
+	f := scripttest.New(t)
+	for _, c := range []struct{ a, b, kind, properties, want string }{
+		{"k,v\n1,x\n", "k,n\n", "join", `"kind": "full", "keys": [{"left": "k"}]`, "1,x,\n"},
+		{"k,v\n", "k,n\n1.5,2\n", "join", `"kind": "full", "keys": [{"left": "k"}], "condition": "v > n OR true"`, "1.5,,2\n"},
+		{"day\n2026-02-01\n", "lo,hi,n\n2026-01-01,,7\n", "lookup", `"range_column": "day", "range_from": "lo", "range_to": "hi"`, "2026-02-01,7\n"},
+		{"k,v\n1,\n", "n\n", "aggregate", `"aggregates": [{"name": "s", "function": "sum", "column": "v", "filter": "v > 0"},
+			{"name": "c", "function": "count"}]`, ",1\n"},
+		{"k,v\n1,\n", "n\n", "window", `"columns": [{"name": "s", "function": "avg", "column": "v"}]`, "1,,\n"},
+		{"k,v\n1,\n", "n\n", "mapper", `"columns": [{"name": "k", "expr": "k + coalesce(v, 2)"}, {"name": "v"}]`, "3,\n"},
+		{"k,n\n1,\n", "k,n\n2,3\n", "union", ``, "1,\n2,3\n"},
+	} {
+		result := twoFiles(f, c.a, c.b, c.kind, c.properties)
+		require.Nil(t, result.Error, c.properties)
+		assert.NotContains(t, result.Log, "as text")
+		assert.Equal(t, c.want, f.Read("out.csv"), c.properties)
+	}
+
+	f.Write("a.csv", "id,jan,feb,mar\n1,9,100,\n")
+	design := f.Engine().Describe(t.Context(), f.Parse(`{"nodes": [{"id": "a", "type": "file.read", "properties": {"path": "a.csv"}},
+		{"id": "it", "type": "unpivot", "properties": {"all_but": ["id"]}}], "links": [{"from": "a", "to": "it"}]}`), false)
+	assert.Equal(t, "integer", design.Nodes["it"].Output[2].Type.String())
+}
+
+func TestARejectedRowMakesNoOtherRowWrong(t *testing.T) {
+	f := scripttest.New(t)
+	const rows, damaged = "k\n1\n4\n", "k,n\n1,1\n4,x\n"
+	for kind, properties := range map[string]string{
+		"join": `"kind": "left", "keys": [{"left": "k"}]`, "lookup": `"range_column": "k", "range_from": "k"`,
+	} {
+		assert.Equal(t, "partial_input", twoFiles(f, rows, damaged, kind, properties).FailureType())
+		assert.Nil(t, twoFiles(f, rows, damaged, kind, properties+`, "allow_partial_input": true`).Error)
+	}
+	assert.Nil(t, twoFiles(f, rows, damaged, "join", `"keys": [{"left": "k"}]`).Error)
+}
+
+func TestRangesOfDates(t *testing.T) {
+	f := scripttest.New(t)
+	const byRange = `"range_column": "at", "range_from": "lo", "range_to": "hi", "range_includes_to": true, "on_missing": "null"`
+	require.Nil(t, twoFiles(f, "at\n2026-01-31 23:59\n2026-02-01 00:00\n", "lo,hi,n\n2026-01-01,2026-01-31,7\n", "lookup", byRange).Error)
+	assert.Equal(t, "2026-01-31 23:59:00,7\n2026-02-01 00:00:00,\n", f.Read("out.csv"))
+
+	unclear := twoFiles(f, "at\n01/02/2026\n", "lo,hi,n\n01/01/2025,01/03/2025,7\n", "lookup", byRange)
+	assert.Contains(t, unclear.Error.Message, "would be ordered as text")
+}
+
+func TestAJoinRefusesAWatermarkThatWouldHideMatches(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("CREATE TABLE a (id integer PRIMARY KEY); CREATE TABLE b (id integer PRIMARY KEY)")
+	for _, c := range [][4]string{
+		{"left", "id", "", ""}, {"left", "", "id", "partial_input"}, {"full", "id", "", "partial_input"}, {"inner", "id", "id", "partial_input"},
+	} {
+		result := f.Record(fmt.Sprintf(`{"nodes": [
+			{"id": "a", "type": "table.read", "properties": {"connection": "db", "table": "a", "watermark": %[2]q}},
+			{"id": "b", "type": "table.read", "properties": {"connection": "db", "table": "b", "watermark": %[3]q}},
+			{"id": "join", "type": "join", "properties": {"kind": %[1]q, "keys": [{"left": "id"}]}},
+			{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "create": true}}],
+			"links": [{"from": "a", "to": "join.left"}, {"from": "b", "to": "join.right"}, {"from": "join", "to": "load"}]}`, c[0], c[1], c[2]))
+		assert.Equal(t, c[3], result.FailureType(), c)
+	}
+}

@@ -104,6 +104,12 @@ func (w *window) Prepare(_ context.Context, node components.Node) (record.Schema
 		return nil, err
 	}
 
+	for i, part := range w.order {
+		if err := checkCanOrder(input[part.Column]); err != nil {
+			return nil, components.ErrorInItem("order_by", i+1, err)
+		}
+	}
+
 	w.schema = slices.Clone(input)
 	for i, item := range w.Columns {
 		if err := w.addColumn(input, item); err != nil {

@@ -62,6 +62,10 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 // TryExec needs no savepoint, since the server undoes a statement that fails.
 func (s *session) TryExec(ctx context.Context, statement string) (result connectors.Result, refusal, err error) {
 	result, err = s.Exec(ctx, statement)
+	const mixOfTwo, mixOfThree, mixOfMany = 1267, 1270, 1271 // "Illegal mix of collations"
+	if hasCode(err, mixOfTwo, mixOfThree, mixOfMany) {
+		return result, errcode.InvalidValue.Errorf("has a character that its column's character set lacks"), nil
+	}
 	if refused := asRowError(err); refused != nil {
 		return result, refused.reason, nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/internal/pgwire"
+	"stevedore/connectors/record"
 )
 
 // catalog is the part of a session that describes tables and types.
@@ -158,6 +159,9 @@ func (c catalog) attributes(ctx context.Context, table connectors.TableName) ([]
 		a.Type, a.Check = a.valueType.typeAndCheck()
 		a.BadBytes = a.valueType.badBytes()
 		a.TakesSpecialValues = a.Type.Kind.HasSpecialValues() && a.valueType.oid != moneyOID
+		if reformat := a.valueType.reformatter(); reformat != nil {
+			a.Literal = func(value record.Value) string { return textLiteral(string(reformat([]byte(value.Text)))) }
+		}
 		attributes[i] = a
 	}
 

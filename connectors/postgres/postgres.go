@@ -89,17 +89,23 @@ func (s *session) Exec(ctx context.Context, statement string) (connectors.Result
 }
 
 func (s *session) TryExec(ctx context.Context, statement string) (result connectors.Result, refusal, err error) {
-	if _, err := s.Exec(ctx, "SAVEPOINT stevedore_try"); err != nil {
-		return result, nil, err
+	inTransaction := s.InTransaction()
+	if inTransaction {
+		if err := s.Run(ctx, "SAVEPOINT stevedore_try"); err != nil {
+			return result, nil, err
+		}
 	}
 
 	result, err = s.Exec(ctx, statement)
+	end := "RELEASE stevedore_try"
 	if failure, refused := errors.AsType[*pgconn.PgError](err); refused && pgwire.RowError(failure) != nil {
 		refusal = pgwire.RowError(failure)
-		_, err = s.Exec(ctx, "ROLLBACK TO SAVEPOINT stevedore_try")
+		err = nil
+		end = "ROLLBACK TO stevedore_try; " + end
 	}
-	if err == nil {
-		_, err = s.Exec(ctx, "RELEASE SAVEPOINT stevedore_try")
+
+	if err == nil && inTransaction {
+		err = s.Run(ctx, end)
 	}
 	return result, refusal, err
 }

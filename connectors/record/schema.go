@@ -14,6 +14,15 @@ type Field struct {
 	Source SourceType `json:"source,omitzero"`
 }
 
+// Untyped is why a column has no type of its own.
+type Untyped uint8
+
+// The reasons, besides 0 for none.
+const (
+	AllNull Untyped = iota + 1 // every value is NULL, so it can be taken for any type
+	Unclear                    // its values look like numbers or dates, but cannot all be read in one way
+)
+
 // SourceType is a column's type in the database that it was read from.
 type SourceType struct {
 	Database string `json:"database,omitempty"` // as its Dialect names it
@@ -23,6 +32,8 @@ type SourceType struct {
 	UserDefined bool `json:"user_defined,omitempty"`
 	// SpecialValues says that the column may hold values for which IsSpecial is true.
 	SpecialValues bool `json:"special_values,omitempty"`
+	// Untyped is set for a file's column that is text only because no other type could be found. It is not stored.
+	Untyped Untyped `json:"-"`
 }
 
 // Schema is the fields of a row, in order.

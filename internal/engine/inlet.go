@@ -9,6 +9,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/account"
+	"stevedore/internal/engine/lookahead"
 	"stevedore/internal/engine/plan"
 	"stevedore/internal/engine/queue"
 )
@@ -67,6 +68,17 @@ func (in *inlet) SoleSender() components.Step {
 		return nil
 	}
 	return in.sender.step
+}
+
+func (in *inlet) RejectedBefore() (rows int64) {
+	for _, sender := range in.sender.Upstream() {
+		rows += in.sender.execution.nodes[sender].counts.Figures().Rejected
+	}
+	return rows
+}
+
+func (in *inlet) HasOnlyNewRows() bool {
+	return slices.ContainsFunc(in.sender.writes.senders(), func(n *node) bool { return lookahead.HasWatermark(stepOf(n)) })
 }
 
 func (in *inlet) isOnlyReceiver() bool {

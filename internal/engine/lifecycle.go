@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -135,6 +136,14 @@ func prepare(ctx context.Context, n *node) (err error) {
 	n.schema, err = n.step.Prepare(ctx, n.api)
 	if err != nil {
 		return err
+	}
+
+	// A component from elsewhere may fill a column that was all NULL, and give it its input's description.
+	if _, isBuiltIn := n.step.(builtinapi.SpecialValueTaker); !isBuiltIn && !n.Is(components.Source) {
+		n.schema = slices.Clone(n.schema)
+		for i := range n.schema {
+			n.schema[i].Source.Untyped = 0
+		}
 	}
 
 	for _, out := range n.ports.outlets {

@@ -21,13 +21,17 @@ func (w *nodeWrites) MissingRows() string {
 	return ""
 }
 
+// stepOf returns a node's step or, once its stage has ended, one with the same properties.
+func stepOf(n *node) components.Step {
+	if n.step != nil {
+		return n.step
+	}
+	return n.execution.marks.ResolverWith(n.execution.scope.Lookup).PartialStep(n.Spec, n.Properties)
+}
+
 // missingRowsAt does not count the rows that a node such as Deduplicate drops, since others stand for them.
 func missingRowsAt(n *node) string {
-	x, step := n.execution, n.step
-	if step == nil { // its stage has ended
-		step = x.marks.ResolverWith(x.scope.Lookup).PartialStep(n.Spec, n.Properties)
-	}
-
+	step := stepOf(n)
 	_, limitsRows := step.(builtinapi.RowLimiter)
 	isJoin := n.Spec.HasOtherDataInlets()
 	source, mayBePartial := step.(builtinapi.PartialSource)

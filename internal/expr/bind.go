@@ -64,9 +64,7 @@ func (s scope) bind(tree *syntax) (*term, error) {
 func (s scope) bindNode(tree *syntax, args []*term) (*term, error) {
 	switch tree.kind {
 	case nullSyntax:
-		null := nullTerm(textType)
-		null.untyped = true
-		return null, nil
+		return untypedNull(), nil
 	case booleanSyntax:
 		return valueTerm(record.Value{Type: booleanType, Text: tree.text})
 	case numberSyntax:
@@ -90,6 +88,12 @@ func (s scope) bindNode(tree *syntax, args []*term) (*term, error) {
 	}
 
 	return callFunction(tree.text, args)
+}
+
+func untypedNull() *term {
+	null := nullTerm(textType)
+	null.untyped = true
+	return null
 }
 
 func numberLiteral(text string) (*term, error) {
@@ -159,6 +163,10 @@ func (s scope) column(name string, exact bool) (*term, error) {
 	}
 
 	field := s.schema[index]
+	if field.Source.Untyped == record.AllNull {
+		return untypedNull(), nil
+	}
+
 	column := &term{typ: field.Type, eval: func(p *pass, _ []bool) vector {
 		return columnVector(&p.batch.Columns[index])
 	}}

@@ -11,6 +11,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 )
 
 // Oracle takes a list of 1,000 values, and SQLite an expression 1,000 deep.
@@ -22,6 +23,8 @@ type SQL struct {
 	Key     []connectors.Column
 	// Set are the columns that an update may change.
 	Set []connectors.Column
+	// Keep names columns that an update sets to themselves, so that the database does not change them.
+	Keep []string
 }
 
 // Row is a key as literals and, for an update, a literal for each column of Set. An empty one leaves the stored value.
@@ -54,6 +57,9 @@ func (l *List) Clear() { *l = List{Rows: l.Rows[:0]} }
 func (s SQL) Literal(column connectors.Column, value record.Value) string {
 	if value.Null {
 		return "NULL"
+	}
+	if column.Literal != nil {
+		return column.Literal(value)
 	}
 
 	isStoredAsText := s.Dialect.DecimalOrder != nil && (column.Check == nil || column.Untyped)
@@ -148,6 +154,10 @@ func (s SQL) Update(table string, rows []Row) string {
 	if assignments == nil {
 		return ""
 	}
+
+	for _, name := range s.Keep {
+		assignments = append(assignments, s.Dialect.Quote(name)+" = "+s.Dialect.Quote(name))
+	}
 	return "UPDATE " + table + " SET " + strings.Join(assignments, ", ") + " WHERE " + s.Condition(rows)
 }
 
@@ -172,4 +182,29 @@ func (s SQL) CountStored(ctx context.Context, reader connectors.Reader, table st
 		counts[r]++
 		return nil
 	})
+}
+
+// Refusals asks the server which keys their columns cannot even be compared with, such as a UUID that is none,
+// since one would make a whole statement fail. It returns the reason for each row, or nil.
+func (s SQL) Refusals(ctx context.Context, session connectors.Session, from string, rows []Row) ([]error, error) {
+	refusals := make([]error, len(rows))
+	trier, canTry := builtinapi.Capability[connectors.StatementTrier](session)
+	hasText := slices.ContainsFunc(s.Key, func(column connectors.Column) bool { return column.Type.Kind == record.Text })
+	if !canTry || !hasText || len(rows) == 0 {
+		return refusals, nil
+	}
+
+	_, refusal, err := trier.TryExec(ctx, "SELECT 1 FROM "+from+" WHERE 1 = 0 AND "+s.Condition(rows))
+	if refusal == nil || len(rows) == 1 {
+		refusals[0] = refusal
+		return refusals, err
+	}
+
+	first, err := s.Refusals(ctx, session, from, rows[:len(rows)/2])
+	if err != nil {
+		return nil, err
+	}
+
+	second, err := s.Refusals(ctx, session, from, rows[len(rows)/2:])
+	return append(first, second...), err
 }

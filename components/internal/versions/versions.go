@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"stevedore/connectors/record"
-	"stevedore/internal/base/decimal"
 )
 
 // Role is what a change to a column does.
@@ -53,24 +52,11 @@ type Change struct {
 // Rules are the same for every key of a load.
 type Rules struct {
 	Roles []Role
+	// Equal compares two values of a column.
+	Equal func(column int, a, b record.Value) bool
 	// LaterSnapshot is set if every load holds all keys, and one with a later time has come before this one.
 	// It is the time of the first such load. What the table says from then on stands.
 	LaterSnapshot *Time
-}
-
-// Equal compares two values of one column. NULL equals NULL, and 1.5 equals 1.50.
-func Equal(a, b record.Value) bool {
-	switch {
-	case a.Null || b.Null:
-		return a.Null == b.Null
-	case a.Type.Kind != b.Type.Kind, a.Text == b.Text:
-		return a.Text == b.Text
-	case a.Type.Kind == record.Float:
-		return a.Text == "0" && b.Text == "-0" || a.Text == "-0" && b.Text == "0"
-	case a.Type.Kind != record.Decimal, record.IsNamedNumber([]byte(a.Text)), record.IsNamedNumber([]byte(b.Text)):
-		return false
-	}
-	return decimal.Compare([]byte(a.Text), []byte(b.Text)) == 0
 }
 
 // Apply alters the stored versions, and returns them with the new ones. Both lists are in order of time,
@@ -86,7 +72,7 @@ func (r Rules) Apply(stored []*Version, changes []*Change) []*Version {
 	for _, version := range all {
 		for i, role := range r.Roles {
 			isWanted := role == Overwritten && (setBy[i] != nil || version.Source != nil)
-			if !isWanted || Equal(version.Values[i], newest[i]) {
+			if !isWanted || r.Equal(i, version.Values[i], newest[i]) {
 				continue
 			}
 
@@ -185,7 +171,7 @@ func (h *history) endOfGap() Time {
 func (h *history) valuesAfter(version *Version, change *Change) (values []record.Value, isSame bool) {
 	values, isSame = slices.Clone(version.Values), true
 	for i, role := range h.Roles {
-		if !change.Unset[i] && role != Overwritten && !Equal(values[i], change.Values[i]) {
+		if !change.Unset[i] && role != Overwritten && !h.Equal(i, values[i], change.Values[i]) {
 			values[i] = change.Values[i]
 			isSame = isSame && role != Tracked
 		}

@@ -75,7 +75,7 @@ func newSheetWriter(schema record.Schema, styles styles) (*sheetWriter, error) {
 }
 
 func errTemporary(cause error) error {
-	return errcode.SpillFailed.Errorf("cannot keep a sheet in the temporary folder (set TMPDIR to use another): %w", cause)
+	return errcode.FileUnwritable.Errorf("cannot keep a sheet in the temporary folder (set TMPDIR to use another): %w", cause)
 }
 
 func (s *sheetWriter) write(texts ...string) {
