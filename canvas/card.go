@@ -225,9 +225,12 @@ func (p painter) paintPort(pen *draw.Pen, s placedPort) {
 	case s.input && len(s.card.Inputs) > 1 && (pointed || p.wiring):
 		paintPortName(pen, s.Name, at.X-side/2-3-font.Width(s.Name), at.Y-9, font)
 	case !s.input && !s.exit && (len(s.card.Outputs) > 1 || s.Style == Double && pointed):
-		y := at.Y - 8
-		if s.Name != s.card.Outputs[0].Name { // above the port it would lie under the count on the first one's wire
-			y = at.Y + 9
+		y := at.Y + 9 // above the port it would lie under the count on the first one's wire
+		switch {
+		case len(s.card.Outputs) > 2: // between two ports it could be taken for either's
+			y = at.Y
+		case s.Name == s.card.Outputs[0].Name:
+			y = at.Y - 8
 		}
 		paintPortName(pen, cmp.Or(s.Label, s.Name), at.X+side/2+3, y, font)
 	}

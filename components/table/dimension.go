@@ -34,8 +34,9 @@ var dimensionSpec = components.Spec{
 			Help: "A change to these columns makes no new version, and is written into all of its key's.",
 		},
 		{
-			Name: "retire_absent", Label: "Retire the keys that the input lacks", Kind: components.Boolean, Variables: true, Default: "false",
-			Help: "For an input that always holds every key. It ends the current version of the others.",
+			Name: "retire_absent", Label: "Retire the keys that the input lacks", Kind: components.Boolean, Variables: true,
+			Default: "false",
+			Help:    "For an input that always holds every key. It ends the current version of the others.",
 		},
 		{
 			Name: "max_retired_percent", Label: "Most keys to retire, in percent", Kind: components.Integer, Variables: true, Default: "50",

@@ -45,8 +45,8 @@ func (r *reader) CheckKey(columns []int) error {
 		kind := r.schema[at].Type.Kind
 		isInexact := slices.Contains([]record.Kind{record.Float, record.Boolean, record.JSON, record.Time, record.TimeTZ}, kind)
 		if isInexact || column.Untyped || kind == record.Decimal && r.dialect.DecimalOrder != nil {
-			return errcode.InvalidProperty.Errorf("the database cannot be relied on to find each value of %s; match on another, or fetch all",
-				column.Name)
+			return errcode.InvalidProperty.Errorf(
+				"the database cannot be relied on to find each value of %s; match on another, or fetch all", column.Name)
 		}
 	}
 	return nil

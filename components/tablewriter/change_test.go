@@ -128,7 +128,8 @@ func TestLookupFetchesOnlyTheKeysThatItNeeds(t *testing.T) {
 		require.Equal(t, db.Rows("SELECT * FROM whole ORDER BY 1"), db.Rows("SELECT * FROM needed ORDER BY 1"))
 
 		succeeds(t, db.Rehearse(fmt.Sprintf(lookingUp, "needed", byRange, "needed")))
-		preview, err := db.Engine().Preview(t.Context(), db.Parse(fmt.Sprintf(lookingUp, "needed", byRange, "needed")), "find", engine.PreviewOptions{Limit: 5})
+		s := db.Parse(fmt.Sprintf(lookingUp, "needed", byRange, "needed"))
+		preview, err := db.Engine().Preview(t.Context(), s, "find", engine.PreviewOptions{Limit: 5})
 		require.NoError(t, err)
 		require.Equal(t, []string{"5", "c1", "1"}, scripttest.Texts(preview.Rows)[4])
 	})

@@ -95,8 +95,8 @@ func (d *Dimension) fitTable(node components.Node, input record.Schema) error {
 func (d *Dimension) findTimeColumn(property, name string) (connectors.Column, error) {
 	found := d.findColumn(name)
 	if found == nil {
-		return connectors.Column{}, components.InvalidPropertyf(property, "%s has no column %q; name the one that it has for this, or add it",
-			d.Name(), name)
+		return connectors.Column{}, components.InvalidPropertyf(property,
+			"%s has no column %q; name the one that it has for this, or add it", d.Name(), name)
 	}
 
 	column := *found
@@ -139,7 +139,8 @@ func (d *Dimension) findTimes(node components.Node) (err error) {
 func (d *Dimension) findOpenEnd() error {
 	l := d.layout
 	if d.OpenEnd == "" && l.to.NotNull {
-		return components.InvalidPropertyf("open_end", "%s cannot be NULL, so give the value that it has while a version is current", l.to.Name)
+		return components.InvalidPropertyf("open_end",
+			"%s cannot be NULL, so give the value that it has while a version is current", l.to.Name)
 	}
 	if d.OpenEnd == "" {
 		l.openEnd = record.Value{Type: l.to.Type, Null: true}

@@ -48,7 +48,8 @@ func TestDimensionKeepsHistory(t *testing.T) {
 
 		const second = "1,Bergen,new\n2,Pau,b\n4,,d\n4,,d\n5,Bern,e\n"
 		db.Write("in.csv", "id,city,mail\n"+second)
-		require.Equal(t, "2", succeeds(t, db.Rehearse(dimensionScript(on2026("02-01"), overwriting, retiring))).Variable("load.version_count"))
+		rehearsal := succeeds(t, db.Rehearse(dimensionScript(on2026("02-01"), overwriting, retiring)))
+		require.Equal(t, "2", rehearsal.Variable("load.version_count"))
 		require.Equal(t, "wrote t: new keys: 1, further versions: 2, versions altered in place: 1, keys retired: 1, rows unchanged: 2",
 			remarks(night("02-01", second)))
 
@@ -195,7 +196,8 @@ func TestDimensionComparesValuesAsTheyAreStored(t *testing.T) {
 
 func TestEndingAVersionKeepsItsStart(t *testing.T) {
 	db := openDatabase(t, "mysql")
-	db.create("id int, city text, valid_from datetime DEFAULT current_timestamp ON UPDATE current_timestamp, valid_to datetime, is_current int")
+	db.create("id int, city text, valid_from datetime DEFAULT current_timestamp ON UPDATE current_timestamp, " +
+		"valid_to datetime, is_current int")
 	succeeds(t, db.keepHistory("id,city\n1,A\n", on2026("01-01")))
 	succeeds(t, db.keepHistory("id,city\n1,B\n", on2026("02-01")))
 	require.Equal(t, "A,01-01,02-01,0 B,02-01,NULL,1", db.history("city"))

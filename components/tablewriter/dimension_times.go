@@ -41,7 +41,7 @@ func parseAsOf(text string, input record.Schema) (asOf, error) {
 	case input[at].Type.Kind == record.Text: // as in a file with no rows, or with a time that cannot be read
 		return asOf{column: input[at].Name, as: timestampType}, nil
 	case !isTime(input[at].Type.Kind):
-		return asOf{}, errcode.IncompatibleTypes.Errorf("%s is %s; make it a date or a timestamp in a Mapper", input[at].Name, input[at].Type)
+		return asOf{}, errcode.IncompatibleTypes.Errorf("%s is %s; make it a date or time in a Mapper", input[at].Name, input[at].Type)
 	}
 	return asOf{column: input[at].Name, as: input[at].Type}, nil
 }

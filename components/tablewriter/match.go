@@ -18,7 +18,8 @@ import (
 // chosenColumns returns the columns that the load may fill.
 func (d *Destination) chosenColumns() ([]connectors.Column, error) {
 	all := slices.DeleteFunc(slices.Clone(d.Found.Columns), func(c connectors.Column) bool {
-		isLookedUp := d.changesRows() && slices.ContainsFunc(d.upsertKey(), func(name string) bool { return strings.EqualFold(name, c.Name) })
+		isNamed := func(name string) bool { return strings.EqualFold(name, c.Name) }
+		isLookedUp := d.changesRows() && slices.ContainsFunc(d.upsertKey(), isNamed)
 		return c.Generated && (!c.Identity || !d.ExplicitIDs) && !isLookedUp
 	})
 	names, property := d.listed()

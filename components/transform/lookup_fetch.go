@@ -34,7 +34,8 @@ func (l *lookup) checkCanFetch(node components.Node) error {
 	case len(l.Keys) == 0:
 		return errcode.InvalidProperty.Errorf("there is no key to fetch rows by; add keys, or fetch all")
 	case l.OnMultiple != "reject":
-		return errcode.InvalidProperty.Errorf("fetched rows have no order, so none is the %s; change on_multiple, or fetch all", l.OnMultiple)
+		return errcode.InvalidProperty.Errorf("fetched rows have no order, so none is the %s; change on_multiple, or fetch all",
+			l.OnMultiple)
 	}
 
 	return source.CheckKey(l.referenceKey.columns)

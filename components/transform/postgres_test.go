@@ -230,7 +230,8 @@ func TestWindowAgreesWithPostgres(t *testing.T) {
 			{`"row_number"`, "row_number() OVER one_by_one"}, {`"rank"`, "rank() OVER tied"}, {`"dense_rank"`, "dense_rank() OVER tied"},
 			{fmt.Sprintf(`"lag", "column": "s", "offset": %d`, offset), fmt.Sprintf("lag(s, %d) OVER one_by_one", offset)},
 			{fmt.Sprintf(`"lead", "column": "v", "offset": %d`, offset), fmt.Sprintf("lead(v, %d) OVER one_by_one", offset)},
-			{`"first", "column": "s"`, "first_value(s) OVER one_by_one"}, {`"last", "column": "v"`, "last_value(v) OVER (one_by_one" + whole + ")"},
+			{`"first", "column": "s"`, "first_value(s) OVER one_by_one"},
+			{`"last", "column": "v"`, "last_value(v) OVER (one_by_one" + whole + ")"},
 			{`"fill_down", "column": "s"`, "substr(max(lpad(n::text, 3, '0') || s) OVER one_by_one, 4)"},
 			{`"sum", "column": "v"`, "sum(v) OVER tied"}, {`"sum", "column": "v", "frame": "rows"`, "sum(v) OVER one_by_one"},
 			{`"sum", "column": "v", "frame": "partition"`, "sum(v) OVER (tied" + whole + ")"},
@@ -260,7 +261,8 @@ func TestWindowAgreesWithPostgres(t *testing.T) {
 var totals = map[string]string{
 	"count": "count(v) %s", "count_distinct": "count(DISTINCT v) %s", "sum": "sum(v) %s", "avg": "avg(v) %s",
 	"min": "min(v) %s", "max": "max(v) %s",
-	"first": "(array_remove(array_agg(v ORDER BY t_id) %s, NULL))[1]", "last": "(array_remove(array_agg(v ORDER BY t_id DESC) %s, NULL))[1]",
+	"first": "(array_remove(array_agg(v ORDER BY t_id) %s, NULL))[1]",
+	"last":  "(array_remove(array_agg(v ORDER BY t_id DESC) %s, NULL))[1]",
 }
 
 func TestPivotAgreesWithPostgres(t *testing.T) {
@@ -284,7 +286,8 @@ func TestPivotAgreesWithPostgres(t *testing.T) {
 		want := fmt.Sprintf("SELECT %s FROM t WHERE %s GROUP BY %s ORDER BY %[3]s",
 			strings.Join(selected, ", "), isListed, strings.Join(groups, ", "))
 		requireRows(t, p.query(t, want), result.Outputs["out"], want)
-		require.Equal(t, p.query(t, "SELECT t_id || ' n unlisted_name' FROM t WHERE NOT "+isListed+" ORDER BY t_id"), result.RejectSummary())
+		unlisted := p.query(t, "SELECT t_id || ' n unlisted_name' FROM t WHERE NOT "+isListed+" ORDER BY t_id")
+		require.Equal(t, unlisted, result.RejectSummary())
 	})
 }
 

@@ -3,7 +3,6 @@ package transform
 import (
 	"slices"
 
-	"stevedore/components/internal/rowpack"
 	"stevedore/connectors/record"
 )
 
@@ -21,7 +20,7 @@ func (*limiter) TakesSpecialValues(string, record.Schema, int) bool   { return t
 func hasSpecialKeys(as record.Type) bool { return as.Kind != record.Decimal }
 
 func (s *sorter) TakesSpecialValues(_ string, input record.Schema, column int) bool {
-	return hasSpecialKeys(input[column].Type) || !slices.ContainsFunc(s.key, func(part rowpack.KeyPart) bool { return part.Column == column })
+	return hasSpecialKeys(input[column].Type) || !s.key.Has(column)
 }
 
 func (d *deduplicator) TakesSpecialValues(_ string, input record.Schema, column int) bool {
@@ -54,7 +53,7 @@ func (p *pivot) TakesSpecialValues(_ string, input record.Schema, column int) bo
 }
 
 func (w *window) TakesSpecialValues(_ string, input record.Schema, column int) bool {
-	isKey := slices.ContainsFunc(slices.Concat(w.partition, w.order), func(part rowpack.KeyPart) bool { return part.Column == column })
+	isKey := w.partition.Has(column) || w.order.Has(column)
 	return !slices.Contains(w.used, column) && (hasSpecialKeys(input[column].Type) || !isKey)
 }
 

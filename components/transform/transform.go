@@ -120,3 +120,12 @@ func emitIfFull(ctx context.Context, node components.Node, batch *record.Batch) 
 	}
 	return node.Emit(ctx, outPort, batch)
 }
+
+// shareColumns makes a batch show some columns of another, without copying them.
+func shareColumns(view, batch *record.Batch, columns []int) {
+	for i, column := range columns {
+		view.Columns[i] = batch.Columns[column]
+	}
+	view.Origins = batch.Origins
+	view.Raw = batch.Raw
+}

@@ -154,7 +154,8 @@ func (u *unpivot) Run(ctx context.Context, node components.Node) error {
 	values := record.NewBatch(slices.Repeat(u.out.Schema[len(u.kept)+1:], len(u.turned)))
 	return node.Input(inPort).Each(ctx, func(batch *record.Batch) error {
 		for i, column := range u.turned {
-			convert(&values.Columns[i], &batch.Columns[column], func(row int, err error) { faults.add(row, batch.Schema[column].Name, err) })
+			misfit := func(row int, err error) { faults.add(row, batch.Schema[column].Name, err) }
+			convert(&values.Columns[i], &batch.Columns[column], misfit)
 		}
 
 		passed, err := faults.rejectFailed(node, batch)

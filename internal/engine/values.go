@@ -30,7 +30,8 @@ func (e *Engine) ValuesOf(ctx context.Context, s *script.Script, id, column stri
 	each := func(batch *record.Batch) error {
 		at := batch.Schema.Index(column)
 		if at < 0 {
-			return errcode.UnknownColumn.Errorf("there is no column %q; the columns are %s", column, strings.Join(batch.Schema.Names(), ", "))
+			return errcode.UnknownColumn.Errorf("there is no column %q; the columns are %s",
+				column, strings.Join(batch.Schema.Names(), ", "))
 		}
 
 		as = batch.Schema[at].Type

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"stevedore/connectors/record"
 	"stevedore/internal/base/decimal"
@@ -28,6 +29,11 @@ func Ascending(columns []int) Key {
 		key[i].Column = column
 	}
 	return key
+}
+
+// Has tells whether a column is a part of the key.
+func (k Key) Has(column int) bool {
+	return slices.ContainsFunc(k, func(part KeyPart) bool { return part.Column == column })
 }
 
 // Append adds a row's key.

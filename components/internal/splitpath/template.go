@@ -7,6 +7,7 @@ package splitpath
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -37,7 +38,7 @@ var anyPlaceholder = regexp.MustCompile(`\{[^{}/]*\}`)
 
 // Parse reads a path. A column that has no placeholder gets one before the ending: sales.csv is sales_{region}.csv.
 func Parse(path string, columns []string) (*Template, error) {
-	if strings.TrimRight(path, slashes) != path {
+	if path != "" && os.IsPathSeparator(path[len(path)-1]) {
 		return nil, errors.New("is a folder; add the name of the files, such as {" + columns[0] + "}.csv")
 	}
 

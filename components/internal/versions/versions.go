@@ -68,7 +68,7 @@ func (r Rules) Apply(stored []*Version, changes []*Change) []*Version {
 		h.apply(change)
 	}
 
-	all := append(h.earlier, h.later...)
+	all := slices.Concat(h.earlier, h.later)
 	for _, version := range all {
 		for i, role := range r.Roles {
 			isWanted := role == Overwritten && (setBy[i] != nil || version.Source != nil)

@@ -29,7 +29,7 @@ var examples = map[string]string{
 	"series":          `"from": 1, "to": 2`,
 	"join":            `"kind": "full", "keys": [{"left": "a"}], "right_prefix": "r_"`,
 	"switch":          `"cases": [{"name": "some", "condition": "a > 0"}]`,
-	"window":          `"columns": [{"name": "c", "function": "lag", "column": "b"}, {"name": "a", "function": "fill_down", "column": "a"}]`,
+	"window":          `"columns": [{"name": "c", "function": "lag", "column": "b"}, {"name": "a", "function": "last", "column": "a"}]`,
 	"pivot":           `"group_by": ["A"], "names_from": "a", "names": ["1"], "values_from": "b", "function": "max"`,
 	"unpivot":         `"columns": ["b"]`,
 	"split":           `"column": "b", "as": "c", "number_as": "n"`,

@@ -2,7 +2,6 @@ package transform_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -12,23 +11,6 @@ import (
 	"stevedore/components/componenttest"
 	"stevedore/internal/testkit/scripttest"
 )
-
-func leftOf(columns string, rows ...string) componenttest.Input {
-	return componenttest.Input{Port: "left", Columns: columns, Rows: rows}
-}
-
-func rightOf(columns string, rows ...string) componenttest.Input {
-	return componenttest.Input{Port: "right", Columns: columns, Rows: rows}
-}
-
-func TestJoinGivesEachKeyOneColumn(t *testing.T) {
-	left, right := leftOf("id integer|k integer", "1|7", "2|8"), rightOf("code decimal(3,1)|id text", "7.0|a", "9.5|b")
-	result := newCase("join", `{"kind": "full", "keys": [{"left": "k", "right": "code"}], "right_prefix": "r_"}`, left, right).run(t)
-	assert.Equal(t, componenttest.Output{
-		Columns: "id integer|k decimal(20,1)|r_id text", Rows: []string{"1|7.0|a", "2|8.0|NULL", "NULL|9.5|b"}, Lines: []int64{1, 2, 2},
-	}, result.Outputs["out"])
-	assert.Equal(t, right.Columns, result.Outputs["right_unmatched"].Columns)
-}
 
 func TestTransformsSayWhatIsWrong(t *testing.T) {
 	sides := []componenttest.Input{leftOf("id integer|v integer", "1|0"), rightOf("id integer|v float", "1|0")}
@@ -57,21 +39,6 @@ func TestTransformsSayWhatIsWrong(t *testing.T) {
 	}
 }
 
-// Each of these would take 400 million steps if it paired the rows.
-func TestAJoinThatCannotMultiplyRowsDoesNotPairThem(t *testing.T) {
-	const count = 20_000
-	rows := slices.Repeat([]string{"1"}, count)
-	for properties, rejected := range map[string]int64{`"kind": "semi"`: 0, `"expect": "many_to_one"`: count, `"expect": "one_to_many"`: count} {
-		for _, memory := range []int{0, 64 << 10} {
-			c := newCase("join", `{"keys": [{"left": "k"}], `+properties+`}`, leftOf("k integer", rows...), rightOf("k integer", rows...))
-			c.MemoryBytes = memory
-			c.BatchRows = 4000
-			counts := c.run(t).Counts
-			assert.Equal(t, componenttest.Counts{Read: 2 * count, Loaded: count - rejected, Rejected: rejected, Consumed: count}, counts)
-		}
-	}
-}
-
 func TestSwitchTakesTheFirstCaseThatIsTrue(t *testing.T) {
 	result := newCase("switch", `{"cases": [{"name": "zero", "condition": "n = 0"}, {"name": "small", "condition": "10 / n / m > 1"}]}`,
 		rowsOf("n integer|m integer", "0|1", "2|1", "20|1", "NULL|1", "1|0")).run(t)
@@ -89,7 +56,8 @@ func TestSplit(t *testing.T) {
 		Rows: []string{"a|1|1", "b|1|2", "|1|3", "NULL|2|NULL", "NULL|3|NULL"},
 	}, result.Outputs["out"])
 
-	arrays := rowsOf("a text", ` ["\u00e9\"", 12345678901234567890.10, null, {"k": [1]}, ""]`, "[]", "null", "a,b", `["\ud800"]`, "[1,", `{}`)
+	arrays := rowsOf("a text", ` ["\u00e9\"", 12345678901234567890.10, null, {"k": [1]}, ""]`,
+		"[]", "null", "a,b", `["\ud800"]`, "[1,", `{}`)
 	result = newCase("split", `{"column": "a", "on_empty": "filter"}`, arrays).run(t)
 	assert.Equal(t, []string{`é"`, "12345678901234567890.10", "NULL", `{"k": [1]}`, ""}, result.Outputs["out"].Rows)
 	assert.Equal(t, componenttest.Counts{Read: 7, Copied: 4, Loaded: 5, Filtered: 2, Rejected: 4}, result.Counts)
@@ -127,12 +95,14 @@ func TestSeries(t *testing.T) {
 
 func TestMedianOfExactNumbersIsExact(t *testing.T) {
 	result := newCase("aggregate", `{"group_by": ["g"], "aggregates": [{"name": "m", "function": "median", "column": "v"}]}`,
-		rowsOf("g integer|v integer", "1|9223372036854775807", "1|9223372036854775806", "2|10", "2|30", "3|NULL", "4|0", "4|7", "4|9")).run(t)
+		rowsOf("g integer|v integer", "1|9223372036854775807", "1|9223372036854775806",
+			"2|10", "2|30", "3|NULL", "4|0", "4|7", "4|9")).run(t)
 	assert.Equal(t, []string{"1|9223372036854775806.5", "2|20", "3|NULL", "4|7"}, result.Outputs["out"].Rows)
 }
 
 func TestFillDownCanTakeItsColumnsPlace(t *testing.T) {
-	result := newCase("window", `{"columns": [{"name": "n", "function": "row_number"}, {"name": "g", "function": "fill_down", "column": "g"}]}`,
+	result := newCase("window", `{"columns": [{"name": "n", "function": "row_number"},
+		{"name": "g", "function": "fill_down", "column": "g"}]}`,
 		rowsOf("g text|v integer", "NULL|1", "a|2", "NULL|3")).run(t)
 	assert.Equal(t, []string{"NULL|1|1", "a|2|2", "a|3|3"}, result.Outputs["out"].Rows)
 }
@@ -153,20 +123,6 @@ func TestARowIsNotSplitAgainForOneRejectedPart(t *testing.T) {
 	again := f.Replay(first)
 	require.Equal(t, "check_violation", again.RejectCodes())
 	require.Equal(t, "1,a", f.Rows("SELECT * FROM t"))
-}
-
-const joiningIntoSync = `{"nodes": [
-	{"id": "a", "type": "rows", "properties": {"columns": [{"name": "id"}], "rows": [["1"], ["2"]]}},
-	{"id": "b", "type": "rows", "properties": {"columns": [{"name": "id"}], "rows": [["1"], ["3"]]}},
-	{"id": "join", "type": "join", "properties": {"kind": %q, "keys": [{"left": "id"}]}},
-	{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "create": true, "mode": "sync", "key": ["id"]}}],
-	"links": [{"from": "a", "to": "join.left"}, {"from": "b", "to": "join.right"}, {"from": "join", "to": "load"}]}`
-
-func TestASyncTakesAJoinThatDropsRowsAsAFilter(t *testing.T) {
-	f := scripttest.New(t)
-	f.MustRun(fmt.Sprintf(joiningIntoSync, "left"))
-	require.Equal(t, "partial_input", f.Run(fmt.Sprintf(joiningIntoSync, "inner")).FailureType())
-	require.Equal(t, "1 2", f.Rows("SELECT * FROM t ORDER BY 1"))
 }
 
 // twoFiles sends a.csv and b.csv to a node's inlets, and its rows to out.csv.
@@ -192,7 +148,8 @@ func TestAColumnWithNoValueSuitsAnyType(t *testing.T) {
 	for _, c := range []struct{ a, b, kind, properties, want string }{
 		{"k,v\n1,x\n", "k,n\n", "join", `"kind": "full", "keys": [{"left": "k"}]`, "1,x,\n"},
 		{"k,v\n", "k,n\n1.5,2\n", "join", `"kind": "full", "keys": [{"left": "k"}], "condition": "v > n OR true"`, "1.5,,2\n"},
-		{"day\n2026-02-01\n", "lo,hi,n\n2026-01-01,,7\n", "lookup", `"range_column": "day", "range_from": "lo", "range_to": "hi"`, "2026-02-01,7\n"},
+		{"day\n2026-02-01\n", "lo,hi,n\n2026-01-01,,7\n", "lookup", `"range_column": "day", "range_from": "lo", "range_to": "hi"`,
+			"2026-02-01,7\n"},
 		{"k,v\n1,\n", "n\n", "aggregate", `"aggregates": [{"name": "s", "function": "sum", "column": "v", "filter": "v > 0"},
 			{"name": "c", "function": "count"}]`, ",1\n"},
 		{"k,v\n1,\n", "n\n", "window", `"columns": [{"name": "s", "function": "avg", "column": "v"}]`, "1,,\n"},
@@ -209,42 +166,4 @@ func TestAColumnWithNoValueSuitsAnyType(t *testing.T) {
 	design := f.Engine().Describe(t.Context(), f.Parse(`{"nodes": [{"id": "a", "type": "file.read", "properties": {"path": "a.csv"}},
 		{"id": "it", "type": "unpivot", "properties": {"all_but": ["id"]}}], "links": [{"from": "a", "to": "it"}]}`), false)
 	assert.Equal(t, "integer", design.Nodes["it"].Output[2].Type.String())
-}
-
-func TestARejectedRowMakesNoOtherRowWrong(t *testing.T) {
-	f := scripttest.New(t)
-	const rows, damaged = "k\n1\n4\n", "k,n\n1,1\n4,x\n"
-	for kind, properties := range map[string]string{
-		"join": `"kind": "left", "keys": [{"left": "k"}]`, "lookup": `"range_column": "k", "range_from": "k"`,
-	} {
-		assert.Equal(t, "partial_input", twoFiles(f, rows, damaged, kind, properties).FailureType())
-		assert.Nil(t, twoFiles(f, rows, damaged, kind, properties+`, "allow_partial_input": true`).Error)
-	}
-	assert.Nil(t, twoFiles(f, rows, damaged, "join", `"keys": [{"left": "k"}]`).Error)
-}
-
-func TestRangesOfDates(t *testing.T) {
-	f := scripttest.New(t)
-	const byRange = `"range_column": "at", "range_from": "lo", "range_to": "hi", "range_includes_to": true, "on_missing": "null"`
-	require.Nil(t, twoFiles(f, "at\n2026-01-31 23:59\n2026-02-01 00:00\n", "lo,hi,n\n2026-01-01,2026-01-31,7\n", "lookup", byRange).Error)
-	assert.Equal(t, "2026-01-31 23:59:00,7\n2026-02-01 00:00:00,\n", f.Read("out.csv"))
-
-	unclear := twoFiles(f, "at\n01/02/2026\n", "lo,hi,n\n01/01/2025,01/03/2025,7\n", "lookup", byRange)
-	assert.Contains(t, unclear.Error.Message, "would be ordered as text")
-}
-
-func TestAJoinRefusesAWatermarkThatWouldHideMatches(t *testing.T) {
-	f := scripttest.New(t).WithProject()
-	f.Exec("CREATE TABLE a (id integer PRIMARY KEY); CREATE TABLE b (id integer PRIMARY KEY)")
-	for _, c := range [][4]string{
-		{"left", "id", "", ""}, {"left", "", "id", "partial_input"}, {"full", "id", "", "partial_input"}, {"inner", "id", "id", "partial_input"},
-	} {
-		result := f.Record(fmt.Sprintf(`{"nodes": [
-			{"id": "a", "type": "table.read", "properties": {"connection": "db", "table": "a", "watermark": %[2]q}},
-			{"id": "b", "type": "table.read", "properties": {"connection": "db", "table": "b", "watermark": %[3]q}},
-			{"id": "join", "type": "join", "properties": {"kind": %[1]q, "keys": [{"left": "id"}]}},
-			{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "create": true}}],
-			"links": [{"from": "a", "to": "join.left"}, {"from": "b", "to": "join.right"}, {"from": "join", "to": "load"}]}`, c[0], c[1], c[2]))
-		assert.Equal(t, c[3], result.FailureType(), c)
-	}
 }
