@@ -114,7 +114,8 @@ func (p painter) paintWholeCard(pen *draw.Pen, card *Card, r draw.Rect, outline 
 
 	pen.Tile(card.Icon, draw.Square(r.X+28*zoom, r.Y+28*zoom, 32*zoom), card.accent())
 	p.paintNames(pen, card, r, title)
-	paintStatus(pen, card, draw.Rect{X: r.X, Y: r.Y + headHeight*zoom, W: r.W, H: r.H - headHeight*zoom}, zoom)
+	head := (card.height() - (CardHeight - headHeight)) * zoom
+	paintStatus(pen, card, draw.Rect{X: r.X, Y: r.Y + head, W: r.W, H: r.H - head}, zoom)
 }
 
 // paintCompactCard keeps the name at a size that can be read, and leaves out the rest as the room shrinks.

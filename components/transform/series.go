@@ -17,7 +17,7 @@ import (
 )
 
 var seriesSpec = components.Spec{
-	Type: "series", Title: "Series", Summary: "A row for each number or date in a range", Icon: "series",
+	Type: "series", Title: "Series", Summary: "A range of numbers or dates", Icon: "series",
 	Help: "Counts from one number, date or time to another, both included: the days of a calendar, or those that Run script " +
 		"is to load again. It gives no row if `to` lies before `from` in the direction of the step.",
 	Category: components.Sources, Role: components.Source, Outputs: oneOutlet, Caption: "as",

@@ -16,7 +16,7 @@ import (
 )
 
 var splitSpec = components.Spec{
-	Type: "split", Title: "Split", Summary: "A row for each part of a text or JSON array", Icon: "split",
+	Type: "split", Title: "Split", Summary: "Text or a JSON array into rows", Icon: "split",
 	Help: "Makes a row of each part of a text, or of each element of a JSON array. The part takes the place of the column, " +
 		"and the other columns are repeated.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, MultipliesRows: true, Caption: "column",

@@ -16,7 +16,7 @@ import (
 const otherwisePort = "otherwise"
 
 var switchSpec = components.Spec{
-	Type: "switch", Title: "Switch", Summary: "Send each row to one of several outlets", Icon: "switch",
+	Type: "switch", Title: "Switch", Summary: "Route rows by several conditions", Icon: "switch",
 	Help: "Each case has an outlet of its name. A row leaves by the first case whose condition is true, or else by `otherwise`. " +
 		"It counts as filtered if nothing is linked there.",
 	Category: components.Transform, Inputs: oneInlet, KeepsColumns: true,

@@ -16,9 +16,9 @@ var unpivotSpec = components.Spec{
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, MultipliesRows: true,
 	Keywords: []string{"row normaliser", "normalize", "melt", "pivot longer", "wide to long", "transpose"},
 	Properties: []components.Property{
-		{Name: "columns", Label: "These columns", Kind: components.InputColumns, Variables: true, Help: "Each becomes a row."},
+		{Name: "columns", Label: "Columns to turn into rows", Kind: components.InputColumns, Variables: true, Help: "Each becomes a row."},
 		{
-			Name: "all_but", Label: "All columns but these", Kind: components.InputColumns, Variables: true, InsteadOf: "columns",
+			Name: "all_but", Label: "Or all columns but these", Kind: components.InputColumns, Variables: true,
 			Help: "For an input that gains columns, such as one for each month.",
 		},
 		{
@@ -31,7 +31,7 @@ var unpivotSpec = components.Spec{
 		},
 		{
 			Name: "type", Label: "Type of the values", Kind: components.DataType,
-			Help: "Converts each value exactly, in place of that. A row with one that does not fit is rejected.",
+			Help: "If set, each value is converted exactly. A row with one that does not fit is rejected.",
 		},
 		{
 			Name: "drop_nulls", Label: "Leave out NULLs", Kind: components.Boolean, Default: "false", Variables: true,

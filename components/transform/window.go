@@ -12,7 +12,7 @@ import (
 )
 
 var windowSpec = components.Spec{
-	Type: "window", Title: "Window", Summary: "Number, rank and total rows among their neighbours", Icon: "window",
+	Type: "window", Title: "Window", Summary: "Ranks, lags and running totals", Icon: "window",
 	Help: "Adds columns that are worked out from the other rows of each row's partition, as window functions are in SQL. " +
 		"The input need not be sorted, and rows keep their order.",
 	Category: components.Transform, Inputs: oneInlet, Outputs: oneOutlet, HoldsRows: true, NeedsAllRows: true,

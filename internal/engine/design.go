@@ -237,8 +237,11 @@ func (d *designRun) describe(n *node) NodeDesign {
 		described.Proposals = proposer.Proposals()
 	}
 
+	isOfTable := func(column connectors.Column) bool { return column.Native != "" || column.Untyped }
 	if n.Is(components.Target) {
 		described.Wanted = n.columns.own
+	} else if !slices.ContainsFunc(described.Wanted, isOfTable) { // only a transform has asked, as Split does for text
+		described.Wanted = nil
 	}
 
 	if n.Spec != nil && n.Spec.ErrorSchema != nil {

@@ -95,3 +95,13 @@ func TestNodesAreAlignedSpacedAndSpliced(t *testing.T) {
 	require.Equal(t, []script.Link{{From: "a", To: "c", Held: true}, {From: "c", To: "b"}}, spliced.Links)
 	require.Equal(t, map[string]Position{"a": {0, 10}, "c": {240, 50}, "b": {480, 0}}, spliced.Layout)
 }
+
+func TestARenamedCaseKeepsItsLinks(t *testing.T) {
+	s := parse(t, `"nodes": [{"id": "it", "type": "switch", "properties": {"cases": [{"name": "a"}, {"name": "b"}]}},
+		{"id": "to", "type": "union"}],
+		"links": [{"from": "it.a", "to": "to"}, {"from": "it.b", "to": "to"}, {"from": "it.errors", "to": "to"}]`)
+	for _, typed := range []string{"", "b", "big"} {
+		s = Applied(SetPropertyOf(registry(t).Spec("switch"), "it", "cases", []byte(`[{"name": "`+typed+`"}, {"name": "b"}]`)), s)
+	}
+	require.Equal(t, []script.Link{{From: "it.big", To: "to"}, {From: "it.b", To: "to"}, {From: "it.errors", To: "to"}}, s.Links)
+}

@@ -48,7 +48,7 @@ func (in *Inspector) ShowNode(node script.Node, breakpoint bool, context form.Co
 		rename(name)
 	})
 	properties := form.New(spec.Properties, node.Properties, context, func(property string, value json.RawMessage) {
-		in.OnEdit(edit.SetProperty(node.ID, property, value))
+		in.OnEdit(edit.SetPropertyOf(spec, node.ID, property, value))
 	})
 	if diagram.Implements[builtinapi.CopyPlanner](spec) {
 		button := kit.NewButton("Plan and SQL", "sql", kit.Secondary, context.Tables.ShowPlan)
