@@ -39,7 +39,9 @@ func (cs *columnSet) typeColumns(requested record.Schema, input string) (open []
 			cs.schema[i].Type = record.Type{}
 		} else {
 			open = append(open, i)
+			continue
 		}
+		cs.schema[i].Source.Untyped = 0 // which a replay may have found there
 	}
 
 	return open, nil

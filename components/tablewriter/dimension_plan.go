@@ -76,7 +76,22 @@ func (p *keyPlan) finishKey() error {
 		return err
 	}
 
+	if p.wouldUndoRetirement() {
+		for i := 0; i < len(changes) && err == nil; i++ {
+			err = p.reject(changes[i], p.Key[0], errRetiredSince)
+		}
+		return err
+	}
+
 	return p.applyChanges(changes)
+}
+
+var errRetiredSince = errcode.Superseded.Errorf("its key is retired, perhaps by a later load, and this row would bring it back")
+
+// wouldUndoRetirement is for a replay that does not know as of when its rows were a part of a whole input.
+func (p *keyPlan) wouldUndoRetirement() bool {
+	isRetired := len(p.versions) > 0 && !p.versions[len(p.versions)-1].IsCurrent()
+	return isRetired && p.RetireAbsent && p.node.Replaying() && p.asOf.given == nil
 }
 
 func (p *keyPlan) checkNoOverlap() error {

@@ -202,3 +202,14 @@ func TestEndingAVersionKeepsItsStart(t *testing.T) {
 	succeeds(t, db.keepHistory("id,city\n1,B\n", on2026("02-01")))
 	require.Equal(t, "A,01-01,02-01,0 B,02-01,NULL,1", db.history("city"))
 }
+
+func TestAReplayDoesNotBringBackARetiredKey(t *testing.T) {
+	db := openDatabase(t, "sqlite")
+	succeeds(t, db.keepHistory("id,qty\n1,1\n2,1\n", retiring))
+	rejecting := succeeds(t, db.keepHistory("id,qty\n1,1\n2,x\n", retiring))
+	succeeds(t, db.keepHistory("id,qty\n1,1\n", retiring))
+
+	db.Fix(rejecting, "x", "qty", "5")
+	require.Equal(t, "superseded", db.Replay(rejecting).RejectCodes())
+	require.Equal(t, "1", db.Rows("SELECT id FROM t WHERE is_current"))
+}

@@ -43,6 +43,7 @@ var aggregateSpec = components.Spec{
 				},
 			},
 		},
+		allowPartialInputProperty,
 	},
 	New: func() components.Step { return &aggregator{} },
 }
@@ -65,6 +66,7 @@ func forFunctions(functions ...string) func(map[string]json.RawMessage) bool {
 type aggregator struct {
 	GroupBy    []string        `json:"group_by"`
 	Aggregates []aggregateItem `json:"aggregates"`
+	partialInput
 
 	// used are the columns that matter: those of the group, then one for each measure.
 	used     []int
@@ -110,6 +112,7 @@ func (a *aggregator) addMeasure(node components.Node, input record.Schema, item 
 		return err
 	}
 
+	field := resultField(item.Name, m.result, input, column)
 	if item.Filter != "" {
 		test, err := compileCondition(node, input, item.Filter)
 		if err != nil {
@@ -121,7 +124,7 @@ func (a *aggregator) addMeasure(node components.Node, input record.Schema, item 
 
 	a.used = append(a.used, column)
 	a.measures = append(a.measures, m)
-	a.schema, err = addField(a.schema, record.Field{Name: item.Name, Type: m.result})
+	a.schema, err = addField(a.schema, field)
 	return err
 }
 

@@ -23,7 +23,7 @@ type joinOutput struct {
 	row, matches int
 	sharesMatch  bool
 
-	hasKeptLeft, hasKeptRight bool // it has sent a row of that side to out as unmatched
+	hasKeptLeft, hasKeptRight bool // it has sent a row of that side on as unmatched
 
 	counts [components.Made + 1]int // by outcome, not yet told to the node
 }
@@ -120,12 +120,12 @@ func (o *joinOutput) settleRow() error {
 
 func (o *joinOutput) settleUnmatchedRow() {
 	if o.keepsUnmatchedLeft() {
-		o.hasKeptLeft = true
 		o.pending.add(o.row, noRow, 0)
 	}
 	if o.unmatchedLeft != nil {
 		o.unmatchedLeft.AppendRow(o.leftRows, o.row)
 	}
+	o.hasKeptLeft = o.keepsUnmatchedLeft() || o.unmatchedLeft != nil
 	o.countUnmatched(o.keepsUnmatchedLeft(), o.unmatchedLeft != nil, components.Filtered)
 }
 
@@ -195,7 +195,6 @@ func appendWidened(into, source *record.Column, rows ...int) error {
 // addUnmatchedRight takes a right row that no left row matches.
 func (o *joinOutput) addUnmatchedRight(ctx context.Context, batch *record.Batch, row int) error {
 	if o.keepsUnmatchedRight() {
-		o.hasKeptRight = true
 		if err := o.appendWithoutLeft(batch, row); err != nil {
 			return err
 		}
@@ -203,6 +202,7 @@ func (o *joinOutput) addUnmatchedRight(ctx context.Context, batch *record.Batch,
 	if o.unmatchedRight != nil {
 		o.unmatchedRight.AppendRow(batch, row)
 	}
+	o.hasKeptRight = o.emitsRightRows()
 	o.countUnmatchedRight()
 
 	if isFull(o.out) || o.unmatchedRight != nil && isFull(o.unmatchedRight) {

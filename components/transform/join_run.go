@@ -44,7 +44,7 @@ func (r *joinRun) run(ctx context.Context) error {
 		return err
 	}
 
-	const effect = "a row that it has kept as unmatched may have a match"
+	const effect = "a row that it has passed on as unmatched may have a match"
 	if r.output.hasKeptLeft {
 		err = r.checkNoneRejected(r.node, rightPort, effect)
 	}

@@ -62,8 +62,10 @@ func TestASyncTakesAJoinThatDropsRowsAsAFilter(t *testing.T) {
 func TestARejectedRowMakesNoOtherRowWrong(t *testing.T) {
 	f := scripttest.New(t)
 	const rows, damaged = "k\n1\n4\n", "k,n\n1,1\n4,x\n"
-	for kind, properties := range map[string]string{
-		"join": `"kind": "left", "keys": [{"left": "k"}]`, "lookup": `"range_column": "k", "range_from": "k"`,
+	for properties, kind := range map[string]string{
+		`"kind": "left", "keys": [{"left": "k"}]`:         "join",
+		`"range_column": "k", "range_from": "k"`:          "lookup",
+		`"keys": [{"column": "k"}], "on_missing": "null"`: "lookup",
 	} {
 		assert.Equal(t, "partial_input", twoFiles(f, rows, damaged, kind, properties).FailureType())
 		assert.Nil(t, twoFiles(f, rows, damaged, kind, properties+`, "allow_partial_input": true`).Error)

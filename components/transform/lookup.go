@@ -104,6 +104,7 @@ type lookup struct {
 	ranges                 *rangeKeys // nil without a range
 	added                  []int      // columns of the reference
 	out                    *record.Batch
+	hasPassedNulls         bool
 }
 
 type keyPair struct {
@@ -132,6 +133,11 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (_ record.Sche
 	if len(l.Keys) == 0 && l.ranges == nil {
 		return nil, components.InvalidPropertyf("keys", "add the columns to match on, or set a range")
 	}
+	if l.OnMissing == "null" || l.hasOpenRanges() {
+		if err := l.checkNoWatermark(node, referencePort); err != nil {
+			return nil, err
+		}
+	}
 	if err := l.checkCanFetch(node); err != nil {
 		return nil, components.ErrorIn("fetch", err)
 	}
@@ -140,6 +146,9 @@ func (l *lookup) Prepare(_ context.Context, node components.Node) (_ record.Sche
 	l.out = record.NewBatch(schema)
 	return schema, err
 }
+
+// hasOpenRanges tells whether each range lasts until the next, so that a missing one would stretch another.
+func (l *lookup) hasOpenRanges() bool { return l.ranges != nil && l.RangeTo == "" }
 
 func (l *lookup) addColumns(input, reference record.Schema) (record.Schema, error) {
 	schema := slices.Clone(input)
@@ -223,8 +232,8 @@ func (l *lookup) Run(ctx context.Context, node components.Node) error {
 		return explainLimit(node, err)
 	}
 
-	if l.ranges != nil && l.RangeTo == "" {
-		if err := l.checkNoneRejected(node, referencePort, "a range may seem to last longer than it does"); err != nil {
+	if l.hasPassedNulls || l.hasOpenRanges() {
+		if err := l.checkNoneRejected(node, referencePort, "a row may have missed its match"); err != nil {
 			return err
 		}
 	}
@@ -272,6 +281,7 @@ func (l *lookup) emitRow(ctx context.Context, node components.Node, batch *recor
 		node.Count(components.Filtered, 1)
 		return nil
 	case len(match) == 0:
+		l.hasPassedNulls = true
 		for i := range added {
 			added[i].AppendNull()
 		}

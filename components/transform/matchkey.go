@@ -12,18 +12,6 @@ import (
 	"stevedore/internal/rowdiff"
 )
 
-// isAllNull tells a file's column that has no value, and so suits any type.
-func isAllNull(field record.Field) bool { return field.Source.Untyped == record.AllNull }
-
-// checkCanOrder refuses a file's column of numbers or dates that is read as text, in which 900 comes after 1,000.
-func checkCanOrder(field record.Field) error {
-	if field.Source.Untyped != record.Unclear {
-		return nil
-	}
-	return errcode.IncompatibleTypes.Errorf("%s looks like numbers or dates, but would be ordered as text; "+
-		"give it a type where it is read, which may be text", field.Name)
-}
-
 // comparedType returns the type in which the values of two columns are compared.
 func comparedType(a, b record.Field) (record.Type, error) {
 	switch {

@@ -40,6 +40,7 @@ var pivotSpec = components.Spec{
 			Choices: totalFunctions, ChoiceLabels: totalLabels,
 			Help: "As in Aggregate. Where a group has no row, a count is 0 and the others are NULL.",
 		},
+		allowPartialInputProperty,
 	},
 	New: func() components.Step { return &pivot{} },
 }
@@ -51,6 +52,7 @@ type pivot struct {
 	Names      []string `json:"names"`
 	ValuesFrom string   `json:"values_from"`
 	Function   string   `json:"function"`
+	partialInput
 
 	groupColumns            []int
 	nameColumn, valueColumn int

@@ -33,7 +33,7 @@ var windowSpec = components.Spec{
 				{Name: "name", Label: "Name", Kind: components.Text, Required: true, Variables: true, Help: "The output column's name."},
 				{
 					Name: "function", Label: "Function", Kind: components.Choice, Required: true, Variables: true,
-					Choices: slices.Concat(numberings, []string{"lag", "lead", "first", "last", "fill_down"}, windowTotals),
+					Choices: slices.Concat(numberings, neighbourValues, windowTotals),
 					ChoiceLabels: map[string]string{
 						"row_number": "Row number", "rank": "Rank", "dense_rank": "Rank with no gaps", "lag": "Earlier value (lag)",
 						"lead": "Later value (lead)", "first": "First value", "last": "Last value", "fill_down": "Fill down",
@@ -56,13 +56,15 @@ var windowSpec = components.Spec{
 				},
 			},
 		},
+		allowPartialInputProperty,
 	},
 	New: func() components.Step { return &window{} },
 }
 
 var (
-	numberings   = []string{"row_number", "rank", "dense_rank"}
-	windowTotals = []string{"count", "sum", "avg", "min", "max"}
+	numberings      = []string{"row_number", "rank", "dense_rank"}
+	neighbourValues = []string{"lag", "lead", "first", "last", "fill_down"}
+	windowTotals    = []string{"count", "sum", "avg", "min", "max"}
 )
 
 // window sorts only the columns that its functions use, and then sorts their results back into the order of the rows.
@@ -70,6 +72,7 @@ type window struct {
 	PartitionBy []string     `json:"partition_by"`
 	OrderBy     []orderItem  `json:"order_by"`
 	Columns     []windowItem `json:"columns"`
+	partialInput
 
 	partition, order rowpack.Key
 	used             []int // the input columns that the functions read
@@ -117,7 +120,14 @@ func (w *window) Prepare(_ context.Context, node components.Node) (record.Schema
 		}
 	}
 
-	return w.schema, nil
+	if w.hasAny(neighbourValues) || w.hasAny(windowTotals) {
+		err = w.checkNoWatermark(node, inPort)
+	}
+	return w.schema, err
+}
+
+func (w *window) hasAny(functions []string) bool {
+	return slices.ContainsFunc(w.Columns, func(item windowItem) bool { return slices.Contains(functions, item.Function) })
 }
 
 func (w *window) addColumn(input record.Schema, item windowItem) (err error) {
@@ -136,7 +146,7 @@ func (w *window) addColumn(input record.Schema, item windowItem) (err error) {
 		w.used = append(w.used, source)
 	}
 
-	field := record.Field{Name: item.Name, Type: result}
+	field := resultField(item.Name, result, input, source)
 	isReplaced := slices.ContainsFunc(w.functions, func(earlier windowColumn) bool { return earlier.output == source })
 	if source != noColumn && strings.EqualFold(input[source].Name, item.Name) && !isReplaced {
 		column.output = source
@@ -175,5 +185,9 @@ func (w *window) Run(ctx context.Context, node components.Node) error {
 			return explainLimit(node, err)
 		}
 	}
-	return nil
+
+	if !w.hasAny(neighbourValues) {
+		return nil
+	}
+	return w.checkNoneRejected(node, inPort, "a row may have taken the value of the wrong neighbour")
 }

@@ -17,10 +17,11 @@ type Field struct {
 // Untyped is why a column has no type of its own.
 type Untyped uint8
 
-// The reasons, besides 0 for none.
+// The reasons, besides 0 for none. Projects store these numbers.
 const (
-	AllNull Untyped = iota + 1 // every value is NULL, so it can be taken for any type
-	Unclear                    // its values look like numbers or dates, but cannot all be read in one way
+	AllNull     Untyped = iota + 1 // every value is NULL, so it can be taken for any type
+	Unclear                        // its values look like numbers or dates, but cannot all be read in one way
+	FilledLater                    // it was AllNull in a run, and a replay may give it values
 )
 
 // SourceType is a column's type in the database that it was read from.
@@ -32,8 +33,8 @@ type SourceType struct {
 	UserDefined bool `json:"user_defined,omitempty"`
 	// SpecialValues says that the column may hold values for which IsSpecial is true.
 	SpecialValues bool `json:"special_values,omitempty"`
-	// Untyped is set for a file's column that is text only because no other type could be found. It is not stored.
-	Untyped Untyped `json:"-"`
+	// Untyped is set for a file's column that is text only because no other type could be found.
+	Untyped Untyped `json:"untyped,omitempty"`
 }
 
 // Schema is the fields of a row, in order.

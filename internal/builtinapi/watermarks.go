@@ -23,6 +23,12 @@ type WatermarkTracker interface {
 // IncrementalSource is a source that may have a watermark.
 type IncrementalSource interface{ HasWatermark() bool }
 
+// Totaller is a step that gives a row for each group. It is asked once the properties are set.
+type Totaller interface {
+	// NeedsEarlierRows tells whether a group's row would be wrong in the place of the one from an earlier run.
+	NeedsEarlierRows() bool
+}
+
 // RowLimiter is a step that calls LeaveForNextRun.
 type RowLimiter interface{ LeavesRowsForNextRun() }
 

@@ -56,6 +56,9 @@ func (s *replaySource) Prepare(_ context.Context, api components.Node) (_ record
 		}
 	}
 
+	if err == nil {
+		err = s.markFilledColumns()
+	}
 	return s.schema, err
 }
 

@@ -176,3 +176,20 @@ func (s scope) column(name string, exact bool) (*term, error) {
 
 	return column, nil
 }
+
+// checkTyped refuses to work with a column that is text only because it had no value, and may now hold numbers.
+func checkTyped(tree *syntax, schema record.Schema) error {
+	untyped := names(tree, func(s *syntax) []string {
+		if !s.isColumn() || s == tree {
+			return nil
+		}
+		if at := schema.Index(s.text); at >= 0 && schema[at].Source.Untyped == record.FilledLater {
+			return []string{s.text}
+		}
+		return nil
+	})
+	if len(untyped) == 0 {
+		return nil
+	}
+	return errcode.IncompatibleTypes.Errorf("%s had no value in the run, and so has no type; give it one where it is read", untyped[0])
+}

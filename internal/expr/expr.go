@@ -55,6 +55,10 @@ func compile(text string, schema record.Schema, lookup template.Lookup, finish f
 	if err != nil {
 		return nil, err
 	}
+	if err := checkTyped(tree, schema); err != nil {
+		return nil, err
+	}
+
 	root, err := scope{schema, lookup}.bindValue(tree)
 	if err == nil {
 		root, err = finish(root)

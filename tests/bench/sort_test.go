@@ -123,6 +123,8 @@ func BenchmarkMassData(b *testing.B) {
 		{"deduplicate", `{"key": ["order_id"]}`},
 		{"aggregate", `{"group_by": ["order_id"], "aggregates": [{"name": "total", "function": "sum", "column": "amount"}]}`},
 		{"lookup", `{"keys": [{"column": "order_id"}], "columns": [{"column": "city", "as": "found"}]}`},
+		{"window", `{"order_by": [{"column": "amount"}], "columns": [{"name": "total", "function": "sum", "column": "quantity"}]}`},
+		{"pivot", `{"group_by": ["order_id"], "names_from": "paid", "names": ["true", "false"], "values_from": "amount"}`},
 	} {
 		b.Run(each.component, func(b *testing.B) {
 			_, wait := job.start(b, each.component, each.properties)

@@ -1,6 +1,7 @@
 package marks
 
 import (
+	"cmp"
 	"slices"
 
 	"stevedore/components"
@@ -26,7 +27,7 @@ func Check(p *plan.Plan, static resolve.Resolver) {
 			if own := lookahead.TableWriteOf(static.PartialStep(target.Spec, target.Properties)); own != nil {
 				write = lookahead.AroundUnresolved(p, target.Stage).WithEmptying(*own)
 			}
-			if err := checkRoute(source, target, write); err != nil {
+			if err := cmp.Or(checkRoute(source, target, write), checkTotals(static, source, target, write)); err != nil {
 				p.Problems = append(p.Problems, runreport.NewProblem(target.ID, err))
 			}
 		}
@@ -51,6 +52,21 @@ func checkRoute(source, target *plan.Node, write components.TableWrite) error {
 		}
 	}
 
+	return nil
+}
+
+// checkTotals keeps the totals of a run's new rows from overwriting those of the earlier ones.
+func checkTotals(static resolve.Resolver, source, target *plan.Node, write components.TableWrite) error {
+	for _, node := range source.PathTo(target) {
+		if write.Key == nil || node.Spec == nil {
+			continue
+		}
+		if totaller, ok := static.PartialStep(node.Spec, node.Properties).(builtinapi.Totaller); ok && totaller.NeedsEarlierRows() {
+			return invalid("%s totals only the new rows of %s, and its results would overwrite those of the earlier rows. "+
+				"Append them, use no watermark or, if no group is ever split between runs, turn on allow_partial_input there",
+				runreport.NodeName(node.ID), runreport.NodeName(source.ID))
+		}
+	}
 	return nil
 }
 

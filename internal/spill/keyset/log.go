@@ -83,9 +83,10 @@ func (n *Newer) Build(ctx context.Context) (err error) {
 }
 
 // Exists tells whether a newer row has the key of the row from an origin.
+// Another row of that very origin counts, such as a part of the same line, since their order is not known.
 func (n *Newer) Exists(key Key, origin record.Origin) (bool, error) {
 	newest, err := n.index.Newest(key)
-	return newest > n.files[crc32.ChecksumIEEE([]byte(origin.File))]+Rank(origin.Line), err
+	return newest > 0 && newest >= n.files[crc32.ChecksumIEEE([]byte(origin.File))]+Rank(origin.Line), err
 }
 
 // Close frees its temporary files.

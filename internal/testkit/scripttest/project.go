@@ -13,6 +13,7 @@ import (
 	"stevedore/internal/script"
 	"stevedore/internal/testkit/testpg"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/errordata"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
@@ -91,6 +92,15 @@ func (f *Folder) Resume(earlier Result, how jobs.Resumption) Result {
 	return f.Job(func(options engine.RunOptions) (*jobs.Job, error) {
 		return jobs.Of(f.Workspace).Resume(f.t.Context(), *earlier.Run, f.credentials(), how, options)
 	})
+}
+
+// Fix gives a field a new value in those of a run's rejects that failed for another value.
+func (f *Folder) Fix(run Result, failedValue, field, text string) {
+	f.t.Helper()
+	rejects := projectstore.RejectQuery{Run: *run.Run, Value: &failedValue}
+	changed, err := errordata.Of(f.Workspace).Fix(rejects, errordata.Fix{Field: field, Text: text})
+	require.NoError(f.t, err)
+	require.NotZero(f.t, changed)
 }
 
 // Replay replays a run's open rejects.
