@@ -57,6 +57,11 @@ func withoutNUL(text []byte) []byte {
 	return bytes.ReplaceAll(text, []byte{0}, nil)
 }
 
+func mayHaveSpaceAround(text []byte) bool {
+	isVisibleASCII := func(b byte) bool { return ' ' < b && b <= '~' }
+	return len(text) > 0 && (!isVisibleASCII(text[0]) || !isVisibleASCII(text[len(text)-1]))
+}
+
 // addTo adds a cell to a profile. storesNumbers says that its format, such as JSON, keeps numbers apart from text.
 func (b *nullRules) addTo(profile *locale.Profile, cell *formats.Cell, line int64, storesNumbers bool) {
 	text := cell.Text
@@ -64,7 +69,11 @@ func (b *nullRules) addTo(profile *locale.Profile, cell *formats.Cell, line int6
 		text = withoutNUL(text)
 	}
 
-	trimmed := bytes.TrimSpace(text)
+	trimmed := text
+	if mayHaveSpaceAround(text) { // most values have none, and this check is cheaper than the call
+		trimmed = bytes.TrimSpace(text)
+	}
+
 	switch {
 	case len(trimmed) == 0 || b.isMarker(trimmed): // it is NULL in any type but text
 	case cell.Form == formats.Number:

@@ -67,3 +67,19 @@ func TestAPlainAmountIsReadAsAnyOtherIs(t *testing.T) {
 	})
 	require.Positive(t, taken)
 }
+
+func TestSkippingKnownISODatesLosesNoStyle(t *testing.T) {
+	near := rapid.OneOf(
+		rapid.StringMatching(`2026-(01|11)-(02|12)`),
+		rapid.StringMatching(`2026-(01|11)-(02|12) (03|13):(04|14):(05|15)`),
+		rapid.StringMatching(`2026-(0?1|11)-(0?2|12)([ T](0?3|13):04(:05(\.50?)?|\+01)?)?`))
+	rapid.Check(t, func(t *rapid.T) {
+		var quick, long Profile
+		for _, text := range rapid.SliceOfN(near, 1, 12).Draw(t, "texts") {
+			quick.Add([]byte(text), 1)
+			long.addAny([]byte(text), 1)
+		}
+		quick.dateTimes.styles.latest = long.dateTimes.styles.latest // scratch space
+		require.Equal(t, long.dateTimes.styles, quick.dateTimes.styles)
+	})
+}

@@ -40,7 +40,7 @@ func (p *dateTimeProfile) addFast(text []byte) bool {
 	p.counts[kind]++
 	p.total++
 	p.sureClock = true
-	p.styles.note(text)
+	p.styles.noteISO(text)
 	return true
 }
 

@@ -154,6 +154,22 @@ func (s *dateTimeStyles) note(text []byte) {
 	s.latest = layout
 }
 
+// noteISO is note for a valid ISO date or timestamp. It tells nothing new once its layout, and each part of it padded, were seen.
+func (s *dateTimeStyles) noteISO(text []byte) {
+	const date, timestamp = "2026-01-31", "2026-01-31 23:59:59"
+	isKnown := false
+	switch len(text) {
+	case len(date):
+		isKnown = string(s.layout) == "Y-9-9" && s.padded == 0b110
+	case len(timestamp):
+		isKnown = string(s.layout) == "Y-9-9 9:9:9" && s.padded == 0b111110 && text[len(date)] == ' ' && s.none
+	}
+
+	if !isKnown {
+		s.note(text)
+	}
+}
+
 // noteRun returns the character that stands for a run of digits in a layout.
 func (s *dateTimeStyles) noteRun(digits []byte, run uint64) byte {
 	switch {
