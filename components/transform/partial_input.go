@@ -50,8 +50,8 @@ func (r partialInput) checkNoWatermark(node components.Node, port string) error 
 	if r.AllowPartialInput || !hasOnlyNewRows(node, port) {
 		return nil
 	}
-	return withPartialAnswer(errcode.PartialInput.Errorf("its inlet %s gets only new rows, by a watermark, so its results would miss those "+
-		"that earlier runs have read. Read that input whole, or turn on allow_partial_input", port))
+	return withPartialAnswer(errcode.PartialInput.Errorf("its inlet %s gets only new rows, by a watermark, so its results would miss "+
+		"those that earlier runs have read. Read that input whole, or turn on allow_partial_input", port))
 }
 
 // checkWatermarks allows a watermark only on an input that the other's rows do not need whole.
