@@ -24,7 +24,8 @@ func TestNoFieldMovesAsAProblemComesAndGoes(t *testing.T) {
 func TestChoicesHaveLabelsAndInsertIsAppend(t *testing.T) {
 	f := open(t, strings.Replace(loadOrders, `"create": true`, `"mode": "insert"`, 1))
 	f.Click("Store", "Add to its rows")
-	require.Equal(t, "Add to its rows Replace its rows Update or add (upsert) Make it equal (sync)", f.Text())
+	require.Equal(t, "Add to its rows Replace its rows Update or add (upsert) Make it equal (sync) "+
+		"Only update its rows Delete the rows with these keys", f.Text())
 }
 
 func TestAnUpsertIsOfferedItsTablesKey(t *testing.T) {
