@@ -15,15 +15,15 @@ import (
 	"stevedore/internal/script"
 )
 
-// partialInput is a file that some rejects were read from, or a source that reads none. Its digests are those of a writelog.Write.
-type partialInput struct {
+// rejectedInput is a file that some rejects were read from, or a source that reads none. Its digests are those of a writelog.Write.
+type rejectedInput struct {
 	file     string
 	contents string // of the file, or the source's settings
 	path     string
 }
 
-func contentsOf(input partialInput) string { return input.contents }
-func pathOf(input partialInput) string     { return input.path }
+func contentsOf(input rejectedInput) string { return input.contents }
+func pathOf(input rejectedInput) string     { return input.path }
 
 // checkRereads looks for a later run that has read the rejects' input again, and may have appended them.
 func (c *replayChecker) checkRereads(
@@ -35,7 +35,7 @@ func (c *replayChecker) checkRereads(
 			continue
 		}
 
-		inputs, err := partialInputs(x, target, writes[target.ID].SinceRejects)
+		inputs, err := rejectedInputs(x, target, writes[target.ID].SinceRejects)
 		if err != nil {
 			return err
 		}
@@ -58,9 +58,9 @@ func (c *replayChecker) checkRereads(
 
 // lastToRead returns the latest append that has one digest of some input.
 func lastToRead(
-	appends []writelog.Append, inputs []partialInput, digest func(partialInput) string,
-) (writelog.Append, partialInput, bool) {
-	byDigest := map[string]partialInput{}
+	appends []writelog.Append, inputs []rejectedInput, digest func(rejectedInput) string,
+) (writelog.Append, rejectedInput, bool) {
+	byDigest := map[string]rejectedInput{}
 	for _, input := range inputs {
 		byDigest[digest(input)] = input
 	}
@@ -73,11 +73,11 @@ func lastToRead(
 		}
 	}
 
-	return writelog.Append{}, partialInput{}, false
+	return writelog.Append{}, rejectedInput{}, false
 }
 
-// partialInputs returns the inputs of the rejects that go to a target. It reads the rejects only if a later run has shared an input.
-func partialInputs(x *execution, target *plan.Node, since writelog.SinceRejects) ([]partialInput, error) {
+// rejectedInputs returns the inputs of the rejects that go to a target. It reads the rejects only if a later run has shared an input.
+func rejectedInputs(x *execution, target *plan.Node, since writelog.SinceRejects) ([]rejectedInput, error) {
 	inputs, err := inputsOf(x.replay, target.ID, since.Inputs)
 	if err != nil {
 		return nil, err
@@ -114,11 +114,11 @@ func partialInputs(x *execution, target *plan.Node, since writelog.SinceRejects)
 		}
 	}
 
-	return slices.DeleteFunc(inputs, func(input partialInput) bool { return allFromFiles && !hasRejects[input.file] }), nil
+	return slices.DeleteFunc(inputs, func(input rejectedInput) bool { return allFromFiles && !hasRejects[input.file] }), nil
 }
 
 // inputsOf takes apart the Inputs of the first run's write. Each source has put there its settings, then each file's path and contents.
-func inputsOf(p *replayPlan, target string, digests []string) (inputs []partialInput, err error) {
+func inputsOf(p *replayPlan, target string, digests []string) (inputs []rejectedInput, err error) {
 	names := map[string][]string{} // of the files, by the digests of their contents
 	for _, source := range dataUpstream(cmp.Or(p.original.then.Node(target), p.whole.Node(target))) {
 		if !source.Is(components.Source) {
@@ -139,10 +139,10 @@ func inputsOf(p *replayPlan, target string, digests []string) (inputs []partialI
 		switch {
 		case at > 0 && isContents(at):
 			for _, name := range names[digest] {
-				inputs = append(inputs, partialInput{file: name, contents: digest, path: digests[at-1]})
+				inputs = append(inputs, rejectedInput{file: name, contents: digest, path: digests[at-1]})
 			}
 		case !isContents(at+1) && !isContents(at+2): // the settings of a source that read no file
-			inputs = append(inputs, partialInput{contents: digest})
+			inputs = append(inputs, rejectedInput{contents: digest})
 		}
 	}
 
