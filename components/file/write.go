@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"slices"
-	"strings"
 
 	"stevedore/components"
 	"stevedore/components/internal/splitpath"
 	"stevedore/connectors"
-	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
@@ -123,17 +120,9 @@ func (w *writer) prepareSplit(schema record.Schema) (err error) {
 		return components.InvalidPropertyf("split_by", "standard output cannot be split; set path to a file")
 	}
 
-	w.splitColumns = nil
-	for i, name := range w.SplitBy {
-		column := schema.Index(name)
-		if column < 0 {
-			return components.ErrorInItem("split_by", i+1,
-				errcode.UnknownColumn.Errorf("there is no column %q; the columns are %s", name, strings.Join(schema.Names(), ", ")))
-		}
-		if slices.Contains(w.splitColumns, column) {
-			return components.ErrorInItem("split_by", i+1, errcode.InvalidProperty.Errorf("%q is listed twice", name))
-		}
-		w.splitColumns = append(w.splitColumns, column)
+	w.splitColumns, err = components.FindColumns(schema, "split_by", w.SplitBy)
+	if err != nil {
+		return err
 	}
 
 	w.template, err = splitpath.Parse(w.Path, w.SplitBy)

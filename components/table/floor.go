@@ -102,7 +102,7 @@ func (in *incrementalRead) findMargin(ctx context.Context, source connectors.Rea
 		margin.Floats[0] -= math.Abs(margin.Floats[0]) * 1e-6
 	}
 
-	if watermark.IsDateOrTimestamp(order.field.Type.Kind) {
+	if order.field.Type.Kind.HasDate() {
 		greatest, _ := order.parse(first) // it lies between last and now
 		if byTime := earlier(greatest, in.LookBackMinutes); byTime.Ints[0] < margin.Ints[0] {
 			margin = byTime

@@ -140,7 +140,7 @@ func (in *incrementalRead) holdsTimes(ctx context.Context, node components.Node)
 	for _, c := range in.reading.Cursors {
 		if c.Mark.Value != nil {
 			types := c.Mark.Progress.Types
-			return len(types) > 0 && watermark.IsDateOrTimestamp(types[0].Kind), nil
+			return len(types) > 0 && types[0].Kind.HasDate(), nil
 		}
 	}
 	asTime := in.selection.dialect.TimeOrder(in.selection.dialect.Quote(in.column.Name))
@@ -201,7 +201,7 @@ func (in *incrementalRead) addCursor(node components.Node, stored *watermark.Cur
 
 func (in *incrementalRead) isInFuture(text string) bool {
 	value, err := in.order.parse(text)
-	if err != nil || !watermark.IsDateOrTimestamp(value.Type.Kind) {
+	if err != nil || !value.Type.Kind.HasDate() {
 		return false
 	}
 	const skew = 1 // a server's clock may be somewhat ahead of ours

@@ -27,7 +27,7 @@ func newOrdering(dialect connectors.Dialect, column record.Field, holdsTimes boo
 	o := ordering{field: record.Field{Name: "stevedore_value", Type: record.Type{Kind: kind}}, dialect: dialect}
 	o.expression = dialect.Quote(column.Name)
 	switch {
-	case dialect.TimeOrder != nil && (watermark.IsDateOrTimestamp(kind) || holdsTimes):
+	case dialect.TimeOrder != nil && (kind.HasDate() || holdsTimes):
 		o.expression = dialect.TimeOrder(o.expression)
 		o.field.Type.Kind = record.Timestamp
 	case dialect.DecimalOrder != nil && kind == record.Decimal:
@@ -67,7 +67,7 @@ func (o ordering) literal(text *string) (string, error) {
 // positionOf returns a parsed value as a float that never falls as the value grows, or NaN if only the server can compare it.
 func positionOf(values *record.Column) float64 {
 	switch kind := values.Type.Kind; {
-	case kind == record.Integer, watermark.IsDateOrTimestamp(kind):
+	case kind == record.Integer, kind.HasDate():
 		return float64(values.Ints[0])
 	case kind == record.Float:
 		return values.Floats[0]
@@ -101,7 +101,7 @@ func (o ordering) above(low string, offset time.Duration) string {
 	if low != "" {
 		conditions = append(conditions, o.expression+" > "+low)
 	}
-	if watermark.IsDateOrTimestamp(o.field.Type.Kind) {
+	if o.field.Type.Kind.HasDate() {
 		now := o.now(offset)
 		conditions = append(conditions, o.expression+" <= "+o.dialect.Literal(now.Value(0)))
 	}

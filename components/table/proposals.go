@@ -1,10 +1,8 @@
 package table
 
-import "stevedore/components/tablewriter"
-
 // Proposals offers a mode that goes by key the primary key of its table.
 func (w *writer) Proposals() map[string][]string {
-	if !w.GoesByKey() && w.Mode != tablewriter.Sync || w.Found == nil {
+	if !w.TakesKey() || w.Found == nil {
 		return nil
 	}
 	return map[string][]string{"key": w.Found.Key}

@@ -37,8 +37,7 @@ func (r *reader) acceptPushdown() { r.pushedDown = true }
 // planPushdown takes over from a Read table whose every row is sure to arrive unchanged.
 func (w *writer) planPushdown(node components.Node) {
 	source, ok := node.Input("in").(builtinapi.Inlet).SoleSender().(pushdownSource)
-	goesByKey := w.GoesByKey() || w.Mode == tablewriter.Sync
-	if !ok || !w.Found.Unconstrained || goesByKey || w.Verify || w.Converter.IgnoredColumns() > 0 {
+	if !ok || !w.Found.Unconstrained || w.TakesKey() || w.Verify || w.Converter.IgnoredColumns() > 0 {
 		return
 	}
 

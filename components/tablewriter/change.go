@@ -35,6 +35,9 @@ func (d *Destination) GoesByKey() bool {
 	return d.Mode == Upsert || d.changesRows() || d.Mode == Sync && !d.isKeyless()
 }
 
+// TakesKey also counts a sync that compares whole rows.
+func (d *Destination) TakesKey() bool { return d.GoesByKey() || d.Mode == Sync }
+
 func (w *Writer) prepareChange() error {
 	switch {
 	case !w.changesRows():
@@ -210,17 +213,23 @@ func (c *rowChanger) takeInput(ctx context.Context, session connectors.Session, 
 		}
 
 		rows = others
-		if c.Mode == Update {
-			err = c.send(ctx, session, batch, found)
-		}
-		for i := 0; i < len(found) && c.Mode == Delete && err == nil; i++ {
-			err = c.found.add(batch, found[i].input)
-		}
-		if err != nil {
+		if err := c.takeFound(ctx, session, batch, found); err != nil {
 			return err
 		}
 	}
 
+	return nil
+}
+
+func (c *rowChanger) takeFound(ctx context.Context, session connectors.Session, batch *record.Batch, rows []keyedRow) error {
+	if c.Mode == Update {
+		return c.send(ctx, session, batch, rows)
+	}
+	for _, row := range rows {
+		if err := c.found.add(batch, row.input); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -302,7 +311,7 @@ func (c *rowChanger) report() {
 	if c.Changed.Missing > 0 {
 		node.LogAndReport(slog.LevelInfo, fmt.Sprintf("rows left out, since %s lacks their keys: %d", c.Name(), c.Changed.Missing))
 	}
-	for i := 0; i < len(c.Found.Cascades) && c.Mode == Delete && c.Changed.Stored > 0; i++ {
-		node.LogAndReport(slog.LevelInfo, fmt.Sprintf("the ON DELETE rule of %s applies to the deleted rows", c.Found.Cascades[i]))
+	if c.Mode == Delete && c.Changed.Stored > 0 {
+		reportCascades(node, c.Found)
 	}
 }

@@ -78,7 +78,7 @@ func (c *rowChanger) checkChanged(ctx context.Context, session connectors.Sessio
 	}
 
 	isShort := changed < want
-	if c.Mode == Delete && changed < int64(len(rows)) || c.Mode == Delete && c.Found.MayKeepRows {
+	if c.Mode == Delete && (changed < int64(len(rows)) || c.Found.MayKeepRows) {
 		isShort, err = hasRows(ctx, session, c.sql.Dialect.OwnRows(c.Found)+" WHERE "+c.sql.Condition(literalsOf(rows)))
 	}
 	if err != nil || !isShort {

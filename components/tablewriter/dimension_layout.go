@@ -103,7 +103,7 @@ func (d *Dimension) findTimeColumn(property, name string) (connectors.Column, er
 	if column.Untyped {
 		column.Type = record.Type{}
 	}
-	if !isTime(column.Type.Kind) && column.Type.Kind != record.Text {
+	if !column.Type.Kind.HasDate() && column.Type.Kind != record.Text {
 		return column, components.InvalidPropertyf(property, "%s is %s, and must be a date or a timestamp", column.Name, column.Native)
 	}
 	return column, nil

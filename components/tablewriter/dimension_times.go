@@ -21,10 +21,6 @@ type asOf struct {
 
 var timestampType = record.Type{Kind: record.Timestamp}
 
-func isTime(kind record.Kind) bool {
-	return kind == record.Date || kind == record.Timestamp || kind == record.TimestampTZ
-}
-
 func parseAsOf(text string, input record.Schema) (asOf, error) {
 	if text == "" {
 		return asOf{as: timestampType}, nil
@@ -40,7 +36,7 @@ func parseAsOf(text string, input record.Schema) (asOf, error) {
 			text, strings.Join(input.Names(), ", "))
 	case input[at].Type.Kind == record.Text: // as in a file with no rows, or with a time that cannot be read
 		return asOf{column: input[at].Name, as: timestampType}, nil
-	case !isTime(input[at].Type.Kind):
+	case !input[at].Type.Kind.HasDate():
 		return asOf{}, errcode.IncompatibleTypes.Errorf("%s is %s; make it a date or time in a Mapper", input[at].Name, input[at].Type)
 	}
 	return asOf{column: input[at].Name, as: input[at].Type}, nil
@@ -62,7 +58,6 @@ func parseTime(text string) (record.Value, bool) {
 
 // timeOf places a value, which may be a time that is stored as text. NULL lies before all others.
 func timeOf(value record.Value) (versions.Time, error) {
-	const microsPerDay = int64(24 * time.Hour / time.Microsecond)
 	typed := value
 	if value.Null {
 		return versions.Time{Micros: math.MinInt64, Value: value}, nil
@@ -72,13 +67,13 @@ func timeOf(value record.Value) (versions.Time, error) {
 	}
 
 	column := record.Column{Type: typed.Type}
-	if !isTime(typed.Type.Kind) || column.AppendSpecial([]byte(typed.Text)) != nil {
+	if !typed.Type.Kind.HasDate() || column.AppendSpecial([]byte(typed.Text)) != nil {
 		return versions.Time{}, errcode.InvalidDate.Errorf("is not a date or time such as 2026-01-31 08:00")
 	}
 
 	micros := column.Ints[0]
 	if typed.Type.Kind == record.Date && micros != record.Infinity && micros != record.MinusInfinity {
-		micros *= microsPerDay
+		micros *= record.MicrosPerDay
 	}
 	return versions.Time{Micros: micros, Value: value}, nil
 }

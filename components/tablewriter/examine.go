@@ -17,7 +17,7 @@ func (w *Writer) ExistingTable() *connectors.Table { return w.Found }
 // KeyOf returns the input columns that fill the table's key, or nil if it has none or the input lacks a part of it.
 func (w *Writer) KeyOf(input record.Schema) (columns []int, overwrites bool) {
 	key := w.Key
-	if w.GoesByKey() || w.Mode == Sync {
+	if w.TakesKey() {
 		key = w.upsertKey()
 	} else if w.Found != nil {
 		key = w.Found.Key

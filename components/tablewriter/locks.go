@@ -60,9 +60,7 @@ func (d *Destination) LockBlocksAlter(session connectors.Session) bool {
 func (d *Destination) needsLock() bool { return d.overwrites() || d.Found == nil && d.Create }
 
 // overwrites tells the modes whose result depends on the order of two loads.
-func (d *Destination) overwrites() bool {
-	return d.Mode == Replace || d.Mode == Upsert || d.Mode == Sync || d.changesRows()
-}
+func (d *Destination) overwrites() bool { return d.Mode == Replace || d.TakesKey() }
 
 // Lock waits for other runs that overwrite the table, or are creating it.
 func (d *Destination) Lock(ctx context.Context, node components.Node) error {

@@ -316,7 +316,14 @@ func (s *syncer) report() {
 			fmt.Sprintf("%s has nothing to tell equal rows apart by, so its unchanged rows are written again too", s.Name()))
 	}
 
-	for i := 0; i < len(s.Found.Cascades) && counts.Deleted > 0; i++ {
-		node.LogAndReport(slog.LevelInfo, fmt.Sprintf("the ON DELETE rule of %s applies to the deleted rows", s.Found.Cascades[i]))
+	if counts.Deleted > 0 {
+		reportCascades(node, s.Found)
+	}
+}
+
+// reportCascades follows a deletion of rows.
+func reportCascades(node builtinapi.Node, table *connectors.Table) {
+	for _, child := range table.Cascades {
+		node.LogAndReport(slog.LevelInfo, fmt.Sprintf("the ON DELETE rule of %s applies to the deleted rows", child))
 	}
 }

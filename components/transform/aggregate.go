@@ -85,7 +85,7 @@ type aggregateItem struct {
 
 func (a *aggregator) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
 	input := node.Input(inPort).Schema()
-	a.used, err = findColumns(input, "group_by", a.GroupBy)
+	a.used, err = components.FindColumns(input, "group_by", a.GroupBy)
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ type deduplicator struct {
 
 func (d *deduplicator) Prepare(_ context.Context, node components.Node) (schema record.Schema, err error) {
 	schema = node.Input(inPort).Schema()
-	d.columns, err = findColumns(schema, "key", d.Key)
+	d.columns, err = components.FindColumns(schema, "key", d.Key)
 	if err != nil {
 		return nil, err
 	}

@@ -164,12 +164,12 @@ func (j *join) Prepare(_ context.Context, node components.Node) (_ record.Schema
 }
 
 func (j *join) addKey(key joinKey) error {
-	left, err := findColumn(j.left, key.Left)
+	left, err := components.FindColumn(j.left, key.Left)
 	if err != nil {
 		return err
 	}
 
-	right, err := findColumn(j.right, key.rightName())
+	right, err := components.FindColumn(j.right, key.rightName())
 	if err != nil {
 		return err
 	}

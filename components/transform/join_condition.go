@@ -59,9 +59,9 @@ func (j *join) findInEither(name string) (column sideColumn, err error) {
 	switch {
 	case strings.EqualFold(side, leftPort) && unqualified != "":
 		column.isLeft = true
-		column.index, err = findColumn(j.left, unqualified)
+		column.index, err = components.FindColumn(j.left, unqualified)
 	case strings.EqualFold(side, rightPort) && unqualified != "":
-		column.index, err = findColumn(j.right, unqualified)
+		column.index, err = components.FindColumn(j.right, unqualified)
 	case inLeft >= 0 && inRight >= 0:
 		err = errcode.InvalidExpression.Errorf("both inputs have a column %q; write left.%s or right.%[2]s", name, expr.QuoteColumn(name))
 	case inLeft >= 0:

@@ -26,7 +26,7 @@ func (j *join) layOut(left, right record.Schema) (joinLayout, error) {
 	}
 
 	for i, item := range j.Columns {
-		column, err := findColumn(right, item.Column)
+		column, err := components.FindColumn(right, item.Column)
 		if err == nil {
 			err = layout.add(right, column, cmp.Or(item.As, j.nameBeside(left, right[column].Name)))
 		}

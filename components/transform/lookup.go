@@ -153,7 +153,7 @@ func (l *lookup) hasOpenRanges() bool { return l.ranges != nil && l.RangeTo == "
 func (l *lookup) addColumns(input, reference record.Schema) (record.Schema, error) {
 	schema := slices.Clone(input)
 	for i, added := range l.Columns {
-		column, err := findColumn(reference, added.Column)
+		column, err := components.FindColumn(reference, added.Column)
 		if err == nil {
 			field := reference[column]
 			field.Name = cmp.Or(added.As, field.Name)
@@ -183,12 +183,12 @@ func (l *lookup) addColumns(input, reference record.Schema) (record.Schema, erro
 }
 
 func (l *lookup) addKey(input, reference record.Schema, pair keyPair) error {
-	left, err := findColumn(input, pair.Column)
+	left, err := components.FindColumn(input, pair.Column)
 	if err != nil {
 		return err
 	}
 
-	right, err := findColumn(reference, cmp.Or(pair.Reference, pair.Column))
+	right, err := components.FindColumn(reference, cmp.Or(pair.Reference, pair.Column))
 	if err != nil {
 		return err
 	}

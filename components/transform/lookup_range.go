@@ -43,7 +43,7 @@ func (p rangeProperties) findRange(input, reference record.Schema) (*rangeKeys, 
 		return nil, components.InvalidPropertyf("range_from", "a range needs the reference column at which it starts")
 	}
 
-	point, err := findColumn(input, p.RangeColumn)
+	point, err := components.FindColumn(input, p.RangeColumn)
 	if err == nil {
 		err = checkCanOrder(input[point])
 	}
@@ -53,7 +53,7 @@ func (p rangeProperties) findRange(input, reference record.Schema) (*rangeKeys, 
 
 	common := input[point]
 	findEnd := func(property, name string) (column int, err error) {
-		column, err = findColumn(reference, name)
+		column, err = components.FindColumn(reference, name)
 		if err == nil {
 			err = checkCanOrder(reference[column])
 		}
@@ -120,7 +120,7 @@ func (r *rangeKeys) endOf(batch *record.Batch, row int) []byte {
 	}
 
 	if last := &r.to.converted[0]; r.endsWithDay && !last.IsSpecial(0) {
-		last.Ints[0] += microsPerDay - 1
+		last.Ints[0] += record.MicrosPerDay - 1
 		end = rowpack.AppendValueKey(end[:1], last, 0)
 	}
 	return append(end, 0) // which sorts straight after it

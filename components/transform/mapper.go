@@ -103,7 +103,7 @@ func (m *mapper) RequestColumns(_ context.Context, node components.Node) (reques
 
 func (m *mapper) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
 	input := node.Input(inPort).Schema()
-	dropped, err := findColumns(input, "drop", m.Drop)
+	dropped, err := components.FindColumns(input, "drop", m.Drop)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 
+	"stevedore/components"
 	"stevedore/components/internal/rowpack"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -82,7 +83,7 @@ func columnFor(input record.Schema, function, name string) (int, error) {
 	if name == "" {
 		return 0, errcode.InvalidProperty.Errorf("%s needs a column", function)
 	}
-	return findColumn(input, name)
+	return components.FindColumn(input, name)
 }
 
 func newMeasure(function string, of record.Field) (measure, error) {

@@ -63,12 +63,12 @@ type pivot struct {
 
 func (p *pivot) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
 	input := node.Input(inPort).Schema()
-	p.groupColumns, err = findColumns(input, "group_by", p.GroupBy)
+	p.groupColumns, err = components.FindColumns(input, "group_by", p.GroupBy)
 	if err != nil {
 		return nil, err
 	}
 
-	p.nameColumn, err = findColumn(input, p.NamesFrom)
+	p.nameColumn, err = components.FindColumn(input, p.NamesFrom)
 	if err != nil {
 		return nil, components.ErrorIn("names_from", err)
 	}

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"time"
 
 	"stevedore/components"
 	"stevedore/components/internal/rowpack"
@@ -50,8 +49,6 @@ type series struct {
 	direction int    // 1 or -1
 }
 
-const microsPerDay = int64(24 * time.Hour / time.Microsecond)
-
 var stepCount = record.Schema{{Name: "n", Type: integerType}}
 
 func (s *series) Prepare(context.Context, components.Node) (record.Schema, error) {
@@ -85,7 +82,7 @@ func (s *series) Prepare(context.Context, components.Node) (record.Schema, error
 	s.last = rowpack.AppendValueKey(nil, &end, 0)
 
 	as := end.Type
-	if from.Type.Kind == record.Date && (neighbours.Ints[1]-neighbours.Ints[0])%microsPerDay == 0 {
+	if from.Type.Kind == record.Date && (neighbours.Ints[1]-neighbours.Ints[0])%record.MicrosPerDay == 0 {
 		as = from.Type
 	}
 

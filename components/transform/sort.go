@@ -47,7 +47,7 @@ type orderItem struct {
 
 func orderKey(schema record.Schema, property string, items []orderItem) (key rowpack.Key, err error) {
 	for i, by := range items {
-		column, err := findColumn(schema, by.Column)
+		column, err := components.FindColumn(schema, by.Column)
 		if err != nil {
 			return nil, components.ErrorInItem(property, i+1, err)
 		}

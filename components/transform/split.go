@@ -71,7 +71,7 @@ func (s *splitter) RequestColumns(_ context.Context, node components.Node) ([]co
 
 func (s *splitter) Prepare(_ context.Context, node components.Node) (_ record.Schema, err error) {
 	input := node.Input(inPort).Schema()
-	s.column, err = findColumn(input, s.Column)
+	s.column, err = components.FindColumn(input, s.Column)
 	if err == nil {
 		err = s.checkType(input[s.column])
 	}

@@ -31,29 +31,6 @@ var (
 	oneOutlet = []components.Port{{Name: outPort}}
 )
 
-func findColumn(schema record.Schema, name string) (int, error) {
-	index := schema.Index(name)
-	if index < 0 {
-		return 0, errcode.UnknownColumn.Errorf("there is no column %q; the columns are %s", name, strings.Join(schema.Names(), ", "))
-	}
-	return index, nil
-}
-
-func findColumns(schema record.Schema, property string, names []string) ([]int, error) {
-	indexes := make([]int, len(names))
-	for i, name := range names {
-		var err error
-		indexes[i], err = findColumn(schema, name)
-		if err != nil {
-			return nil, components.ErrorInItem(property, i+1, err)
-		}
-		if slices.Contains(indexes[:i], indexes[i]) {
-			return nil, components.ErrorInItem(property, i+1, errcode.InvalidProperty.Errorf("%q is listed twice", name))
-		}
-	}
-	return indexes, nil
-}
-
 func allColumns(schema record.Schema) []int {
 	indexes := make([]int, len(schema))
 	for i := range indexes {

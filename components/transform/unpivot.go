@@ -59,12 +59,12 @@ func (u *unpivot) chooseColumns(input record.Schema) (err error) {
 	}
 
 	if len(u.Columns) > 0 {
-		u.turned, err = findColumns(input, "columns", u.Columns)
+		u.turned, err = components.FindColumns(input, "columns", u.Columns)
 		u.kept = otherColumns(input, u.turned)
 		return err
 	}
 
-	named, err := findColumns(input, "all_but", u.AllBut)
+	named, err := components.FindColumns(input, "all_but", u.AllBut)
 	u.turned = otherColumns(input, named)
 	u.kept = otherColumns(input, u.turned)
 	if err == nil && len(u.turned) == 0 {

@@ -67,7 +67,7 @@ func (r *rule) prepare(node components.Node, schema record.Schema) (err error) {
 	if err != nil || r.Field == "" {
 		return err
 	}
-	index, err := findColumn(schema, r.Field)
+	index, err := components.FindColumn(schema, r.Field)
 	if err == nil {
 		r.condition.field = schema[index].Name
 	}

@@ -96,7 +96,7 @@ type windowColumn struct {
 
 func (w *window) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
 	input := node.Input(inPort).Schema()
-	partition, err := findColumns(input, "partition_by", w.PartitionBy)
+	partition, err := components.FindColumns(input, "partition_by", w.PartitionBy)
 	if err != nil {
 		return nil, err
 	}

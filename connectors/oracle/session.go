@@ -44,8 +44,11 @@ func (s *session) Exec(ctx context.Context, text string) (result connectors.Resu
 // TryExec needs no savepoint, since the server undoes a statement that fails.
 func (s *session) TryExec(ctx context.Context, statement string) (result connectors.Result, refusal, err error) {
 	result, err = s.Exec(ctx, statement)
-	if err != nil && rowError(err) != nil {
-		return result, rowError(err), nil
+	if err == nil {
+		return result, nil, nil
+	}
+	if refusal := rowError(err); refusal != nil {
+		return result, refusal, nil
 	}
 	return result, nil, err
 }

@@ -10,9 +10,11 @@ import (
 	"stevedore/internal/base/digits"
 )
 
+// MicrosPerDay turns a date, which counts days, into a timestamp, which counts microseconds.
+const MicrosPerDay = 86_400 * microsPerSecond
+
 const (
 	microsPerSecond = int64(1_000_000)
-	microsPerDay    = 86_400 * microsPerSecond
 	dateLength      = len("2006-01-02")
 	timestampLength = len("2006-01-02 15:04:05")
 
@@ -129,10 +131,10 @@ func parseDate(text []byte) (int64, error) {
 		return readDate(text)
 	}
 	micros, err := parseTimestamp(text, false)
-	if err == nil && micros%microsPerDay != 0 {
+	if err == nil && micros%MicrosPerDay != 0 {
 		err = errcode.WouldRound.Errorf("has a time of day, which a date would drop")
 	}
-	return micros / microsPerDay, err
+	return micros / MicrosPerDay, err
 }
 
 func parseTime(text []byte) (int64, error) {
@@ -170,7 +172,7 @@ func parseTimestamp(text []byte, instant bool) (int64, error) {
 		}
 	}
 
-	micros := days*microsPerDay + clock
+	micros := days*MicrosPerDay + clock
 	switch {
 	case !instant && len(rest) == 0:
 		return micros, nil
@@ -182,7 +184,7 @@ func parseTimestamp(text []byte, instant bool) (int64, error) {
 
 	offset, err := readOffset(rest)
 	micros -= offset * microsPerSecond
-	if err == nil && (micros < firstDay*microsPerDay || micros >= (lastDay+1)*microsPerDay) {
+	if err == nil && (micros < firstDay*MicrosPerDay || micros >= (lastDay+1)*MicrosPerDay) {
 		err = errcode.OutOfRange.Errorf("is outside the years 1 to 9999 in UTC")
 	}
 
@@ -245,7 +247,7 @@ func appendClock(out []byte, micros int64) []byte {
 
 // splitTimestamp counts from the first day that there is, so that no division has to mind a sign.
 func splitTimestamp(micros int64) (days int64, seconds, fraction uint64) {
-	since := uint64(micros - firstDay*microsPerDay)
+	since := uint64(micros - firstDay*MicrosPerDay)
 	whole := since / uint64(microsPerSecond)
 	return int64(whole/86_400) + firstDay, whole % 86_400, since % uint64(microsPerSecond)
 }

@@ -59,7 +59,7 @@ func (c *Column) HasSpecial() bool {
 func isSpecialDay(days int64) bool { return days < firstDay || days > lastDay }
 
 func isSpecialTimestamp(micros int64) bool {
-	return micros < firstDay*microsPerDay || micros >= (lastDay+1)*microsPerDay
+	return micros < firstDay*MicrosPerDay || micros >= (lastDay+1)*MicrosPerDay
 }
 
 // IsNamedNumber tells whether a Decimal's value is NaN, Infinity or -Infinity.
@@ -177,7 +177,7 @@ func parseSpecialDateTime(text []byte, kind Kind) (value int64, ok bool) {
 	}
 
 	value, err := parseTimestamp(usual, kind == TimestampTZ)
-	return value + days*microsPerDay, err == nil
+	return value + days*MicrosPerDay, err == nil
 }
 
 // appendSpecialDateTime writes a date or timestamp as PostgreSQL reads it.

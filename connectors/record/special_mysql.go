@@ -25,7 +25,7 @@ func (c *Column) IsZeroDate(row int) bool {
 }
 
 func isZeroDate(value int64) bool {
-	return value >= firstZeroDate && value < firstZeroDate+zeroDateCount*microsPerDay
+	return value >= firstZeroDate && value < firstZeroDate+zeroDateCount*MicrosPerDay
 }
 
 var zeroDatePattern = regexp.MustCompile(`^(\d{4})-(0\d|1[0-2])-([0-2]\d|3[01])(?:[ T]([\d:.]+)(Z?))?$`)
@@ -50,12 +50,12 @@ func parseZeroDate(text []byte, kind Kind) (value int64, ok bool) {
 
 	year, _ := strconv.Atoi(string(parts[1]))
 	slot := (year*monthSlots+twoDigits(parts[2], 0))*daySlots + twoDigits(parts[3], 0)
-	return firstZeroDate + int64(slot)*microsPerDay + clock, true
+	return firstZeroDate + int64(slot)*MicrosPerDay + clock, true
 }
 
 func appendZeroDate(out []byte, value int64, kind Kind) []byte {
-	slot := (value - firstZeroDate) / microsPerDay
-	clock := (value - firstZeroDate) % microsPerDay
+	slot := (value - firstZeroDate) / MicrosPerDay
+	clock := (value - firstZeroDate) % MicrosPerDay
 	out = fmt.Appendf(out, "%04d-%02d-%02d", slot/daySlots/monthSlots, slot/daySlots%monthSlots, slot%daySlots)
 	switch kind {
 	case Timestamp:
@@ -68,7 +68,7 @@ func appendZeroDate(out []byte, value int64, kind Kind) []byte {
 
 const microsPerHour = 3600 * microsPerSecond
 
-func isSpecialTime(micros int64) bool { return micros < 0 || micros >= microsPerDay }
+func isSpecialTime(micros int64) bool { return micros < 0 || micros >= MicrosPerDay }
 
 var longTimePattern = regexp.MustCompile(`^-?(\d{2,3})(:\d\d:[\d.]+)$`)
 

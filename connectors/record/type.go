@@ -38,6 +38,9 @@ func (k Kind) String() string { return kindNames[k] }
 // IsNumeric is true for Integer, Decimal and Float.
 func (k Kind) IsNumeric() bool { return k == Integer || k == Decimal || k == Float }
 
+// HasDate is true of a date, and of a timestamp with or without a zone.
+func (k Kind) HasDate() bool { return k == Date || k == Timestamp || k == TimestampTZ }
+
 // MaxDigits bounds a decimal's precision, and the digits of one with no declared precision.
 const MaxDigits = 1000
 

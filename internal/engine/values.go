@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"stevedore/connectors/errcode"
+	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/base/decimal"
 	"stevedore/internal/script"
@@ -28,10 +28,9 @@ func (e *Engine) ValuesOf(ctx context.Context, s *script.Script, id, column stri
 	found := map[string]bool{}
 	var as record.Type
 	each := func(batch *record.Batch) error {
-		at := batch.Schema.Index(column)
-		if at < 0 {
-			return errcode.UnknownColumn.Errorf("there is no column %q; the columns are %s",
-				column, strings.Join(batch.Schema.Names(), ", "))
+		at, err := components.FindColumn(batch.Schema, column)
+		if err != nil {
+			return err
 		}
 
 		as = batch.Schema[at].Type

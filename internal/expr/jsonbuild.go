@@ -145,11 +145,10 @@ func (w *jsonWriter) appendValue(out []byte, c *call, arg int) ([]byte, error) {
 
 	w.text = c.format(w.text[:0], arg)
 	kind := c.args[arg].Type.Kind
-	isNumber := kind == record.Integer || kind == record.Decimal || kind == record.Float
 	switch {
 	case kind == record.JSON:
 		return appendNested(out, w.text)
-	case kind == record.Boolean, isNumber && !record.IsNamedNumber(w.text): // JSON has no number for NaN or Infinity
+	case kind == record.Boolean, kind.IsNumeric() && !record.IsNamedNumber(w.text): // JSON has no number for NaN or Infinity
 		return append(out, w.text...), nil
 	case kind == record.Timestamp:
 		w.text[len(time.DateOnly)] = 'T' // as ISO 8601 has it

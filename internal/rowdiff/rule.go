@@ -141,7 +141,6 @@ func (r *rule) appendCanonical(out []byte, given *cell) []byte {
 
 // convert gives a value the common kind, if it has an equal in that kind.
 func (r *rule) convert(value *cell) {
-	const microsPerDay = 86_400_000_000
 	switch kind := value.kind; {
 	case kind == record.Text, kind == record.JSON:
 		isCode := r.common.IsNumeric() && locale.CheckPlainNumber(bytes.TrimSpace(value.bytes), r.textAs.Type) != nil
@@ -161,8 +160,8 @@ func (r *rule) convert(value *cell) {
 	case kind == record.Date && r.common == record.Timestamp:
 		if value.number == record.Infinity || value.number == record.MinusInfinity {
 			value.kind = record.Timestamp
-		} else if value.number < math.MaxInt64/microsPerDay {
-			*value = cell{state: typed, kind: record.Timestamp, number: value.number * microsPerDay}
+		} else if value.number < math.MaxInt64/record.MicrosPerDay {
+			*value = cell{state: typed, kind: record.Timestamp, number: value.number * record.MicrosPerDay}
 		}
 	}
 }

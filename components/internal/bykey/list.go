@@ -71,8 +71,7 @@ func (s SQL) Literal(column connectors.Column, value record.Value) string {
 
 // comparesTimeAsText tells a column whose times may be stored in any format.
 func (s SQL) comparesTimeAsText(column connectors.Column) bool {
-	kind := column.Type.Kind
-	return s.Dialect.TimeOrder != nil && (kind == record.Date || kind == record.Timestamp || kind == record.TimestampTZ)
+	return s.Dialect.TimeOrder != nil && column.Type.Kind.HasDate()
 }
 
 // KeyOf returns the literals of a key, none of whose values is NULL.

@@ -101,7 +101,7 @@ func (p *parser) comparison(left operand, operator string, right operand) (strin
 	}
 
 	// Each database has its own order of texts.
-	isOrdered := kind.IsNumeric() || kind == record.Date || kind == record.Timestamp || kind == record.TimestampTZ || kind == record.Time
+	isOrdered := kind.IsNumeric() || kind.HasDate() || kind == record.Time
 	if left.column == "" && right.column == "" || !isOrdered && operator != "=" && operator != "<>" {
 		return "", false
 	}
@@ -119,7 +119,7 @@ func (p *parser) comparison(left operand, operator string, right operand) (strin
 // side writes an operand that is compared with a column of some kind.
 func (p *parser) side(value operand, kind record.Kind) (string, bool) {
 	sql, ok := p.asStored(value, kind)
-	if isMoment(kind) && p.To.TimeOrder != nil && p.MayCallFunctions {
+	if kind.HasDate() && p.To.TimeOrder != nil && p.MayCallFunctions {
 		return p.To.TimeOrder(sql), ok
 	}
 	return sql, ok

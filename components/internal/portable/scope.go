@@ -117,7 +117,7 @@ func readAlike(ctx context.Context, columns []connectors.ColumnStructure, from, 
 			return false, nil
 		}
 
-		if isMoment(column.Type.Kind) {
+		if column.Type.Kind.HasDate() {
 			settings = append(settings, from.rules.TimeZoneQuery)
 		} else if column.Type.Kind == record.Text {
 			settings = append(settings, from.rules.CollationQuery)
@@ -170,7 +170,7 @@ func comparableColumn(name string, from, to described) (quoted string, kind reco
 
 // mayMisread tells whether a user's own comparison of some kind of column may mean something else here than in standard SQL.
 func (d described) mayMisread(kind record.Kind) bool {
-	isStoredAsText := isMoment(kind) && d.dialect.TimeOrder != nil || kind == record.Decimal && d.dialect.DecimalOrder != nil
+	isStoredAsText := kind.HasDate() && d.dialect.TimeOrder != nil || kind == record.Decimal && d.dialect.DecimalOrder != nil
 	return isStoredAsText || kind == record.TimestampTZ && d.rules.IgnoresOffsets
 }
 
@@ -184,10 +184,6 @@ func comparesByValue(column connectors.ColumnStructure) bool {
 	case kind == record.Text:
 		return plainText.MatchString(column.Native) && column.Collation == "" && !column.IsPadded
 	default:
-		return kind == record.Integer || kind == record.Decimal || kind == record.Boolean || isMoment(kind)
+		return kind == record.Integer || kind == record.Decimal || kind == record.Boolean || kind.HasDate()
 	}
-}
-
-func isMoment(kind record.Kind) bool {
-	return kind == record.Date || kind == record.Timestamp || kind == record.TimestampTZ
 }

@@ -2,11 +2,6 @@ package watermark
 
 import "stevedore/connectors/record"
 
-// IsDateOrTimestamp is true for the kinds whose values can lie in the future.
-func IsDateOrTimestamp(kind record.Kind) bool {
-	return kind == record.Date || kind == record.Timestamp || kind == record.TimestampTZ
-}
-
 // ParseValue reads a mark's value as a server or a user writes it. A time with no offset is in UTC.
 func ParseValue(text string, as record.Type) (record.Column, error) {
 	values := record.Column{Type: as}
@@ -29,5 +24,5 @@ func ParseValue(text string, as record.Type) (record.Column, error) {
 
 // KeepsOrder tells whether a column keeps its order when its type changes from one to the other.
 func KeepsOrder(a, b record.Kind) bool {
-	return a == b || a.IsNumeric() && b.IsNumeric() || IsDateOrTimestamp(a) && IsDateOrTimestamp(b)
+	return a == b || a.IsNumeric() && b.IsNumeric() || a.HasDate() && b.HasDate()
 }

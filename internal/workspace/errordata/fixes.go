@@ -133,7 +133,7 @@ func (f *fixer) readerOf(reject projectstore.Reject, field string) (reader fixRe
 	}
 
 	reader.field = columns[at]
-	if kind := reader.field.Type.Kind; kind.IsNumeric() || hasDate(kind) {
+	if kind := reader.field.Type.Kind; kind.IsNumeric() || kind.HasDate() {
 		reader.source, err = f.spellingOf(reject, field)
 	}
 

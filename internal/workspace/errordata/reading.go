@@ -36,16 +36,12 @@ type fixReader struct {
 	saved  savedSpelling
 }
 
-func hasDate(kind record.Kind) bool {
-	return kind == record.Date || kind == record.Timestamp || kind == record.TimestampTZ
-}
-
 // settle returns a fix in a spelling that a replay reads in one way only. A text that is no value is left for the replay to reject.
 func (r fixReader) settle(text string) (string, error) {
 	switch kind := r.field.Type.Kind; {
 	case kind.IsNumeric():
 		return r.settleNumber(text)
-	case hasDate(kind):
+	case kind.HasDate():
 		return r.settleDate(text)
 	case hasDoubtfulOrder(text) && r.saved.respellsDates:
 		return "", errcode.AmbiguousValue.Errorf("%s is %.40q, and a spreadsheet has respelled this file's dates, so day and month "+
@@ -73,7 +69,7 @@ func (r fixReader) values(text string) []string {
 	case kind.IsNumeric():
 		first = readAs(text, record.Decimal, locale.Options{DecimalMark: '.'})
 		second = readAs(text, record.Decimal, locale.Options{DecimalMark: ','})
-	case hasDate(kind):
+	case kind.HasDate():
 		if kind == record.TimestampTZ && !zonePart.MatchString(text) {
 			kind = record.Timestamp // the source may know the zone
 		}
