@@ -35,6 +35,7 @@ type Store struct {
 }
 
 // Open opens an existing project. A file that is not one, or is from a newer version, is refused untouched.
+// A missing or empty file is errcode.FileNotFound.
 func Open(path string) (*Store, error) { return open(path, false) }
 
 // OpenOrCreate opens a project, creating it if the file is missing or empty.
@@ -86,7 +87,7 @@ func (db *database) checkFile(create bool) error {
 	info, err := os.Stat(db.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && !create:
-		return errcode.FileNotFound.Errorf("there is no project %s", db.path)
+		return db.errNoProject()
 	case err != nil:
 		return nil // opening it will create it, or report the error
 	case !info.Mode().IsRegular():
@@ -144,11 +145,15 @@ func (db *database) inspect(mode string, mayBeEmpty bool) error {
 		return db.errNotAProject()
 	}
 
+	// A file is empty while another program creates it, and stays so if that program is killed.
+	isEmpty := id == 0 && version == 0 && objects == 0
 	switch {
 	case err != nil:
 		return db.failed(err)
-	case id == 0 && version == 0 && objects == 0 && mayBeEmpty:
+	case isEmpty && mayBeEmpty:
 		return nil
+	case isEmpty:
+		return db.errNoProject()
 	case id != applicationID:
 		return db.errNotAProject()
 	case version > len(migrations):
@@ -157,6 +162,10 @@ func (db *database) inspect(mode string, mayBeEmpty bool) error {
 	}
 
 	return nil
+}
+
+func (db *database) errNoProject() error {
+	return errcode.FileNotFound.Errorf("there is no project %s", db.path)
 }
 
 func (db *database) errNotAProject() error {

@@ -52,10 +52,11 @@ func isURL(text string) bool { return strings.Contains(text, ":") }
 
 // savedConnections returns what each name stands for in the project, if there is one yet, and in one of its environments.
 func (inv *invocation) savedConnections(environment string) (map[string]projectstore.Connection, error) {
-	if _, err := os.Stat(inv.projectPath); err != nil {
+	err := inv.openProject(projectstore.Open)
+	if errcode.FileNotFound.Is(err) {
 		return nil, nil
 	}
-	if err := inv.openProject(projectstore.Open); err != nil {
+	if err != nil || inv.workspace.Project == nil {
 		return nil, err
 	}
 

@@ -53,3 +53,23 @@ func TestAURLDoesNotHideTheSavedConnectionThatHasItsRolesName(t *testing.T) {
 	}
 	require.Equal(t, map[string]string{"source_url": "sqlite:b.db"}, setup.Connections)
 }
+
+// The file is empty while another run is creating the project, and stays so if that run is killed.
+func TestAnEmptyFileIsNoProjectYet(t *testing.T) {
+	s := newShell(t)
+	s.write("a.csv", "id\n1\n")
+	for _, command := range []string{
+		"load a.csv --to sqlite:a.db --table t",
+		"unload --from sqlite:a.db --table t -o out.csv",
+		"copy --from sqlite:a.db --to sqlite:b.db",
+		"compare --from sqlite:a.db --to sqlite:b.db",
+		"connections add dw=sqlite:a.db",
+	} {
+		s.write("p.stv", "")
+		s.run(0, command+" --project p.stv")
+	}
+
+	s.write("p.stv", "")
+	s.run(1, "runs --project p.stv")
+	require.Contains(t, s.log, "there is no project")
+}
