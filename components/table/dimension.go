@@ -48,6 +48,19 @@ var dimensionSpec = components.Spec{
 			Default: "false", EnabledBy: "retire_absent",
 			Help: "Otherwise the load fails if a filter, a condition or a watermark comes before it.",
 		},
+		{
+			Name: "late_changes", Label: "A late change in doubt", Kind: components.Choice, Variables: true,
+			Default: tablewriter.LateChangesFail,
+			Choices: []string{
+				tablewriter.LateChangesFail, tablewriter.LateChangesUntilNextLoad, tablewriter.LateChangesUntilNextVersion,
+			},
+			ChoiceLabels: map[string]string{
+				tablewriter.LateChangesFail:             "Fails the load",
+				tablewriter.LateChangesUntilNextLoad:    "Lasts until the next load",
+				tablewriter.LateChangesUntilNextVersion: "Lasts until the next version",
+			},
+			Help: "For a change that is older than a load of which the project does not know the keys.",
+		},
 		historyColumn("surrogate_key", "Surrogate key", "",
 			"It numbers the versions. If empty, the table's primary key, or its name followed by _key."),
 		historyColumn("valid_from", "Valid from", "valid_from", "The time at which a version starts."),

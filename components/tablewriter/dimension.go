@@ -24,6 +24,8 @@ type Dimension struct {
 	AsOf      string   `json:"as_of"`
 	Overwrite []string `json:"overwrite"`
 
+	LateChanges string `json:"late_changes"`
+
 	RetireAbsent      bool `json:"retire_absent"`
 	MaxRetiredPercent int  `json:"max_retired_percent"`
 	InputIsWhole      bool `json:"input_is_whole"`

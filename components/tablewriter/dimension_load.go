@@ -15,6 +15,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
+	"stevedore/internal/incremental/dimensionlog"
 	"stevedore/internal/rowdiff"
 	"stevedore/internal/spill/extsort"
 )
@@ -33,7 +34,10 @@ type dimensionLoad struct {
 
 	inputRows, currentKeys int64
 	highestSurrogate       int64
-	firstLater             *versions.Time // the earliest time in the table that lies after the load's
+	firstLater             *versions.Time // the earliest time in the table, or of a repeat, that lies after the load's
+
+	earlier earlierRepeats
+	logged  dimensionlog.Load // what the project will remember of this load
 }
 
 func newDimensionLoad(ctx context.Context, d *Dimension, node components.Node) *dimensionLoad {
@@ -56,6 +60,9 @@ func (l *dimensionLoad) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := l.readRepeats(); err != nil {
+		return err
+	}
 
 	writes := newVersionWrites(l)
 	defer writes.close()
@@ -69,6 +76,8 @@ func (l *dimensionLoad) run(ctx context.Context) error {
 		return err
 	}
 
+	l.logged.VersionsAfter = l.logged.VersionsBefore + writes.counts.newKeys + writes.counts.newVersions
+	builtinapi.Of(l.node).NoteDimensionLoad(l.logged)
 	l.report(writes.counts)
 	return nil
 }
@@ -99,6 +108,13 @@ func (l *dimensionLoad) describeKey(attributes []record.Value) string {
 	return strings.Join(parts, ", ")
 }
 
+func (l *dimensionLoad) noteTime(at versions.Time) {
+	isLater := at.Micros > l.layout.loadTime.Micros && at != versions.Open
+	if isLater && (l.firstLater == nil || at.Micros < l.firstLater.Micros) {
+		l.firstLater = &at
+	}
+}
+
 // laterSnapshot is nil unless this is a snapshot that comes after a later one.
 func (l *dimensionLoad) laterSnapshot() *versions.Time {
 	if !l.RetireAbsent || l.asOf.column != "" {
@@ -110,14 +126,13 @@ func (l *dimensionLoad) laterSnapshot() *versions.Time {
 func (l *dimensionLoad) planKeys(ctx context.Context, writes *versionWrites) error {
 	budget, _ := l.node.Memory()
 	plan := &keyPlan{dimensionLoad: l, writes: writes, row: record.NewBatch(l.node.Input("in").Schema())}
-	var key []byte
 	size := 0
 	err := l.sorted.Drain(ctx, func(next, value []byte) error {
-		if !bytes.Equal(next, key) {
+		if !bytes.Equal(next, plan.sortKey) {
 			if err := plan.finishKey(); err != nil {
 				return err
 			}
-			key = append(key[:0], next...)
+			plan.sortKey = append(plan.sortKey[:0], next...)
 			size = 0
 		}
 

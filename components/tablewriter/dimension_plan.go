@@ -18,6 +18,7 @@ type keyPlan struct {
 	writes *versionWrites
 	row    *record.Batch // one input row, as scratch
 
+	sortKey  []byte
 	versions []*storedVersion
 	changes  []*inputChange
 }
@@ -204,7 +205,14 @@ func (p *keyPlan) applyChanges(input []*inputChange) error {
 	}
 
 	rules := versions.Rules{Roles: p.layout.roles, Equal: p.equal, LaterSnapshot: p.laterSnapshot()}
+	repeats, err := p.laterRepeats(rules, stored, changes)
+	if err != nil {
+		return err
+	}
+
+	rules.Repeats = repeats
 	all := rules.Apply(stored, changes)
+	p.logRepeats(all, changes)
 	if p.RetireAbsent && p.asOf.column != "" { // a key can come back with the time of its last change
 		all = versions.Revive(all, p.layout.loadTime, changes[len(changes)-1])
 	}

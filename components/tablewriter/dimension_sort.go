@@ -154,12 +154,9 @@ func (l *dimensionLoad) addStored(row *record.Batch) error {
 	if version.IsCurrent() {
 		l.currentKeys++
 	}
-	for _, at := range []versions.Time{version.From, version.To} {
-		isLater := at.Micros > l.layout.loadTime.Micros && at != versions.Open
-		if isLater && (l.firstLater == nil || at.Micros < l.firstLater.Micros) {
-			l.firstLater = &at
-		}
-	}
+	l.logged.VersionsBefore++
+	l.noteTime(version.From)
+	l.noteTime(version.To)
 
 	return l.sorted.Add(l.keyOf(row, 0), l.value)
 }

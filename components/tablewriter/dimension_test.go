@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	retiring = `"retire_absent": true`
-	byColumn = `"as_of": "changed"`
+	retiring        = `"retire_absent": true`
+	overwritingMail = `"overwrite": ["mail"]`
+	byColumn        = `"as_of": "changed"`
 )
 
 func on2026(day string) string { return `"as_of": "2026-` + day + `"` }
@@ -37,9 +38,8 @@ func (db database) history(columns string) string {
 
 func TestDimensionKeepsHistory(t *testing.T) {
 	on(t, allKinds, func(t *testing.T, db database) {
-		const overwriting = `"overwrite": ["mail"]`
 		night := func(day, csv string) scripttest.Result {
-			return succeeds(t, db.keepHistory("id,city,mail\n"+csv, on2026(day), overwriting, retiring))
+			return succeeds(t, db.keepHistory("id,city,mail\n"+csv, on2026(day), overwritingMail, retiring))
 		}
 
 		db.Write("in.csv", "id,city,mail\n1,Oslo,a\n")
@@ -48,7 +48,7 @@ func TestDimensionKeepsHistory(t *testing.T) {
 
 		const second = "1,Bergen,new\n2,Pau,b\n4,,d\n4,,d\n5,Bern,e\n"
 		db.Write("in.csv", "id,city,mail\n"+second)
-		rehearsal := succeeds(t, db.Rehearse(dimensionScript(on2026("02-01"), overwriting, retiring)))
+		rehearsal := succeeds(t, db.Rehearse(dimensionScript(on2026("02-01"), overwritingMail, retiring)))
 		require.Equal(t, "2", rehearsal.Variable("load.version_count"))
 		require.Equal(t, "wrote t: new keys: 1, further versions: 2, versions altered in place: 1, keys retired: 1, rows unchanged: 2",
 			remarks(night("02-01", second)))
@@ -147,7 +147,7 @@ func TestDimensionWithNoTimeGoesByTheClock(t *testing.T) {
 	})
 }
 
-// Each change differs from all others, since one that changes nothing leaves no trace by which a late one could be placed.
+// Each change differs from all others, so that no project is needed to place a late one.
 func TestTheOrderOfLoadsDoesNotChangeTheHistory(t *testing.T) {
 	db := openDatabase(t, "sqlite")
 	rapid.Check(t, func(t *rapid.T) {
@@ -161,7 +161,7 @@ func TestTheOrderOfLoadsDoesNotChangeTheHistory(t *testing.T) {
 			}
 
 			db.Write("in.csv", csv)
-			script := dimensionScript(byColumn, `"overwrite": ["mail"]`)
+			script := dimensionScript(byColumn, overwritingMail)
 			require.EqualValues(t, len(load), succeeds(t, db.Run(script)).Loaded)
 			require.Zero(t, succeeds(t, db.Run(script)).Loaded)
 		}

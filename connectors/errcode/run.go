@@ -53,6 +53,9 @@ var (
 	PartialInput = define(6060, "partial_input",
 		"A sync's input is only a part of its source, so the table's other rows would be deleted.",
 		"Set `scope`, or use the mode upsert.")
+	LateChangeInDoubt = define(6061, "late_change_in_doubt",
+		"A dimension's row is older than a load that may have had its key.",
+		"Set `late_changes` to say how long such a change lasts.")
 	NotOneRow = define(6075, "not_one_row",
 		"Set variables got no row, or more than one.",
 		"Give it exactly one row, or set `on_no_rows` or `on_many_rows`.")

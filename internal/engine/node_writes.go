@@ -11,6 +11,7 @@ import (
 	"stevedore/internal/engine/resolve"
 	"stevedore/internal/engine/writelog"
 	"stevedore/internal/expr/template"
+	"stevedore/internal/incremental/dimensionlog"
 	"stevedore/internal/incremental/runrecord"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/spill/keyset"
@@ -23,6 +24,7 @@ type nodeWrites struct {
 	created        []watermark.Dataset // the tables that it has created
 	noted          []writelog.Write    // by a step that is no components.TableWriter
 	keys           *keyset.Log         // of an upsert
+	dimensionLoad  *dimensionlog.Load
 	sinceRejects   writelog.SinceRejects
 }
 
@@ -43,6 +45,13 @@ func (w *nodeWrites) KeyLog() *keyset.Log {
 func (w *nodeWrites) NewerRows(newer *keyset.Newer) (complete bool, err error) {
 	return w.sinceRejects.AddKeys(newer, w.describeTable(*w.table()).Key)
 }
+
+func (w *nodeWrites) DimensionLoads() ([]dimensionlog.Load, error) {
+	run := w.node.execution.run
+	return writelog.Log{Store: run.project}.DimensionLoads(run.pool.LocateWrite(*w.table()))
+}
+
+func (w *nodeWrites) NoteDimensionLoad(load dimensionlog.Load) { w.dimensionLoad = &load }
 
 var bareVariable = regexp.MustCompile(`\$(\w+)`)
 
@@ -89,6 +98,7 @@ func (w *nodeWrites) describeTable(table components.TableWrite) writelog.Write {
 	x := w.node.execution
 	write := writelog.Write{Target: x.run.pool.LocateWrite(table), Empties: table.Empties && x.replay == nil, Inputs: w.inputs()}
 	write.Created = slices.ContainsFunc(w.created, write.Target.Is)
+	write.Dimension = w.dimensionLoad
 	write.Feeds, write.Refills = x.marks.Feeds(w.node.ID)
 	for _, name := range table.Key {
 		write.Key = append(write.Key, strings.ToLower(name))

@@ -49,7 +49,7 @@ type Change struct {
 	HasEffect bool
 }
 
-// Rules are the same for every key of a load.
+// Rules say how the changes of a key are applied.
 type Rules struct {
 	Roles []Role
 	// Equal compares two values of a column.
@@ -57,6 +57,40 @@ type Rules struct {
 	// LaterSnapshot is set if every load holds all keys, and one with a later time has come before this one.
 	// It is the time of the first such load. What the table says from then on stands.
 	LaterSnapshot *Time
+	// Repeats are the times, in order, at which earlier loads have had the key with the values that it has stored for then.
+	Repeats []Time
+}
+
+// nextRepeat returns the first time after a change at which the key's stored values are known to hold, or Open.
+func (r Rules) nextRepeat(change *Change) Time {
+	if r.LaterSnapshot != nil {
+		return *r.LaterSnapshot
+	}
+	if i := slices.IndexFunc(r.Repeats, func(at Time) bool { return at.Micros > change.At.Micros }); i >= 0 {
+		return r.Repeats[i]
+	}
+	return Open
+}
+
+// Reach returns until when a change would alter the stored versions. That is its own time if it would alter none.
+func (r Rules) Reach(stored []*Version, change *Change) (micros int64) {
+	at := change.At.Micros
+	i := slices.IndexFunc(stored, func(v *Version) bool { return v.From.Micros <= at && at < v.To.Micros })
+	if i < 0 {
+		return at
+	}
+
+	newest, _ := r.newestValues(stored, []*Change{change})
+	for column, role := range r.Roles {
+		if role == Overwritten && !r.Equal(column, newest[column], stored[len(stored)-1].Values[column]) {
+			return Open.Micros
+		}
+	}
+
+	if _, isSame := r.valuesAfter(stored[i], change); isSame {
+		return at
+	}
+	return min(stored[i].To.Micros, r.nextRepeat(change).Micros)
 }
 
 // Apply alters the stored versions, and returns them with the new ones. Both lists are in order of time,
@@ -96,7 +130,7 @@ func (r Rules) newestValues(stored []*Version, changes []*Change) (values []reco
 	}
 
 	for _, change := range changes {
-		if last != nil && (r.LaterSnapshot != nil || change.At.Micros < last.From.Micros) {
+		if last != nil && (r.nextRepeat(change) != Open || change.At.Micros < last.From.Micros) {
 			continue
 		}
 		for i, value := range change.Values {
@@ -168,10 +202,10 @@ func (h *history) endOfGap() Time {
 }
 
 // valuesAfter returns a version's values with a change, and whether the tracked ones stay the same.
-func (h *history) valuesAfter(version *Version, change *Change) (values []record.Value, isSame bool) {
+func (r Rules) valuesAfter(version *Version, change *Change) (values []record.Value, isSame bool) {
 	values, isSame = slices.Clone(version.Values), true
-	for i, role := range h.Roles {
-		if !change.Unset[i] && role != Overwritten && !h.Equal(i, values[i], change.Values[i]) {
+	for i, role := range r.Roles {
+		if !change.Unset[i] && role != Overwritten && !r.Equal(i, values[i], change.Values[i]) {
 			values[i] = change.Values[i]
 			isSame = isSame && role != Tracked
 		}
@@ -179,13 +213,14 @@ func (h *history) valuesAfter(version *Version, change *Change) (values []record
 	return values, isSame
 }
 
-// keepLaterPart ends a version at the later snapshot, which has confirmed its values, and goes on from there with a copy.
+// keepLaterPart ends a version where a later load has repeated its values, and goes on from there with a copy.
 func (h *history) keepLaterPart(version *Version, change *Change) {
-	if h.LaterSnapshot == nil || version.To.Micros <= h.LaterSnapshot.Micros {
+	repeat := h.nextRepeat(change)
+	if version.To.Micros <= repeat.Micros {
 		return
 	}
 
-	rest := &Version{From: *h.LaterSnapshot, To: version.To, Values: slices.Clone(version.Values), Source: change}
+	rest := &Version{From: repeat, To: version.To, Values: slices.Clone(version.Values), Source: change}
 	h.later = append([]*Version{rest}, h.later...)
 	version.To = rest.From
 }

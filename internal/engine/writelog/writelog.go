@@ -9,6 +9,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/incremental/dimensionlog"
 	"stevedore/internal/incremental/runrecord"
 	"stevedore/internal/incremental/watermark"
 )
@@ -24,6 +25,8 @@ type Write struct {
 	Feeds   []string `json:"feeds,omitempty"`
 	Refills []string `json:"refills,omitempty"`
 	Created bool     `json:"created,omitempty"`
+	// Dimension is set by Write dimension.
+	Dimension *dimensionlog.Load `json:"dimension,omitempty"`
 
 	stored runrecord.Write // if it was read from the project
 }
@@ -72,6 +75,17 @@ func (l Log) writesNamed(name string) (writes []Write, err error) {
 	}
 
 	return writes, nil
+}
+
+// DimensionLoads returns those of a target, oldest first.
+func (l Log) DimensionLoads(target watermark.Dataset) (loads []dimensionlog.Load, err error) {
+	writes, err := l.writesTo(target)
+	for _, write := range writes {
+		if write.Dimension != nil {
+			loads = append(loads, *write.Dimension)
+		}
+	}
+	return loads, err
 }
 
 // CheckResume stops a resumed stage whose work a later run has done, or has put newer rows in the place of.
