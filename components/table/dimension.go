@@ -59,7 +59,7 @@ var dimensionSpec = components.Spec{
 				tablewriter.LateChangesUntilNextLoad:    "Lasts until the next load",
 				tablewriter.LateChangesUntilNextVersion: "Lasts until the next version",
 			},
-			Help: "For a change that is older than a load of which the project does not know the keys.",
+			Help: "For a row that is older than a load whose keys are not known.",
 		},
 		historyColumn("surrogate_key", "Surrogate key", "",
 			"It numbers the versions. If empty, the table's primary key, or its name followed by _key."),

@@ -121,3 +121,55 @@ func TestEachDayHasTheLatestValuesWhateverTheOrderOfLoads(t *testing.T) {
 		}
 	})
 }
+
+func TestALateChangeIsInDoubtOnceVersionsHaveBeenDeleted(t *testing.T) {
+	for _, members := range [][]string{nil, {retiring}} {
+		db := openDatabase(t, "sqlite")
+		night := func(day, rows string) string {
+			return db.keepHistory("id,city\n"+rows, append(members, on2026(day))...).FailureType()
+		}
+
+		require.Empty(t, night("01-01", "1,A\n2,X\n3,Y\n"))
+		require.Empty(t, night("03-01", "1,A\n2,X\n3,Y\n"))
+		db.Exec("DELETE FROM t WHERE id = 2")
+		require.Equal(t, "late_change_in_doubt", night("02-01", "1,B\n3,Y\n"))
+		if members != nil {
+			require.Equal(t, "late_change_in_doubt", night("02-01", "1,A\n"), "March may have had the key that would be retired")
+		}
+		require.Empty(t, night("04-01", "1,B\n3,Y\n"))
+	}
+}
+
+func TestSnapshotsAndLoadsOfChangesShareATable(t *testing.T) {
+	db := openDatabase(t, "sqlite")
+	succeeds(t, db.keepHistory("id,city\n1,A\n2,A\n3,A\n4,A\n", on2026("01-01"), retiring))
+	succeeds(t, db.keepHistory("id,city\n2,B\n3,A\n", on2026("03-01")))
+	succeeds(t, db.keepHistory("id,city\n1,C\n5,N\n", on2026("02-01"), retiring))
+	require.Equal(t, "1,C 2,B 3,A 5,N", db.Rows("SELECT id, city FROM t WHERE is_current ORDER BY id"), "March had only 2 and 3")
+
+	succeeds(t, db.keepHistory("id,city\n1,C\n2,B\n3,A\n5,N\n", on2026("05-01"), retiring))
+	succeeds(t, db.keepHistory("id,city\n1,D\n6,M\n", on2026("04-01")))
+	succeeds(t, db.keepHistory("id,city,changed\n2,E,2026-04-01\n", byColumn))
+	require.Equal(t, "1,C 2,B 3,A 5,N", db.Rows("SELECT id, city FROM t WHERE is_current ORDER BY id"), "May had every key")
+}
+
+func TestAStageKnowsTheEarlierLoadsOfItsTransaction(t *testing.T) {
+	db := openDatabase(t, "sqlite")
+	var nodes, links []string
+	for i, night := range []string{"01-01,A", "03-01,A", "02-01,B"} {
+		day, city, _ := strings.Cut(night, ",")
+		db.Write(day+".csv", "id,city\n1,"+city+"\n")
+		nodes = append(nodes, fmt.Sprintf(`{"id": "r%d", "type": "file.read", "properties": {"path": "%s.csv"}},
+			{"id": "w%[1]d", "type": "dimension.write", "properties": {"connection": "db", "table": "t", "key": ["id"], %[3]s}}`,
+			i, day, on2026(day)))
+		links = append(links, fmt.Sprintf(`{"from": "r%d", "to": "w%[1]d"}`, i))
+		if i > 0 {
+			links = append(links, fmt.Sprintf(`{"from": "w%d.success", "to": "r%d.run"}`, i-1, i))
+		}
+	}
+
+	db.create("id integer, city text, valid_from date, valid_to date, is_current boolean")
+	succeeds(t, db.Record(fmt.Sprintf(`{"format": 1, "transaction": "script", "nodes": [%s], "links": [%s]}`,
+		strings.Join(nodes, ","), strings.Join(links, ","))))
+	require.Equal(t, "A B A", db.Rows("SELECT city FROM t ORDER BY valid_from"))
+}

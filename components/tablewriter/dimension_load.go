@@ -34,9 +34,9 @@ type dimensionLoad struct {
 
 	inputRows, currentKeys int64
 	highestSurrogate       int64
-	firstLater             *versions.Time // the earliest time in the table, or of a repeat, that lies after the load's
+	firstLater             *versions.Time // the earliest time in the table that lies after the load's
 
-	earlier earlierRepeats
+	earlier *earlierLoads
 	logged  dimensionlog.Load // what the project will remember of this load
 }
 
@@ -60,7 +60,7 @@ func (l *dimensionLoad) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := l.readRepeats(); err != nil {
+	if err := l.readEarlierLoads(); err != nil {
 		return err
 	}
 
@@ -76,8 +76,7 @@ func (l *dimensionLoad) run(ctx context.Context) error {
 		return err
 	}
 
-	l.logged.VersionsAfter = l.logged.VersionsBefore + writes.counts.newKeys + writes.counts.newVersions
-	builtinapi.Of(l.node).NoteDimensionLoad(l.logged)
+	l.logLoad(writes.counts)
 	l.report(writes.counts)
 	return nil
 }
@@ -106,21 +105,6 @@ func (l *dimensionLoad) describeKey(attributes []record.Value) string {
 		parts[i] = fmt.Sprintf("%s = %.60q", l.layout.attributes[column].Name, attributes[column].Text)
 	}
 	return strings.Join(parts, ", ")
-}
-
-func (l *dimensionLoad) noteTime(at versions.Time) {
-	isLater := at.Micros > l.layout.loadTime.Micros && at != versions.Open
-	if isLater && (l.firstLater == nil || at.Micros < l.firstLater.Micros) {
-		l.firstLater = &at
-	}
-}
-
-// laterSnapshot is nil unless this is a snapshot that comes after a later one.
-func (l *dimensionLoad) laterSnapshot() *versions.Time {
-	if !l.RetireAbsent || l.asOf.column != "" {
-		return nil
-	}
-	return l.firstLater
 }
 
 func (l *dimensionLoad) planKeys(ctx context.Context, writes *versionWrites) error {
@@ -186,8 +170,8 @@ func (l *dimensionLoad) report(counts versionCounts) {
 		node.LogAndReport(slog.LevelWarn,
 			fmt.Sprintf("keys of %s that are not retired, since a rejected row may stand for them: %d", l.Name(), counts.kept))
 	}
-	if later := l.laterSnapshot(); later != nil {
-		node.LogAndReport(slog.LevelInfo, fmt.Sprintf("%s has a later load, as of %s, so nothing from then on is changed or retired",
+	if later := l.earlier.laterSnapshot; later != nil {
+		node.LogAndReport(slog.LevelInfo, fmt.Sprintf("%s has a later load, as of %s, so no key is retired, and no change outlasts that",
 			l.Name(), later.Value.Text))
 	}
 }

@@ -106,7 +106,7 @@ func (p *keyPlan) checkNoOverlap() error {
 }
 
 func (p *keyPlan) retire() error {
-	if len(p.versions) == 0 || !p.retires(p.node) || p.laterSnapshot() != nil {
+	if len(p.versions) == 0 || !p.retires(p.node) || p.earlier.laterSnapshot != nil {
 		return nil
 	}
 	if err := p.checkNoOverlap(); err != nil {
@@ -116,6 +116,11 @@ func (p *keyPlan) retire() error {
 	last := p.versions[len(p.versions)-1]
 	if !last.IsCurrent() {
 		return nil
+	}
+
+	isLoadedLater, err := p.isLoadedLater(last)
+	if err != nil || isLoadedLater {
+		return err
 	}
 
 	isRejected, err := p.writer.rejected.mayStandFor(func(column int) record.Value { return last.Values[column] })
@@ -204,13 +209,14 @@ func (p *keyPlan) applyChanges(input []*inputChange) error {
 		inputOf[changes[i]] = change
 	}
 
-	rules := versions.Rules{Roles: p.layout.roles, Equal: p.equal, LaterSnapshot: p.laterSnapshot()}
-	repeats, err := p.laterRepeats(rules, stored, changes)
-	if err != nil {
-		return err
+	rules := versions.Rules{Roles: p.layout.roles, Equal: p.equal, LaterSnapshot: p.earlier.laterSnapshot}
+	if changes[0].At.Micros < p.earlier.latest {
+		rules.Repeats = p.earlier.repeatsOf(p.keyDigest())
+		if err := p.checkLateChanges(rules, stored, changes); err != nil {
+			return err
+		}
 	}
 
-	rules.Repeats = repeats
 	all := rules.Apply(stored, changes)
 	p.logRepeats(all, changes)
 	if p.RetireAbsent && p.asOf.column != "" { // a key can come back with the time of its last change

@@ -155,8 +155,12 @@ func (l *dimensionLoad) addStored(row *record.Batch) error {
 		l.currentKeys++
 	}
 	l.logged.VersionsBefore++
-	l.noteTime(version.From)
-	l.noteTime(version.To)
+	for _, at := range []versions.Time{version.From, version.To} {
+		isLater := at.Micros > l.layout.loadTime.Micros && at != versions.Open
+		if isLater && (l.firstLater == nil || at.Micros < l.firstLater.Micros) {
+			l.firstLater = &at
+		}
+	}
 
 	return l.sorted.Add(l.keyOf(row, 0), l.value)
 }

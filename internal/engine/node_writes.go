@@ -48,7 +48,7 @@ func (w *nodeWrites) NewerRows(newer *keyset.Newer) (complete bool, err error) {
 
 func (w *nodeWrites) DimensionLoads() ([]dimensionlog.Load, error) {
 	run := w.node.execution.run
-	return writelog.Log{Store: run.project}.DimensionLoads(run.pool.LocateWrite(*w.table()))
+	return writelog.Log{Store: run.project}.DimensionLoads(run.pool.LocateWrite(*w.table()), w.node.tx.Writes())
 }
 
 func (w *nodeWrites) NoteDimensionLoad(load dimensionlog.Load) { w.dimensionLoad = &load }

@@ -54,7 +54,7 @@ type Rules struct {
 	Roles []Role
 	// Equal compares two values of a column.
 	Equal func(column int, a, b record.Value) bool
-	// LaterSnapshot is set if every load holds all keys, and one with a later time has come before this one.
+	// LaterSnapshot is set if a load that held all keys, and has a later time, has come before this one.
 	// It is the time of the first such load. What the table says from then on stands.
 	LaterSnapshot *Time
 	// Repeats are the times, in order, at which earlier loads have had the key with the values that it has stored for then.
@@ -63,13 +63,14 @@ type Rules struct {
 
 // nextRepeat returns the first time after a change at which the key's stored values are known to hold, or Open.
 func (r Rules) nextRepeat(change *Change) Time {
-	if r.LaterSnapshot != nil {
-		return *r.LaterSnapshot
-	}
+	next := Open
 	if i := slices.IndexFunc(r.Repeats, func(at Time) bool { return at.Micros > change.At.Micros }); i >= 0 {
-		return r.Repeats[i]
+		next = r.Repeats[i]
 	}
-	return Open
+	if r.LaterSnapshot != nil && r.LaterSnapshot.Micros < next.Micros {
+		next = *r.LaterSnapshot
+	}
+	return next
 }
 
 // Reach returns until when a change would alter the stored versions. That is its own time if it would alter none.

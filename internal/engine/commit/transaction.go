@@ -105,6 +105,9 @@ func (t *Transaction) AddCheckpoint(stageKey string, encoded []byte) {
 // AddWrites adds records of what was written, which hold once the transaction commits.
 func (t *Transaction) AddWrites(writes []runrecord.Write) { t.writes = append(t.writes, writes...) }
 
+// Writes returns those that have been added, by the earlier stages of a script-wide transaction.
+func (t *Transaction) Writes() []runrecord.Write { return t.writes }
+
 // OnEnd has a function called once the transaction has committed or rolled back, which may be at once.
 func (t *Transaction) OnEnd(cleanup func()) {
 	if t.hasEnded {

@@ -60,12 +60,15 @@ func (l Log) writesTo(target watermark.Dataset) ([]Write, error) {
 }
 
 // writesNamed returns those to every target of a name, in any letter case.
-func (l Log) writesNamed(name string) (writes []Write, err error) {
+func (l Log) writesNamed(name string) ([]Write, error) {
 	records, err := l.Store.Writes(watermark.TargetKey(name))
 	if err != nil {
 		return nil, err
 	}
+	return decode(records)
+}
 
+func decode(records []runrecord.Write) (writes []Write, err error) {
 	for _, stored := range records {
 		write := Write{stored: stored}
 		if err := json.Unmarshal(stored.Document, &write); err != nil {
@@ -77,11 +80,16 @@ func (l Log) writesNamed(name string) (writes []Write, err error) {
 	return writes, nil
 }
 
-// DimensionLoads returns those of a target, oldest first.
-func (l Log) DimensionLoads(target watermark.Dataset) (loads []dimensionlog.Load, err error) {
-	writes, err := l.writesTo(target)
+// DimensionLoads returns those of a target, oldest first. pending are the writes of the caller's own transaction.
+func (l Log) DimensionLoads(target watermark.Dataset, pending []runrecord.Write) (loads []dimensionlog.Load, err error) {
+	stored, err := l.Store.Writes(watermark.TargetKey(target.Name))
+	if err != nil {
+		return nil, err
+	}
+
+	writes, err := decode(slices.Concat(stored, pending))
 	for _, write := range writes {
-		if write.Dimension != nil {
+		if write.Dimension != nil && write.Target.Is(target) {
 			loads = append(loads, *write.Dimension)
 		}
 	}

@@ -22,6 +22,9 @@ type Load struct {
 	VersionsBefore int64 `json:"versions_before"`
 	VersionsAfter  int64 `json:"versions_after"`
 
+	AsOf       *Time `json:"as_of,omitempty"`       // nil if each row has its own
+	IsSnapshot bool  `json:"is_snapshot,omitempty"` // it had every key as of that time, and retired the others
+
 	Repeats  int64 `json:"repeats,omitempty"`
 	Earliest Time  `json:"earliest,omitzero"` // of the repeats
 	Latest   Time  `json:"latest,omitzero"`
@@ -57,19 +60,26 @@ func (l *Load) AddRepeat(at Time, keyDigest func() string) {
 	l.Listed[i].Keys = append(l.Listed[i].Keys, keyDigest())
 }
 
-// StillInTable takes loads, oldest first, and returns those that a table with so many versions still holds.
-// No load deletes a version, so a count that has fallen means that the table was emptied or restored.
-func StillInTable(loads []Load, versions int64) []Load {
-	var held []Load
+// Divide takes loads, oldest first, and says which of them a table with so many versions still holds, newest first.
+// No load deletes a version, so a count that has fallen means that someone else has, or has restored the table.
+// The loads before that are in doubt, and those from before the table was last empty are left out.
+func Divide(loads []Load, versions int64) (held, inDoubt []Load) {
 	for _, load := range slices.Backward(loads) {
-		if load.VersionsAfter <= versions {
+		switch {
+		case versions == 0:
+			return held, inDoubt
+		case load.VersionsAfter > versions || inDoubt != nil:
+			inDoubt = append(inDoubt, load)
+		default:
 			held = append(held, load)
-			versions = load.VersionsBefore
-		} else {
-			versions = min(versions, load.VersionsBefore)
 		}
+		versions = load.VersionsBefore
 	}
+	return held, inDoubt
+}
 
-	slices.Reverse(held)
-	return held
+// Explains tells whether loads, newest first, have left a table with so many versions, and one of them is as of a time.
+func Explains(loads []Load, versions, micros int64) bool {
+	hasTime := slices.ContainsFunc(loads, func(load Load) bool { return load.AsOf != nil && load.AsOf.Micros == micros })
+	return hasTime && loads[0].VersionsAfter == versions
 }
