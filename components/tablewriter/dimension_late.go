@@ -24,6 +24,10 @@ func (p *keyPlan) keyDigest() string { return watermark.Digest(string(p.sortKey)
 
 // checkLateChanges stops the load if it matters whether a later load had the key, and that is not known.
 func (p *keyPlan) checkLateChanges(rules versions.Rules, stored []*versions.Version, changes []*versions.Change) error {
+	if len(p.earlier.inDoubt) == 0 {
+		return nil
+	}
+
 	for _, change := range changes {
 		if later := p.earlier.doubtBetween(change.At.Micros, rules.Reach(stored, change)); later != nil {
 			return p.errLateChange(change.At, *later)

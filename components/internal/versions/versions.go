@@ -4,6 +4,7 @@ package versions
 import (
 	"math"
 	"slices"
+	"sort"
 
 	"stevedore/connectors/record"
 )
@@ -76,8 +77,8 @@ func (r Rules) nextRepeat(change *Change) Time {
 // Reach returns until when a change would alter the stored versions. That is its own time if it would alter none.
 func (r Rules) Reach(stored []*Version, change *Change) (micros int64) {
 	at := change.At.Micros
-	i := slices.IndexFunc(stored, func(v *Version) bool { return v.From.Micros <= at && at < v.To.Micros })
-	if i < 0 {
+	i := sort.Search(len(stored), func(i int) bool { return stored[i].To.Micros > at })
+	if i == len(stored) || stored[i].From.Micros > at {
 		return at
 	}
 
