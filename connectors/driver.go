@@ -28,7 +28,11 @@ type Driver struct {
 }
 
 // Labels give the parts of a URL other names in the connection form, such as "Bucket" for the host.
+// The form leaves out a part whose label is Unused.
 type Labels struct{ Host, Database, User, Password string }
+
+// Unused is the label of a part that a driver's URLs do not have.
+const Unused = "-"
 
 // Option is a URL parameter that the connection form offers.
 type Option struct {
@@ -40,6 +44,14 @@ type Option struct {
 	// Initial is what the form gives a new connection, where that is safer than the default of a URL.
 	Initial string
 	File    bool // it is a file's path, which the form offers to choose
+	// OnlyWith, if set, is the choice under which the form shows the option.
+	OnlyWith OptionChoice
+}
+
+// OptionChoice is some of the Choices of another option.
+type OptionChoice struct {
+	Name   string
+	Values []string
 }
 
 // Endpoint is where to connect.

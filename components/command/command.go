@@ -1,0 +1,6 @@
+package command
+
+import "stevedore/components"
+
+// Specs returns the family's components.
+func Specs() []components.Spec { return nil }

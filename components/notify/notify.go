@@ -1,0 +1,6 @@
+package notify
+
+import "stevedore/components"
+
+// Specs returns the family's components.
+func Specs() []components.Spec { return nil }

@@ -1,0 +1,6 @@
+package smtp
+
+import "stevedore/connectors"
+
+// Drivers returns one driver for each scheme.
+func Drivers() []connectors.Driver { return nil }
