@@ -25,6 +25,7 @@ import (
 	"stevedore/connectors/postgres"
 	"stevedore/connectors/redshift"
 	"stevedore/connectors/s3"
+	"stevedore/connectors/sftp"
 	"stevedore/connectors/smtp"
 	"stevedore/connectors/sqlite"
 	"stevedore/connectors/vertica"
@@ -42,7 +43,7 @@ func Specs() []components.Spec {
 // Drivers returns every built-in connector.
 func Drivers() []connectors.Driver {
 	databasesAndStores := []connectors.Driver{
-		sqlite.Driver(), postgres.Driver(), mysql.Driver(), redshift.Driver(), vertica.Driver(), oracle.Driver(), s3.Driver(),
+		sqlite.Driver(), postgres.Driver(), mysql.Driver(), redshift.Driver(), vertica.Driver(), oracle.Driver(), s3.Driver(), sftp.Driver(),
 	}
 	return slices.Concat(databasesAndStores, httpapi.Drivers(), smtp.Drivers())
 }

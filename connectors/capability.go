@@ -15,6 +15,7 @@ const (
 const (
 	BatchWrites  Capability = "batch_writes"  // its sessions are BatchWriters
 	BulkTransfer Capability = "bulk_transfer" // its stores are TransferStores
+	Tunnelling   Capability = "tunnelling"    // it connects through Endpoint.Tunnel
 )
 
 // Offers tells whether the driver's connections have a capability.

@@ -18,6 +18,8 @@ type Driver struct {
 	Open        func(ctx context.Context, endpoint Endpoint) (Session, error)
 	OpenStore   func(ctx context.Context, endpoint Endpoint) (Store, error)
 	OpenService func(ctx context.Context, endpoint Endpoint) (Service, error)
+	// NewTunnel is set for a connection through which databases can be reached. It does no I/O on the network.
+	NewTunnel func(endpoint Endpoint) (Tunnel, error)
 
 	// Capabilities are those that a property can ask for before anything is opened. The conformance suite checks each claim.
 	Capabilities []Capability
@@ -44,6 +46,8 @@ type Option struct {
 	// Initial is what the form gives a new connection, where that is safer than the default of a URL.
 	Initial string
 	File    bool // it is a file's path, which the form offers to choose
+	// FromProject says that the File's path, if it is relative, starts from the project's folder.
+	FromProject bool
 	// OnlyWith, if set, is the choice under which the form shows the option.
 	OnlyWith OptionChoice
 }
@@ -65,4 +69,8 @@ type Endpoint struct {
 	OnWait func(text string)
 	// OnNotice may be nil. It takes the server's notices and warnings about the statements given to Exec.
 	OnNotice func(text string)
+	// Tunnel, if set, makes every connection to the server. Only a driver that offers Tunnelling is given one.
+	Tunnel Tunnel
+	// TrustHost asks the user about a server that is met for the first time. If it is nil, such a server is refused.
+	TrustHost func(ctx context.Context, key HostKey) bool
 }

@@ -16,6 +16,7 @@ type Store interface {
 	// List returns the objects whose paths begin with a prefix, in order.
 	List(ctx context.Context, prefix string) ([]Object, error)
 	// Scan gives them one by one. Unless it descends, it leaves out those with a slash after the prefix.
+	// A store that has real folders fails with errcode.FileNotFound if the prefix's folder is missing.
 	Scan(ctx context.Context, prefix string, descends bool) iter.Seq2[Object, error]
 	// Stat finds one object, with no need of a right to list.
 	Stat(ctx context.Context, path string) (Object, error)
@@ -46,6 +47,26 @@ type Checksum struct {
 	Sum []byte
 }
 
+// Creator is a Store that can store an object on condition that there is none.
+type Creator interface {
+	// Create is Put, but fails with errcode.FileExists if the path is taken.
+	Create(ctx context.Context, path string, contents io.Reader) error
+}
+
+// Renamer is a Store that can give an object another path without copying it.
+type Renamer interface {
+	// Rename fails with errcode.FileExists if the path is taken, and with errors.ErrUnsupported if the object must be copied there.
+	Rename(ctx context.Context, from, to string) error
+}
+
+// FolderLister is a Store in which a person can look for a file.
+type FolderLister interface {
+	// StartFolder is where to begin. It ends in a slash.
+	StartFolder(ctx context.Context) (string, error)
+	// ListFolder returns up to limit of a folder's entries, in order. The path of a subfolder ends in a slash.
+	ListFolder(ctx context.Context, folder string, limit int) ([]Object, error)
+}
+
 // Uploader is a Store that can take an object's contents first, and make it visible later.
 type Uploader interface {
 	// Upload returns the name of the upload. After an error nothing of it is kept.
@@ -54,4 +75,15 @@ type Uploader interface {
 	Publish(ctx context.Context, path, upload string) error
 	// Abandon drops an upload. It tells whether that had been published, and is left as it is.
 	Abandon(ctx context.Context, path, upload string) (published bool, err error)
+}
+
+// Collect returns all that a Scan gives, as List does.
+func Collect(scan iter.Seq2[Object, error]) (objects []Object, err error) {
+	for object, err := range scan {
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, object)
+	}
+	return objects, nil
 }

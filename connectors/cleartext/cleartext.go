@@ -21,14 +21,11 @@ func IsLocalHost(host string) bool {
 }
 
 // IsLocalPeer tells whether a connection is over loopback or a Unix socket.
+// Behind a tunnel, loopback is that of the tunnel's far end, so no network sees the bytes in clear either.
 func IsLocalPeer(conn net.Conn) bool {
-	switch peer := conn.RemoteAddr().(type) {
-	case *net.UnixAddr:
-		return true
-	case *net.TCPAddr:
-		return peer.IP.IsLoopback()
-	}
-	return false
+	peer := conn.RemoteAddr()
+	host, _, _ := net.SplitHostPort(peer.String()) // what has no host is not loopback
+	return peer.Network() == "unix" || IsLocalHost(host)
 }
 
 // Exposure is a connection to another machine that has no TLS, although nobody asked for that.

@@ -23,6 +23,12 @@ var (
 	CleartextPassword = define(3060, "cleartext_password",
 		"A password would go to another machine in clear text, so it was not sent.",
 		"Turn TLS on in the server. On a network that you trust, turn TLS off by name in the connection.")
+	UnknownHostKey = define(3070, "unknown_host_key",
+		"The SSH server's key is not known, so it may be another machine.",
+		"Check the fingerprint with the server's owner. Then test the connection in the window, or give it as the option `host_key`.")
+	ChangedHostKey = define(3071, "changed_host_key",
+		"The SSH server has another key than before, so it may be another machine.",
+		"Ask the server's owner. If the key was replaced, remove the old one with `ssh-keygen -R`, or correct `host_key`.")
 	StoreRefused = define(3100, "store_refused",
 		"S3 refused the keys or the request.",
 		"Check the connection's keys and region, and the permission that the message names.")

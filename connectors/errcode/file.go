@@ -14,6 +14,15 @@ var (
 	FileLayout = define(2004, "file_layout",
 		"The file's layout is unclear or past a limit.",
 		"Set the read option that the message names.")
+	FileExists = define(2030, "file_exists",
+		"A copy or a move would take the place of another file.",
+		"Choose another folder or name, or set `when_exists`.")
+	FileNeverCame = define(2031, "file_never_came",
+		"No file came in the time that Wait for files allows.",
+		"Ask the sender, or allow more time.")
+	FileLoadedInPart = define(2032, "file_loaded_in_part",
+		"An earlier run loaded the file, and ended before it had done all that comes between the load and the archive.",
+		"Resume that run, or set Read file's `after_failure` for one run.")
 	FileChanged = define(2005, "file_changed",
 		"The file was overwritten while it was being loaded.",
 		"Run the load again once the file is complete.")

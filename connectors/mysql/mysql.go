@@ -12,7 +12,7 @@ func Driver() connectors.Driver {
 	snapshots := &snapshotRegistry{}
 	return connectors.Driver{
 		Kind: "mysql", Title: "MySQL/MariaDB", Aliases: []string{"mariadb"}, DefaultPort: defaultPort,
-		Capabilities: []connectors.Capability{connectors.BatchWrites},
+		Capabilities: []connectors.Capability{connectors.BatchWrites, connectors.Tunnelling},
 		Options:      options,
 		Traits:       connectors.Traits{Timestamp: "datetime(6)", LargeText: "longtext CHARACTER SET utf8mb4"},
 		Probes:       probes,

@@ -3,7 +3,6 @@ package mysql
 import (
 	"cmp"
 	"context"
-	"maps"
 	"net"
 	"net/url"
 	"slices"
@@ -70,7 +69,7 @@ func parseSettings(endpoint connectors.Endpoint) (*settings, error) {
 	}
 
 	given := withOwnOptions(address.Query())
-	if err := checkOptions(given); err != nil {
+	if err := connectors.CheckOptions("a MySQL connection", slices.Concat(options, urlOptions), given); err != nil {
 		return nil, err
 	}
 
@@ -93,28 +92,9 @@ func parseSettings(endpoint connectors.Endpoint) (*settings, error) {
 		s.network = "unix"
 		s.address = socket
 	}
-
-	return s, nil
-}
-
-// checkOptions refuses an unknown option, since ignoring one such as verifyServerCertificate would be unsafe.
-func checkOptions(given url.Values) error {
-	known := slices.Concat(options, urlOptions)
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		at := slices.IndexFunc(known, func(option connectors.Option) bool { return option.Name == name })
-		if at < 0 {
-			var names []string
-			for _, option := range known {
-				names = append(names, option.Name)
-			}
-			return errcode.InvalidURL.Errorf("a MySQL connection has no option %q; it has %s", name, strings.Join(names, ", "))
-		}
-
-		choices := known[at].Choices
-		if value := given.Get(name); value != "" && choices != nil && !slices.Contains(choices, value) {
-			return errcode.InvalidURL.Errorf("the option %s must be one of %s", name, strings.Join(choices, ", "))
-		}
+	if endpoint.Tunnel != nil {
+		s.dial = endpoint.Tunnel.DialContext
 	}
 
-	return nil
+	return s, nil
 }

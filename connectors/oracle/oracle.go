@@ -50,7 +50,7 @@ var (
 func Driver() connectors.Driver {
 	return connectors.Driver{
 		Kind: "oracle", Title: "Oracle", DefaultPort: defaultPort, Labels: connectors.Labels{Database: "Service"},
-		Capabilities: []connectors.Capability{connectors.BatchWrites},
+		Capabilities: []connectors.Capability{connectors.BatchWrites, connectors.Tunnelling},
 		Traits: connectors.Traits{
 			Lacks:      []record.Kind{record.Boolean, record.Date, record.Time, record.TimeTZ, record.JSON},
 			UpperNames: true, Integer: "NUMBER(10)", LargeText: "CLOB",
@@ -71,6 +71,15 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 	params, server, err := parseURL(endpoint.URL)
 	if err != nil {
 		return nil, err
+	}
+
+	if endpoint.Tunnel != nil {
+		var release func()
+		params.ConnectString, release, err = forwardedDescriptor(ctx, endpoint)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
 	}
 
 	conn, err := oraclient.Connect(ctx, params)

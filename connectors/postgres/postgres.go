@@ -20,7 +20,7 @@ const kind = "postgres"
 func Driver() connectors.Driver {
 	return connectors.Driver{
 		Kind: kind, Title: "PostgreSQL", Aliases: []string{"postgresql"}, DefaultPort: 5432,
-		Capabilities: []connectors.Capability{connectors.BatchWrites},
+		Capabilities: []connectors.Capability{connectors.BatchWrites, connectors.Tunnelling},
 		Options:      []connectors.Option{pgwire.TLSOption("prefer", "disable", "require", "verify-ca", "verify-full"), pgwire.CAOption},
 		Open:         open,
 	}
@@ -59,7 +59,7 @@ var (
 
 func open(ctx context.Context, endpoint connectors.Endpoint) (_ connectors.Session, err error) {
 	s := &session{}
-	s.Conn, err = pgwire.Connect(ctx, endpoint.URL, func(config *pgconn.Config) {
+	s.Conn, err = pgwire.Connect(ctx, endpoint.URL, endpoint.Tunnel, func(config *pgconn.Config) {
 		config.RuntimeParams["standard_conforming_strings"] = "on"
 		config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
 			if s.executing && endpoint.OnNotice != nil {

@@ -16,6 +16,7 @@ import (
 
 // conn is a connection that can log in again, and that keeps the server's notices.
 type conn struct {
+	tunnel connectors.Tunnel // nil unless the server is reached through one
 	pgwire.Conn
 	settings settings
 	quoting  quoting
@@ -40,7 +41,7 @@ func (c *conn) logIn(ctx context.Context) error {
 		}
 	}
 
-	opened, err := pgwire.Connect(ctx, c.settings.url, func(config *pgconn.Config) {
+	opened, err := pgwire.Connect(ctx, c.settings.url, c.tunnel, func(config *pgconn.Config) {
 		// Redshift refuses a login with a parameter that it does not know, such as one from PGOPTIONS.
 		config.RuntimeParams = map[string]string{"client_encoding": "UTF8", "application_name": c.settings.application}
 		config.AfterNetConnect = answerDigest

@@ -16,6 +16,7 @@ const defaultPort = 5439
 func Driver() connectors.Driver {
 	return connectors.Driver{
 		Kind: "redshift", Title: "Amazon Redshift", DefaultPort: defaultPort, Options: slices.Clone(options), Probes: probes,
+		Capabilities: []connectors.Capability{connectors.Tunnelling},
 		Traits: connectors.Traits{
 			Lacks: []record.Kind{record.TimeTZ}, UnenforcedKeys: true, FoldsNames: true,
 			LargeText: "varchar(65535)", LargeTextBytes: longestVarchar,
@@ -46,7 +47,7 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 		return nil, err
 	}
 
-	c := &conn{settings: settings, onNotice: endpoint.OnNotice}
+	c := &conn{settings: settings, tunnel: endpoint.Tunnel, onNotice: endpoint.OnNotice}
 	if err := c.logIn(ctx); err != nil {
 		return nil, err
 	}

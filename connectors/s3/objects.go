@@ -37,14 +37,8 @@ func checkFileName(path string) error {
 	return err
 }
 
-func (s *store) List(ctx context.Context, prefix string) (objects []connectors.Object, err error) {
-	for object, err := range s.Scan(ctx, prefix, true) {
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, object)
-	}
-	return objects, nil
+func (s *store) List(ctx context.Context, prefix string) ([]connectors.Object, error) {
+	return connectors.Collect(s.Scan(ctx, prefix, true))
 }
 
 func (s *store) Scan(ctx context.Context, prefix string, descends bool) iter.Seq2[connectors.Object, error] {
@@ -68,15 +62,18 @@ func (s *store) Scan(ctx context.Context, prefix string, descends bool) iter.Seq
 			}
 
 			for _, listed := range page.Contents {
-				object := connectors.Object{
-					Path: "s3://" + *at.bucket + "/" + aws.ToString(listed.Key), Version: versionOf(listed.ETag),
-					Size: aws.ToInt64(listed.Size), Modified: aws.ToTime(listed.LastModified),
-				}
-				if !yield(object, nil) {
+				if !yield(objectOf(*at.bucket, listed), nil) {
 					return
 				}
 			}
 		}
+	}
+}
+
+func objectOf(bucket string, listed types.Object) connectors.Object {
+	return connectors.Object{
+		Path: "s3://" + bucket + "/" + aws.ToString(listed.Key), Version: versionOf(listed.ETag),
+		Size: aws.ToInt64(listed.Size), Modified: aws.ToTime(listed.LastModified),
 	}
 }
 
@@ -106,6 +103,23 @@ func (s *store) Stat(ctx context.Context, path string) (connectors.Object, error
 }
 
 func (s *store) Put(ctx context.Context, path string, contents io.Reader) error {
+	return s.put(ctx, path, contents, nil)
+}
+
+func (s *store) Create(ctx context.Context, path string, contents io.Reader) error {
+	exists := errcode.FileExists.Errorf("%s exists already", path)
+	if _, err := s.Stat(ctx, path); err == nil { // not every store obeys If-None-Match
+		return exists
+	}
+
+	err := s.put(ctx, path, contents, new("*"))
+	if errcode.FileChanged.Is(err) { // the condition has failed
+		return exists
+	}
+	return err
+}
+
+func (s *store) put(ctx context.Context, path string, contents io.Reader, ifNoneMatch *string) error {
 	at, err := s.locateFile(ctx, path)
 	if err != nil {
 		return err
@@ -117,7 +131,7 @@ func (s *store) Put(ctx context.Context, path string, contents io.Reader) error 
 		o.FailTimeout = 30 * time.Second // so that a cancelled upload still takes its parts back
 	})
 	_, err = uploader.UploadObject(ctx, &transfermanager.UploadObjectInput{
-		Bucket: at.bucket, Key: at.key, Body: contents,
+		Bucket: at.bucket, Key: at.key, Body: contents, IfNoneMatch: ifNoneMatch,
 		ServerSideEncryption: transfertypes.ServerSideEncryption(s.encryption), SSEKMSKeyID: s.kmsKey,
 		ACL: transfertypes.ObjectCannedACL(s.acl),
 	})

@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -65,19 +64,8 @@ var options = []connectors.Option{
 }
 
 func checkOptions(query url.Values) error {
-	var known []string
-	for _, option := range options {
-		known = append(known, option.Name)
-		value := query.Get(option.Name)
-		if value != "" && option.Choices != nil && !slices.Contains(option.Choices, value) {
-			return errcode.InvalidURL.Errorf("%s must be one of %s, not %q", option.Name, strings.Join(option.Choices, ", "), value)
-		}
-	}
-
-	for name := range query {
-		if !slices.Contains(known, name) {
-			return errcode.InvalidURL.Errorf("an S3 connection has no option %q; use %s", name, strings.Join(known, ", "))
-		}
+	if err := connectors.CheckOptions("an S3 connection", options, query); err != nil {
+		return err
 	}
 
 	endpoint := query.Get("endpoint")

@@ -38,6 +38,8 @@ type store struct {
 
 var (
 	_ connectors.Uploader      = (*store)(nil)
+	_ connectors.Creator       = (*store)(nil)
+	_ connectors.FolderLister  = (*store)(nil)
 	_ connectors.TransferStore = (*store)(nil)
 	_ connectors.Checksummed   = (*download)(nil)
 )

@@ -69,7 +69,12 @@ func (l login) chooseTLS(ctx context.Context, node string) (mode string, exposur
 func (l login) ask(ctx context.Context, node string, question msgs.FrontEndMsg, answerBytes int) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, l.timeout)
 	defer cancel()
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", node)
+
+	dial := new(net.Dialer).DialContext
+	if l.tunnel != nil {
+		dial = l.tunnel.DialContext
+	}
+	conn, err := dial(ctx, "tcp", node)
 	if err != nil {
 		return nil, l.whyUnanswered(ctx, err)
 	}
@@ -104,12 +109,7 @@ func (l login) refusalOf(ctx context.Context, node string) error {
 	withoutPassword := *l.address
 	withoutPassword.User = url.User(l.address.User.Username())
 	l.address = &withoutPassword
-	dsn, err := l.dsn(node, "none")
-	if err != nil {
-		return err
-	}
-
-	opened, err := openWithin(ctx, dsn, l.timeout)
+	opened, err := l.openDriver(ctx, node, "none")
 	if err == nil {
 		_ = opened.Close()
 		return errors.New("it refused a login, and took the next")

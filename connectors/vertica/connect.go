@@ -6,12 +6,12 @@ import (
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +21,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/cleartext"
 	"stevedore/connectors/errcode"
+	"stevedore/connectors/internal/forward"
 )
 
 const defaultPort = 5433
@@ -63,6 +64,7 @@ type login struct {
 	nodes   []string // host:port, in the order to try them
 	timeout time.Duration
 	isLocal func(host string) bool
+	tunnel  connectors.Tunnel // nil unless the nodes are reached through one
 }
 
 func parseLogin(text string) (login, error) {
@@ -93,22 +95,10 @@ func parseLogin(text string) (login, error) {
 
 func (l login) roundsFloats() bool { return l.options.Get("floats") == "rounded" }
 
-// checkOptions refuses what it does not know, since a misspelt tlsmode would otherwise give a weaker connection unseen.
 func checkOptions(given url.Values) error {
-	names := make([]string, len(options))
-	for i, option := range options {
-		names[i] = option.Name
-		if value := given.Get(option.Name); value != "" && option.Choices != nil && !slices.Contains(option.Choices, value) {
-			return errcode.InvalidURL.Errorf("%s must be one of %s", option.Name, strings.Join(option.Choices, ", "))
-		}
+	if err := connectors.CheckOptions("a Vertica connection", options, given); err != nil {
+		return err
 	}
-
-	for name := range given {
-		if !slices.Contains(names, name) {
-			return errcode.InvalidURL.Errorf("a Vertica connection has no option %q; it takes %s", name, strings.Join(names, ", "))
-		}
-	}
-
 	if given.Get("tls_ca_file") != "" && given.Get("tlsmode") != "server-strict" {
 		return errcode.InvalidURL.Errorf("tls_ca_file applies only with tlsmode=server-strict")
 	}
@@ -155,13 +145,26 @@ func (l login) connectTo(ctx context.Context, node string) (_ *conn, err error) 
 		}
 	}
 
-	dsn, err := l.dsn(node, tlsMode)
+	c.driver, err = l.openDriver(ctx, node, tlsMode)
+	return c, err
+}
+
+func (l login) openDriver(ctx context.Context, node, tlsMode string) (driver.Conn, error) {
+	dialled := node
+	if l.tunnel != nil {
+		port, err := forward.Open(ctx, l.tunnel, node)
+		if err != nil {
+			return nil, err
+		}
+		defer port.Release()
+		dialled = port.Address
+	}
+
+	dsn, err := l.dsn(node, dialled, tlsMode)
 	if err != nil {
 		return nil, err
 	}
-
-	c.driver, err = openWithin(ctx, dsn, l.timeout)
-	return c, err
+	return openWithin(ctx, dsn, l.timeout)
 }
 
 // isAboutTheLogin tells a refusal that every node would repeat from one of a node that is starting up or full.
@@ -200,8 +203,9 @@ func whyUnreachable(err error) string {
 	return text
 }
 
-func (l login) dsn(node, tlsMode string) (string, error) {
-	if path := l.options.Get("tls_ca_file"); path != "" {
+// dsn has the driver connect to one address, and check the certificate against the node's own name.
+func (l login) dsn(node, dialled, tlsMode string) (string, error) {
+	if path := l.options.Get("tls_ca_file"); path != "" || tlsMode == "server-strict" && dialled != node {
 		var err error
 		tlsMode, err = registerAuthority(path, node)
 		if err != nil {
@@ -213,17 +217,21 @@ func (l login) dsn(node, tlsMode string) (string, error) {
 		"use_prepared_statements": {"0"}, "autocommit": {"0"}, "client_label": {"stevedore"}, "tlsmode": {tlsMode},
 		"connection_load_balance": l.options["connection_load_balance"], "workload": l.options["workload"],
 	}
-	dsn := url.URL{Scheme: "vertica", User: l.address.User, Host: node, Path: l.address.Path, RawQuery: settings.Encode()}
+	dsn := url.URL{Scheme: "vertica", User: l.address.User, Host: dialled, Path: l.address.Path, RawQuery: settings.Encode()}
 	return dsn.String(), nil
 }
 
-// registerAuthority returns the driver's name for a TLS mode that trusts one file.
+// registerAuthority returns the driver's name for a TLS mode that trusts one file or, with no path, the system's authorities.
 func registerAuthority(path, node string) (string, error) {
+	host, _, _ := net.SplitHostPort(node)
+	if path == "" {
+		return "system " + host, vertigo.RegisterTLSConfig("system "+host, &tls.Config{ServerName: host})
+	}
+
 	certificates, err := os.ReadFile(path)
 	if err != nil {
 		return "", errcode.InvalidURL.Errorf("cannot read tls_ca_file: %w", err)
 	}
-	host, _, _ := net.SplitHostPort(node)
 	config := &tls.Config{ServerName: host, RootCAs: x509.NewCertPool()}
 	if !config.RootCAs.AppendCertsFromPEM(certificates) {
 		return "", errcode.InvalidURL.Errorf("tls_ca_file %s holds no certificate in PEM form", path)

@@ -55,6 +55,11 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session
 	if err != nil {
 		return nil, err
 	}
+
+	login.tunnel = endpoint.Tunnel
+	if login.tunnel != nil && login.options.Get("connection_load_balance") == "1" {
+		return nil, errcode.InvalidURL.Errorf("load balancing would lead past the tunnel; turn connection_load_balance off")
+	}
 	return openSession(ctx, login, endpoint.OnNotice)
 }
 

@@ -13,6 +13,7 @@ import (
 func Driver() connectors.Driver {
 	return connectors.Driver{
 		Kind: "vertica", Title: "Vertica", DefaultPort: defaultPort, Options: options, Open: open, Probes: probes,
+		Capabilities: []connectors.Capability{connectors.Tunnelling},
 		Traits: connectors.Traits{
 			Lacks: []record.Kind{record.JSON}, UnenforcedKeys: true, ReservesLowestInteger: true, LargeText: "LONG VARCHAR(2000000)",
 		},

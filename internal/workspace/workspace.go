@@ -59,6 +59,8 @@ type Workspace struct {
 	Project *projectstore.Store
 	// AskPassword, if set, asks the user for a connection's password. It may be called from any goroutine.
 	AskPassword func(ctx context.Context, connection string) (password string, given bool)
+	// TrustHost, if set, asks the user about an SSH server that is met for the first time. It may be called from any goroutine.
+	TrustHost func(ctx context.Context, key connectors.HostKey) bool
 
 	Secrets   secret.Redactor
 	passwords secret.Passwords
@@ -98,6 +100,7 @@ func (w *Workspace) Connections() *connections.Manager {
 		Secrets:     &w.Secrets,
 		Passwords:   &w.passwords,
 		AskPassword: w.AskPassword,
+		TrustHost:   w.TrustHost,
 	})
 }
 

@@ -39,8 +39,8 @@ type Conn struct {
 	Exposure cleartext.Exposure
 }
 
-// Connect logs in. configure may change the settings first.
-func Connect(ctx context.Context, url string, configure func(*pgconn.Config)) (Conn, error) {
+// Connect logs in, through the tunnel unless that is nil. configure may change the settings first.
+func Connect(ctx context.Context, url string, tunnel connectors.Tunnel, configure func(*pgconn.Config)) (Conn, error) {
 	config, err := pgconn.ParseConfig(escapeSpaces(url))
 	if err != nil {
 		if cause := errors.Unwrap(err); cause != nil { // the outer error quotes the URL
@@ -56,6 +56,12 @@ func Connect(ctx context.Context, url string, configure func(*pgconn.Config)) (C
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "stevedore")
 	configure(config)
+	if tunnel != nil {
+		config.DialFunc = tunnel.DialContext
+		// The host's name may mean something only at the tunnel's far end.
+		config.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
+	}
+
 	guard := guardPassword(config)
 	wire, err := pgconn.ConnectConfig(ctx, config)
 	if err == nil {

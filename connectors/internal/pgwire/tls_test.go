@@ -48,7 +48,7 @@ func (n *network) carried(text string) bool {
 }
 
 func (n *network) connect(t *testing.T, url string) (pgwire.Conn, error) {
-	conn, err := pgwire.Connect(t.Context(), url, func(config *pgconn.Config) {
+	conn, err := pgwire.Connect(t.Context(), url, nil, func(config *pgconn.Config) {
 		dial := config.DialFunc
 		config.DialFunc = func(ctx context.Context, kind, address string) (net.Conn, error) {
 			conn, err := dial(ctx, kind, address)
@@ -105,7 +105,7 @@ func TestTLSAndPasswords(t *testing.T) {
 		for _, url := range []string{
 			plain.url(inClear, ""), fmt.Sprintf("postgres://%s@/postgres?host=%s,127.0.0.1&port=%d", inClear, plain.dir, plain.port),
 		} {
-			conn, err := pgwire.Connect(t.Context(), url, func(*pgconn.Config) {})
+			conn, err := pgwire.Connect(t.Context(), url, nil, func(*pgconn.Config) {})
 			require.NoError(t, err)
 			require.NoError(t, conn.Close())
 		}

@@ -85,7 +85,7 @@ func (o *object) Commit() error {
 	err := o.store.(connectors.Uploader).Publish(ctx, o.path, o.uploadID)
 	if err == nil {
 		o.uploadID = ""
-	} else if errcode.Unreachable.Is(err) || ctx.Err() != nil {
+	} else if errcode.Unreachable.Is(err) || errcode.ConnectionLost.Is(err) || ctx.Err() != nil {
 		err = errcode.CommitUnknown.Errorf("the store's reply was lost; resume the run to finish the upload: %w", err)
 	}
 

@@ -177,8 +177,13 @@ func (o *Opener) OpenStore(ctx context.Context, connection, path string) (store 
 		return nil, ErrOffline
 	}
 
-	scheme, _, _ := strings.Cut(path, ":")
-	driver, url := o.Host.Driver(scheme), scheme+"://"
+	scheme, rest, _ := strings.Cut(path, "://")
+	ofPath := o.Host.Driver(scheme)
+	driver, url := ofPath, scheme+"://"
+	if driver != nil && driver.DefaultPort != 0 { // its paths name a server
+		server, _, _ := strings.Cut(rest, "/")
+		url += server
+	}
 	if connection != "" {
 		driver, url, err = o.Host.Connection(ctx, connection)
 		if err != nil {
@@ -187,7 +192,12 @@ func (o *Opener) OpenStore(ctx context.Context, connection, path string) (store 
 	}
 
 	if driver == nil || !driver.Offers(connectors.FileStore) {
-		return nil, errcode.InvalidProperty.Errorf("files can be reached by a local path, or by s3://bucket/key with an S3 connection")
+		return nil, errcode.InvalidProperty.Errorf(
+			"files can be reached by a local path, by s3://bucket/key with an S3 connection, or by sftp://host/path with an SFTP one")
+	}
+	if ofPath != nil && ofPath.Kind != driver.Kind {
+		return nil, errcode.InvalidProperty.Errorf("the path is on %s, and the connection %s is to %s; choose another connection",
+			ofPath.Title, connection, driver.Title)
 	}
 
 	return driver.OpenStore(ctx, o.endpoint(url))

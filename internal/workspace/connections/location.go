@@ -33,34 +33,48 @@ func (r *Resolver) locate(name string) (location watermark.Location) {
 	}
 
 	m := r.manager
-	c.address.Password = ""
-	address := c.address.Map(func(part string) string {
-		expanded, _ := template.Expand(part, EnvLookup(m.config.Secrets))
-		return expanded
-	})
+	address := m.expanded(c.address)
 	if driver := m.config.Drivers.Find(address.Kind); driver.File {
 		location.Address = address.Kind + ":" + m.project.FileAddress(m.Portable(address, c.dir).Path)
 	} else {
 		location.Address = serverAddress(address, driver)
 	}
 
+	if tunnel := r.tunnelAddress(address); tunnel != "" { // localhost is another machine behind each
+		location.Address += " via " + tunnel
+	}
+
 	return location
+}
+
+// expanded fills in an address's ${env:NAME} parts as far as they are set, and leaves out its password.
+func (m *Manager) expanded(address connurl.Address) connurl.Address {
+	address.Password = ""
+	return address.Map(func(part string) string {
+		expanded, _ := template.Expand(part, EnvLookup(m.config.Secrets))
+		return expanded
+	})
 }
 
 // serverAddress gives all the URLs of one database the same form. libpq's URLs may name its parts among the options.
 func serverAddress(a connurl.Address, driver *connectors.Driver) string {
-	if driver.OpenStore != nil { // a store's paths name the rest
+	switch {
+	case driver.OpenStore != nil && driver.DefaultPort == 0: // a store's paths name the rest
 		return a.Kind + "://" + a.Options["endpoint"]
+	case driver.OpenStore != nil:
+		return a.Kind + "://" + hostAndPort(a, driver)
 	}
+	return a.Kind + "://" + hostAndPort(a, driver) + "/" + cmp.Or(a.Options["dbname"], a.Database, a.User)
+}
 
+func hostAndPort(a connurl.Address, driver *connectors.Driver) string {
 	host := strings.ToLower(cmp.Or(a.Options["host"], a.Host))
 	ip := net.ParseIP(host)
 	if host == "" || ip.Equal(net.IPv4(127, 0, 0, 1)) || ip.Equal(net.IPv6loopback) {
 		host = "localhost"
 	}
 	port := cmp.Or(a.Options["port"], a.Port, strconv.Itoa(driver.DefaultPort))
-	database := cmp.Or(a.Options["dbname"], a.Database, a.User)
-	return a.Kind + "://" + net.JoinHostPort(host, port) + "/" + database
+	return net.JoinHostPort(host, port)
 }
 
 // IsProject tells whether a connection is the open project's own file.

@@ -28,6 +28,8 @@ type Config struct {
 	Passwords *secret.Passwords   // by URL
 	// AskPassword, if set, asks the user for a password that is not in the keyring.
 	AskPassword func(ctx context.Context, connection string) (password string, given bool)
+	// TrustHost, if set, asks the user about an SSH server that is met for the first time.
+	TrustHost func(ctx context.Context, key connectors.HostKey) bool
 }
 
 // Manager is a project's connections.
@@ -75,7 +77,7 @@ func (m *Manager) Save(name string, address connurl.Address) (passwordSaved bool
 	passwordSaved = true
 	if password != "" {
 		m.config.Secrets.Add(password)
-		passwordSaved = m.config.Passwords.Save(connection.URL, password)
+		passwordSaved = m.config.Passwords.Save(m.passwordKey(connection.URL, nil), password)
 	}
 
 	return passwordSaved, m.config.Project.Connections.Save(connection)
@@ -109,7 +111,7 @@ func (m *Manager) Delete(name string) error {
 	for _, c := range all {
 		shared := slices.ContainsFunc(all, func(other projectstore.Connection) bool { return other.Name != name && other.URL == c.URL })
 		if c.Name == name && c.HasPassword && !shared {
-			m.config.Passwords.Delete(c.URL)
+			m.config.Passwords.Delete(m.passwordKey(c.URL, nil))
 		}
 	}
 	return m.config.Project.Connections.Delete(name)
@@ -117,7 +119,12 @@ func (m *Manager) Delete(name string) error {
 
 // Test connects to an address, saved or not, and returns the server's version.
 func (m *Manager) Test(ctx context.Context, address connurl.Address) (version string, err error) {
-	driver, target, err := m.endpoint(m.WithSavedPassword(address), string(m.project.Folder()))
+	resolver, err := m.Resolver(Overrides{})
+	if err != nil {
+		return "", err
+	}
+
+	driver, target, err := resolver.driverOf(ctx, resolved{address: m.WithSavedPassword(address), dir: string(m.project.Folder())})
 	if err != nil {
 		return "", m.config.Secrets.Error(err)
 	}
@@ -128,7 +135,7 @@ func (m *Manager) Test(ctx context.Context, address connurl.Address) (version st
 // WithSavedPassword gives an address that has no password the one in the keyring, if there is one.
 func (m *Manager) WithSavedPassword(address connurl.Address) connurl.Address {
 	if address.Password == "" && address.Path == "" {
-		address.Password, _ = m.config.Passwords.Get(address.URL())
+		address.Password, _ = m.config.Passwords.Get(m.passwordKey(address.URL(), nil))
 	}
 	return address
 }
@@ -146,7 +153,7 @@ func (m *Manager) Portable(address connurl.Address, dir string) connurl.Address 
 	if address.Path != "" && !filepath.IsAbs(address.Path) && !strings.HasPrefix(address.Path, "$") {
 		address.Path = projectview.Absolute(filepath.Join(dir, address.Path))
 	}
-	return address
+	return m.withAbsoluteOptions(address, dir)
 }
 
 // endpoint fills in an address's ${env:NAME} parts, and returns the URL that its driver takes.
@@ -172,7 +179,18 @@ func (m *Manager) endpoint(address connurl.Address, dir string) (driver *connect
 		address.Path, err = filepath.Abs(filepath.Join(dir, address.Path))
 	}
 
-	return driver, address.URL(), err
+	return driver, withoutTunnel(m.withAbsoluteOptions(address, dir)).URL(), err
+}
+
+// withAbsoluteOptions has the options that are FromProject start from dir. It changes the address's map.
+func (m *Manager) withAbsoluteOptions(address connurl.Address, dir string) connurl.Address {
+	for _, option := range m.config.Drivers.Find(address.Kind).Options {
+		path := address.Options[option.Name]
+		if option.FromProject && path != "" && !filepath.IsAbs(path) && !strings.ContainsAny(path[:1], "~$") {
+			address.Options[option.Name] = projectview.Absolute(filepath.Join(dir, path))
+		}
+	}
+	return address
 }
 
 // driverFor returns nil for an unknown kind, and for a file database with no path.
@@ -185,18 +203,18 @@ func (m *Manager) driverFor(address connurl.Address) *connectors.Driver {
 }
 
 // password looks in the keyring, and then asks the user.
-func (m *Manager) password(ctx context.Context, connection projectstore.Connection) (string, error) {
-	if password, known := m.config.Passwords.Get(connection.URL); known {
+func (m *Manager) password(ctx context.Context, connection, key string) (string, error) {
+	if password, known := m.config.Passwords.Get(key); known {
 		return password, nil
 	}
 	if m.config.AskPassword != nil {
-		if password, given := m.config.AskPassword(ctx, connection.Name); given {
-			m.config.Passwords.Remember(connection.URL, password)
+		if password, given := m.config.AskPassword(ctx, connection); given {
+			m.config.Passwords.Remember(key, password)
 			return password, nil
 		}
 	}
 	return "", errcode.PasswordNeeded.Errorf("the password of connection %s is not in a keyring; "+
-		"make it ${env:NAME}, or pass --connection %[1]s=URL", connection.Name)
+		"make it ${env:NAME}, or pass --connection %[1]s=URL", connection)
 }
 
 func isSecret(driver *connectors.Driver, option string) bool {

@@ -36,6 +36,7 @@ type Resolver struct {
 	overrides Overrides
 	stored    map[string]projectstore.Connection // with the recalled ones
 	locations sync.Map                           // a cache by name, since a loop asks in every pass
+	tunnels   sync.Map                           // by name
 }
 
 // Resolver reads the project's connections as they are now.
@@ -94,23 +95,51 @@ func (r *Resolver) Connection(ctx context.Context, name string) (*connectors.Dri
 	}
 
 	if c.HasPassword {
-		c.address.Password, err = r.manager.password(ctx, c.Connection)
+		c.address.Password, err = r.manager.password(ctx, c.Name, r.passwordKey(c))
 		if err != nil {
 			return nil, "", err
 		}
 	}
 
-	driver, target, err := r.manager.endpoint(c.address, c.dir)
+	driver, target, err := r.driverOf(ctx, c)
 	if err != nil {
 		return nil, "", fmt.Errorf("connection %s: %w", name, err)
 	}
+	return driver, target, nil
+}
+
+func (r *Resolver) passwordKey(c resolved) string {
+	return r.manager.passwordKey(c.URL, r.overrides.Substitutes)
+}
+
+// driverOf returns a copy of a connection's driver that knows its tunnel and whom to ask, and the URL to give it.
+func (r *Resolver) driverOf(ctx context.Context, c resolved) (*connectors.Driver, string, error) {
+	driver, target, err := r.manager.endpoint(c.address, c.dir)
+	if err != nil {
+		return nil, "", err
+	}
 
 	// A password that the server refuses is forgotten, so that the user is asked again.
-	forgetPassword := func() { r.manager.config.Passwords.Forget(c.URL) }
+	forgetPassword := func() { r.manager.config.Passwords.Forget(r.passwordKey(c)) }
 	wrapped := *driver
 	wrapped.Open = onLoginFailure(driver.Open, forgetPassword)
+	wrapped.OpenStore = onLoginFailure(askingAboutHosts(driver.OpenStore, r.manager.config.TrustHost), forgetPassword)
 	wrapped.OpenService = onLoginFailure(driver.OpenService, forgetPassword)
-	return &wrapped, target, nil
+
+	if tunnel := tunnelOf(r.manager.expanded(c.address)); tunnel != "" {
+		err = r.leadThroughTunnel(ctx, &wrapped, tunnel)
+	}
+	return &wrapped, target, err
+}
+
+func askingAboutHosts(open opener[connectors.Store], trust func(context.Context, connectors.HostKey) bool) opener[connectors.Store] {
+	if open == nil {
+		return nil
+	}
+	return func(ctx context.Context, endpoint connectors.Endpoint) (connectors.Store, error) {
+		endpoint.TrustHost = trust
+		return open(ctx, endpoint)
+	}
 }
 
 type opener[T any] = func(context.Context, connectors.Endpoint) (T, error)
@@ -170,6 +199,9 @@ func (r *Resolver) portableAddress(name string) (connurl.Address, error) {
 // It leaves out the keys and the bucket, since a path names its own bucket.
 func (r *Resolver) Store(name string) string {
 	c, _ := r.resolve(name) // validation reports one that is missing
+	if driver := r.manager.config.Drivers.Find(c.address.Kind); driver != nil && driver.DefaultPort != 0 {
+		return hostAndPort(r.manager.expanded(c.address), driver)
+	}
 	return strings.TrimSuffix(c.address.Options["endpoint"], "/")
 }
 
