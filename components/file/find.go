@@ -18,6 +18,9 @@ import (
 
 // findSources returns the files that a path names, in order.
 func (r *reader) findSources(ctx context.Context, node components.Node, pattern string) ([]*source, error) {
+	if r.listing != nil && r.listing.Contents != nil {
+		return []*source{givenSource(pattern, r.listing.Contents)}, nil
+	}
 	if pattern == standardStream {
 		found, err := standardInput(ctx, node)
 		return []*source{found}, err

@@ -3,6 +3,7 @@ package builtinapi
 import (
 	"context"
 	"encoding/json"
+	"io"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
@@ -52,6 +53,8 @@ type FileListing struct {
 	Partitions []wildcard.Partition
 	// Cache, for a file in a store, gives the version that was listed. The step closes it.
 	Cache *download.Cache
+	// Contents, if set, is a file that the step has made itself. The path is then only its name.
+	Contents *io.SectionReader
 }
 
 // ListedFileReader is a source that can read one file which another step has listed.
