@@ -13,17 +13,18 @@ import (
 
 // The formats that share options.
 var (
-	csvOnly      = []string{formats.CSV}
-	excelOnly    = []string{formats.Excel}
-	jsonFormats  = []string{formats.JSON, formats.JSONLines}
-	lineFormats  = []string{formats.CSV, formats.FixedWidth}
-	tableFormats = []string{formats.CSV, formats.FixedWidth, formats.Excel} // which people lay out
-	textFormats  = []string{formats.CSV, formats.FixedWidth, formats.JSON, formats.JSONLines}
+	csvOnly       = []string{formats.CSV}
+	excelOnly     = []string{formats.Excel}
+	xmlOnly       = []string{formats.XML}
+	nestedFormats = []string{formats.JSON, formats.JSONLines, formats.XML}
+	lineFormats   = []string{formats.CSV, formats.FixedWidth}
+	tableFormats  = []string{formats.CSV, formats.FixedWidth, formats.Excel} // which people lay out
+	textFormats   = []string{formats.CSV, formats.FixedWidth, formats.JSON, formats.JSONLines, formats.XML}
 )
 
 var formatLabels = map[string]string{
 	auto: "By the file's ending", formats.CSV: "Delimited text (CSV)", formats.FixedWidth: "Fixed width", formats.Excel: "Excel",
-	formats.JSON: "JSON", formats.JSONLines: "JSON Lines", formats.Parquet: "Parquet",
+	formats.JSON: "JSON", formats.JSONLines: "JSON Lines", formats.XML: "XML", formats.Parquet: "Parquet",
 }
 
 // onlyFor makes a property apply to some formats, and to a node whose format is not known yet.

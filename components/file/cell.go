@@ -99,7 +99,7 @@ type converter struct {
 	fastPath bool
 	// jsonAsIs says that the raw text is JSON, which a json column takes as it stands.
 	jsonAsIs bool
-	// marksUnset says that a JSON record which lacks the key gives a NULL that an upsert does not store.
+	// marksUnset says that a JSON or XML record which lacks the key gives a NULL that an upsert does not store.
 	marksUnset bool
 }
 
@@ -137,7 +137,7 @@ func (c *converter) useLocaleOf(f *fileGroup, column int, whole func() locale.Co
 func (c *converter) startFile(file *rowLayout, column int, marksUnset bool) {
 	isInFolder := column >= len(file.Cells)
 	c.jsonAsIs = file.JSON != nil && !isInFolder
-	c.marksUnset = marksUnset && c.jsonAsIs
+	c.marksUnset = marksUnset && (file.JSON != nil || file.XML != nil) && !isInFolder
 	c.parser.Padded = file.Fixed != nil || isInFolder
 }
 

@@ -29,6 +29,9 @@ func (cs *columnSet) resolveColumns(node components.Node, requested record.Schem
 	if err := cs.shareKeys(node, requested); err != nil {
 		return err
 	}
+	if err := cs.shareElements(node, requested); err != nil {
+		return err
+	}
 
 	first := cs.sources[0]
 	inFile, err := cs.fileColumns(requested)

@@ -22,7 +22,25 @@ func (cs *columnSet) shareKeys(node components.Node, requested record.Schema) er
 		return nil
 	}
 
-	keys, aliases := mergeKeys(files, requested)
+	keys, aliases, err := cs.commonKeys(node, files, requested)
+	if err != nil {
+		return err
+	}
+
+	keys, err = cs.completeKeys(node, files[0], keys, requested)
+	for _, s := range files {
+		s.Names = keys
+		s.rowLayout.JSON.Keys = keys
+		s.rowLayout.JSON.Aliases = aliases
+	}
+	return err
+}
+
+// commonKeys returns the keys of all the files, unless the records of one are of another kind.
+func (cs *columnSet) commonKeys(
+	node components.Node, files []*source, requested record.Schema,
+) (keys []string, aliases map[string]string, err error) {
+	keys, aliases = mergeKeys(files, requested)
 	for _, s := range files {
 		for i, key := range s.Names {
 			if merged, isAlias := aliases[key]; isAlias {
@@ -31,28 +49,22 @@ func (cs *columnSet) shareKeys(node components.Node, requested record.Schema) er
 		}
 	}
 
-	if err := cs.checkKeysOverlap(node, files, keys); err != nil {
-		return err
-	}
+	return keys, aliases, cs.checkKeysOverlap(node, files, keys)
+}
 
+// completeKeys adds the expected columns that no record has.
+func (cs *columnSet) completeKeys(node components.Node, first *source, keys []string, requested record.Schema) ([]string, error) {
 	found := len(keys)
 	keys = cs.withListedKeys(keys, requested)
 	if found > 0 && len(keys) > found {
 		builtinapi.Of(node).LogAndReport(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s",
-			files[0].name, strings.Join(keys[found:], ", ")))
+			first.name, strings.Join(keys[found:], ", ")))
 	}
 
 	if len(keys) == 0 {
-		return errcode.FileLayout.Errorf("%s has no record with a key, so its columns are not known; list them in columns", files[0].name)
+		return nil, errcode.FileLayout.Errorf("%s has no record with a key, so its columns are not known; list them in columns", first.name)
 	}
-
-	for _, s := range files {
-		s.Names = keys
-		s.rowLayout.JSON.Keys = keys
-		s.rowLayout.JSON.Aliases = aliases
-	}
-
-	return nil
+	return keys, nil
 }
 
 // mergeKeys takes keys that differ only in case for one, unless a record or the table has more than one of them.

@@ -13,6 +13,7 @@ import (
 	"stevedore/internal/formats/jsonl"
 	"stevedore/internal/formats/parquetfile"
 	"stevedore/internal/formats/xlsx"
+	"stevedore/internal/formats/xmlfile"
 )
 
 // layoutFinder has each file's format find its header and the shape of its rows.
@@ -32,14 +33,18 @@ func (f *layoutFinder) findLayout(ctx context.Context, s *source, designing bool
 
 	s.hasNames = f.Header
 	s.footer = f.SkipFooter
+	sample := 0
+	if designing {
+		sample = sampleRows
+	}
+
 	switch format {
+	case formats.XML:
+		return s.findXML(ctx, xmlfile.Options{Records: f.Records, Sample: sample, Decoded: decoded})
 	case formats.Parquet:
 		return findParquet(ctx, s)
 	case formats.JSON, formats.JSONLines:
-		options := jsonl.Options{Lines: format == formats.JSONLines, Records: f.Records}
-		if designing {
-			options.Sample = sampleRows
-		}
+		options := jsonl.Options{Lines: format == formats.JSONLines, Records: f.Records, Sample: sample}
 		return s.findJSON(ctx, jsonl.Shape{Flatten: f.Flatten, Decoded: decoded}, options)
 	}
 

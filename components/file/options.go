@@ -61,6 +61,7 @@ type readOptions struct {
 	MissingKeys  string `json:"missing_keys"`
 	Records      string `json:"records"`
 	Flatten      bool   `json:"flatten"`
+	Lists        string `json:"lists"`
 	Widths       string `json:"widths"`
 
 	Delimiter     string `json:"delimiter"`

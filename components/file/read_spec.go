@@ -8,14 +8,14 @@ import (
 )
 
 var readSpec = components.Spec{
-	Type: "file.read", Title: "Read file", Summary: "Rows from CSV, Excel, JSON or Parquet", Icon: "file-in",
+	Type: "file.read", Title: "Read file", Summary: "Rows from CSV, Excel, JSON, XML, Parquet", Icon: "file-in",
 	Category: components.Sources, Role: components.Source, Caption: "path",
-	Help: "Reads delimited or fixed-width text, Excel, JSON, JSON Lines and Parquet. " +
+	Help: "Reads delimited or fixed-width text, Excel, JSON, JSON Lines, XML and Parquet. " +
 		"A column takes the type that you give it, or else that of the table it goes to, " +
 		"or else the narrowest type that fits the whole input. A row that does not fit becomes error data.",
 	Keywords: []string{
 		"csv", "tsv", "excel", "xlsx", "spreadsheet", "json", "parquet", "fixed width", "delimited", "s3", "import", "extract",
-		"text file input", "flat file source", "tfileinputdelimited",
+		"text file input", "flat file source", "tfileinputdelimited", "xml", "zip", "sftp",
 	},
 	Outputs: []components.Port{{Name: "out", Label: "Rows"}},
 	Properties: []components.Property{
@@ -42,7 +42,7 @@ var readSpec = components.Spec{
 			},
 		},
 		choice("Layout", "format", "Format", "A file whose ending names no format is read as delimited text.", formatLabels,
-			auto, formats.CSV, formats.FixedWidth, formats.Excel, formats.JSON, formats.JSONLines, formats.Parquet),
+			auto, formats.CSV, formats.FixedWidth, formats.Excel, formats.JSON, formats.JSONLines, formats.XML, formats.Parquet),
 		onlyFor(csvOnly, option("Layout", "delimiter", "Delimiter", components.Text, "",
 			"Any text, or tab. If empty, it is found: comma, semicolon, tab or pipe.")),
 		onlyFor([]string{formats.FixedWidth}, option("Layout", "widths", "Widths", components.Text, "",
@@ -59,16 +59,20 @@ var readSpec = components.Spec{
 			map[string]string{extrarows.Auto: "Stop if in doubt", extrarows.Skip: "Leave them out", extrarows.Keep: "Read them as data"},
 			extrarows.Auto, extrarows.Skip, extrarows.Keep)),
 		onlyFor(textFormats, option("Layout", "encoding", "Encoding", components.Text, "utf-8",
-			"Such as windows-1252 or shift_jis. It is never guessed, but a byte order mark wins.")),
+			"Such as windows-1252 or shift_jis. It is never guessed, but a byte order mark wins, and XML may declare its own.")),
 		onlyFor(excelOnly, option("Layout", "fill_merged", "Repeat merged cells", components.Boolean, "false",
 			"Excel: gives each cell of a merged block its value.")),
 		onlyFor(excelOnly, option("Layout", "merged_as_null", "Read merged cells once", components.Boolean, "false",
 			"Excel: gives the value of a merged block to its first cell, and NULL to the rest.")),
-		onlyFor(jsonFormats, option("Layout", "records", "Records", components.Text, "",
-			"JSON: the array that holds the rows, such as data.items, or . for the top level. If empty, it is found.")),
-		onlyFor(jsonFormats, option("Layout", "flatten", "Flatten objects", components.Boolean, "false",
-			"JSON: makes a column, such as address.city, of each member of a nested object.")),
-		onlyFor(jsonFormats, choice("Layout", "missing_keys", "Missing keys", "JSON: what an upsert does where a record lacks a key.",
+		onlyFor(nestedFormats, option("Layout", "records", "Records", components.Text, "",
+			"JSON: the array that holds the rows, such as data.items. XML: the element that is a row, such as order or orders/order. "+
+				"A dot is the top level. If empty, it is found.")),
+		onlyFor(nestedFormats, option("Layout", "flatten", "Flatten objects", components.Boolean, "false",
+			"JSON and XML: makes a column, such as address.city, of each member of a nested object or element.")),
+		onlyFor(xmlOnly, option("Layout", "lists", "Repeating children", components.Text, "",
+			"XML: elements that are read as a JSON array even where they occur once, such as phone,line.")),
+		onlyFor(nestedFormats, choice("Layout", "missing_keys", "Missing keys",
+			"JSON and XML: what an upsert does where a record lacks a key or an element.",
 			map[string]string{keepMissing: "Keep the stored value", "null": "Store NULL"}, keepMissing, "null")),
 		choice("Values", "date_order", "Date order", "How to read 01/02/2026. Otherwise the whole column decides, and never by a guess.",
 			map[string]string{auto: byColumn, "dmy": "Day first", "mdy": "Month first"}, auto, "dmy", "mdy"),

@@ -14,6 +14,7 @@ import (
 	"stevedore/internal/formats/fixedwidth"
 	"stevedore/internal/formats/jsonl"
 	"stevedore/internal/formats/locale"
+	"stevedore/internal/formats/xmlfile"
 )
 
 // rowLayout is how the raw text of one file's rows falls into the columns. One of the shapes is set.
@@ -21,6 +22,7 @@ type rowLayout struct {
 	Delimited *delimited.Shape  `json:",omitempty"`
 	Fixed     *fixedwidth.Shape `json:",omitempty"`
 	JSON      *jsonl.Shape      `json:",omitempty"`
+	XML       *xmlfile.Shape    `json:",omitempty"`
 	List      *jsonl.List       `json:",omitempty"`
 	Cells     []int             // the cell that holds each column
 	Folders   []*string         `json:",omitempty"` // the values of the further columns, which the file's folders give
@@ -49,6 +51,8 @@ func (c *rowLayout) cutter() formats.RowSplitter {
 		return c.Fixed
 	case c.JSON != nil:
 		return c.JSON
+	case c.XML != nil:
+		return c.XML
 	case c.List != nil:
 		return c.List
 	}

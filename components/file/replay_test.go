@@ -136,6 +136,14 @@ func TestEveryFormatCanBeReadAgain(t *testing.T) {
 	rejectedIn(t, "in.txt", "a b \n1 x \n2 y !\n", `"widths": "2,2"`).withRaw("!", "").gives("", "2|y")
 	rejectedIn(t, "in.jsonl", `{"a":1,"b":{"c":"x"}}`+"\n"+`{"b":{"c":"y"} "a":2}`, `"flatten": true`).withRaw("} ", "},").gives("", "2|y")
 
+	const xml = `<os xmlns:p="urn:p"><o n="1"><p:b>x</p:b></o>` + "\n" + `<o n="2"><p:b>y &amp; z</p:b></o></os>`
+	unescaped := rejectedIn(t, "in.xml", strings.Replace(xml, "&amp;", "&", 1), "")
+	unescaped.gives("", "!2 invalid_record")
+	unescaped.withRaw("&", "&amp;").gives("", "2|y & z")
+	misfit := rejectedIn(t, "in.xml", strings.Replace(xml, `"2"`, `"two"`, 1), typed("n:integer"))
+	require.Equal(t, "two", misfit.Raw[misfit.Mark[0]:misfit.Mark[1]])
+	misfit.withValue(0, "2").gives("", "2|y & z")
+
 	f := newFolder(t)
 	nanos := f.rejected(f.fixture("int96.parquet"), "")
 	nanos.gives(`"round": true`, "2025-02-03 04:05:06.789012")

@@ -18,7 +18,7 @@ import (
 // This file names a file that is of another kind than its format.
 
 var otherEndings = []string{
-	".xls", ".xlsb", ".ods", ".numbers", ".xml", ".html", ".pdf", ".avro", ".orc", ".zip", ".7z", ".tar", ".tgz", ".bz2", ".xz",
+	".xls", ".xlsb", ".ods", ".numbers", ".html", ".pdf", ".avro", ".orc", ".zip", ".7z", ".tar", ".tgz", ".bz2", ".xz",
 }
 
 // signature is the first bytes by which a kind of file is known.
@@ -26,11 +26,20 @@ type signature struct {
 	start  *regexp.Regexp
 	format string // that reads it, if any
 	what   string
+	// mayBeXML says that XML data can start in the same way.
+	mayBeXML bool
 }
 
 func newSignature(start, format, what string) signature {
-	return signature{regexp.MustCompile(`^(?s:` + start + `)`), format, what}
+	return signature{start: regexp.MustCompile(`^(?s:` + start + `)`), format: format, what: what}
 }
+
+func (s signature) orXML() signature {
+	s.mayBeXML = true
+	return s
+}
+
+const webPage = "a web page; if it came from a download, that may have failed"
 
 const xmlStart = `\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*`
 
@@ -53,10 +62,12 @@ var signatures = []signature{
 	newSignature(`%PDF-`, "", "a PDF document; export its table as CSV"),
 	newSignature(`\x{89}PNG|\x{ff}\x{d8}\x{ff}`, "", "a picture"),
 	newSignature(xmlStart+`<(transformation|job)>`, "",
-		"a Kettle transformation or job, which holds no rows; read the files that it reads"),
-	newSignature(xmlStart+`<(pipeline|workflow)>`, "", "a Hop pipeline or workflow, which holds no rows; read the files that it reads"),
-	newSignature(`(?i:`+xmlStart+`<(!doctype html|html|table)[ >])`, "", "a web page; if it came from a download, that may have failed"),
-	newSignature(`\s*<\?xml`, "", "XML, which cannot be read; save it as CSV, JSON or .xlsx"),
+		"a Kettle transformation or job, which holds no rows; read the files that it reads").orXML(),
+	newSignature(xmlStart+`<(pipeline|workflow)>`, "",
+		"a Hop pipeline or workflow, which holds no rows; read the files that it reads").orXML(),
+	newSignature(`(?i:`+xmlStart+`<(!doctype html|html)[ >])`, "", webPage),
+	newSignature(`\s*<\?xml`, formats.XML, "XML; set format to xml"),
+	newSignature(`(?i:`+xmlStart+`<table[ >])`, "", webPage).orXML(),
 	newSignature(`\s*(\[\s*)?\{\s*"[^"\n]*"\s*:`, formats.JSON, "JSON; set format to json"),
 }
 
@@ -108,7 +119,7 @@ func checkStart(start []byte, format string, byEnding bool) error {
 
 	text, _ := charmap.ISO8859_1.NewDecoder().Bytes(start) // a character for each byte, which cannot fail
 	i := slices.IndexFunc(signatures, func(k signature) bool { return k.start.Match(text) })
-	if i < 0 || signatures[i].format == format {
+	if i < 0 || signatures[i].format == format || signatures[i].mayBeXML && format == formats.XML {
 		return nil
 	}
 	if signatures[i].format == formats.JSON && !byEnding { // JSON is text, and may be read as such on purpose

@@ -20,6 +20,7 @@ import (
 	"stevedore/internal/base/wildcard"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/extrarows"
+	"stevedore/internal/formats/xmlfile"
 )
 
 // source is one file of the input.
@@ -37,7 +38,8 @@ type source struct {
 
 	formats.Head
 	hasNames  bool
-	keysApart []string // as in jsonl.Layout
+	keysApart []string        // as in jsonl.Layout
+	xml       *xmlfile.Layout // nil unless it is XML
 	rowLayout rowLayout
 	group     *fileGroup
 	footer    int

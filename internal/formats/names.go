@@ -15,6 +15,7 @@ const (
 	FixedWidth = "fixed"
 	JSON       = "json"
 	JSONLines  = "jsonl"
+	XML        = "xml"
 	Excel      = "xlsx"
 	Parquet    = "parquet"
 )
@@ -29,7 +30,7 @@ const (
 var (
 	formatByEnding = map[string]string{
 		".csv": CSV, ".tsv": CSV, ".tab": CSV, ".psv": CSV, ".txt": CSV, ".json": JSON, ".jsonl": JSONLines, ".ndjson": JSONLines,
-		".xlsx": Excel, ".xlsm": Excel, ".parquet": Parquet, ".pq": Parquet,
+		".xlsx": Excel, ".xlsm": Excel, ".parquet": Parquet, ".pq": Parquet, ".xml": XML,
 	}
 	delimiterByEnding   = map[string]string{".tsv": "\t", ".tab": "\t", ".psv": "|"}
 	compressionByEnding = map[string]string{".gz": Gzip, ".gzip": Gzip, ".zst": Zstd, ".zstd": Zstd}

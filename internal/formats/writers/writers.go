@@ -4,6 +4,7 @@ package writers
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -19,7 +20,7 @@ var Formats = []string{formats.CSV, formats.JSONLines, formats.JSON, formats.Exc
 
 // FormatOf returns the format that a file's ending stands for.
 func FormatOf(path string) (string, error) {
-	if naming := formats.NamingOf(path); naming.Format != "" && naming.Ending != ".xlsm" {
+	if naming := formats.NamingOf(path); slices.Contains(Formats, naming.Format) && naming.Ending != ".xlsm" {
 		return naming.Format, nil
 	}
 	return "", errcode.InvalidProperty.Errorf(

@@ -36,10 +36,10 @@ type readingField struct {
 
 var (
 	lineFormats     = []string{formats.CSV, formats.FixedWidth}
-	jsonFormats     = []string{formats.JSON, formats.JSONLines}
+	nestedFormats   = []string{formats.JSON, formats.JSONLines, formats.XML}
 	tableFormats    = []string{formats.CSV, formats.FixedWidth, formats.Excel}
-	textFormats     = slices.Concat(lineFormats, jsonFormats)
-	inferredFormats = slices.Concat(tableFormats, jsonFormats) // Parquet declares its types
+	textFormats     = slices.Concat(lineFormats, nestedFormats)
+	inferredFormats = slices.Concat(tableFormats, nestedFormats) // Parquet declares its types
 
 	delimiters = []kit.Option{
 		{Value: ",", Label: "Comma"}, {Value: ";", Label: "Semicolon"}, {Value: "tab", Label: "Tab"}, {Value: "|", Label: "Pipe"},
@@ -64,7 +64,7 @@ func newReadingBar(window fyne.Canvas, model *fileload.Model) *readingBar {
 	}
 	b.addDelimiter()
 	b.addHeader()
-	b.add("Nested objects", jsonFormats, func() string { return model.Option("flatten") }, func(on string) { b.set("flatten", on) },
+	b.add("Nested objects", nestedFormats, func() string { return model.Option("flatten") }, func(on string) { b.set("flatten", on) },
 		fixed([]kit.Option{{Label: "One json column"}, {Value: "true", Label: "A column for each member"}}))
 	b.addOption("Date order", "date_order", inferredFormats, func() string { return b.convention(model.Report.DateOrder, dateOrders) },
 		fixed(dateOrders))
