@@ -10,6 +10,7 @@ import (
 	"stevedore/components/compare"
 	"stevedore/components/dbcopy"
 	"stevedore/components/file"
+	"stevedore/components/fileaction"
 	"stevedore/components/flow"
 	"stevedore/components/notify"
 	"stevedore/components/parallel"
@@ -36,7 +37,7 @@ func Specs() []components.Spec {
 	return slices.Concat(
 		file.Specs(), table.Specs(), api.Specs(), redshiftcopy.Specs(), verticaload.Specs(),
 		parallel.Specs(), staging.Specs(), transform.Specs(), flow.Specs(),
-		dbcopy.Specs(), compare.Specs(), notify.Specs(), command.Specs(),
+		dbcopy.Specs(), compare.Specs(), fileaction.Specs(), notify.Specs(), command.Specs(),
 	)
 }
 

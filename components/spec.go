@@ -88,6 +88,9 @@ type Port struct {
 	// Totals marks a target's outlet, which gives one row: its CountsLoaded variables.
 	// It is always held, and delivered after a failure too.
 	Totals bool
+	// Files marks the outlet of a built-in component that gives a row for each file that it has read. The engine fills it.
+	// It is always held, and delivered once every stage that the files' rows go to has ended well.
+	Files bool
 }
 
 // Variable is a component variable.

@@ -19,7 +19,7 @@ func markColumns(m *runrecord.Mark) []any {
 
 // All returns every watermark, also those whose commit is still open.
 func (t Marks) All() ([]runrecord.Mark, error) {
-	return query(t.db, markColumns, selectMarks+"ORDER BY script, environment, id")
+	return query(t.db, markColumns, selectMarks+"WHERE target <> ? ORDER BY script, environment, id", runrecord.LoadedFiles)
 }
 
 // InDoubt returns the marks that a run stored, and whose commit is still open.
@@ -93,7 +93,8 @@ func (r runMarks) Marks(target string) ([]runrecord.Mark, error) {
 
 // MarksOfScript returns those of the run's script and environment, oldest first.
 func (r runMarks) MarksOfScript() ([]runrecord.Mark, error) {
-	return query(r.db, markColumns, selectMarks+"WHERE script = ? AND environment = ? ORDER BY id", r.script, r.environment)
+	const condition = "WHERE script = ? AND environment = ? AND target <> ? ORDER BY id"
+	return query(r.db, markColumns, selectMarks+condition, r.script, r.environment, runrecord.LoadedFiles)
 }
 
 // Fingerprints is Marks.Fingerprints.

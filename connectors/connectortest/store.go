@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/connectors"
-	"stevedore/connectors/errcode"
 )
 
 // RunStore runs the suite for a store of files. The folder, such as "s3://bucket/tests/", is one in which it may
@@ -23,7 +22,14 @@ func RunStore(t *testing.T, driver connectors.Driver, url, folder string) {
 	}
 
 	t.Run("capabilities are as claimed", func(t *testing.T) { storeCapabilitiesAreAsClaimed(t, driver, store) })
-	t.Run("an object round trips", func(t *testing.T) { objectRoundTrips(t, store, folder+rand.Text()) })
+	CheckStore(t, store, folder)
+}
+
+// CheckStore is RunStore for a store that is open already.
+func CheckStore(t *testing.T, store connectors.Store, folder string) {
+	for _, check := range storeChecks {
+		t.Run(check.name, func(t *testing.T) { check.run(storeCase{T: t, store: store, folder: folder + rand.Text() + "/"}) })
+	}
 }
 
 func storeCapabilitiesAreAsClaimed(t *testing.T, driver connectors.Driver, store connectors.Store) {
@@ -45,28 +51,3 @@ func storeCapabilitiesAreAsClaimed(t *testing.T, driver connectors.Driver, store
 	require.True(t, credentials.Role != "" || credentials.KeyID != "", "a server needs a role or keys")
 }
 
-func objectRoundTrips(t *testing.T, store connectors.Store, path string) {
-	const contents, offset = "id\n1\n", 3
-	ctx := t.Context()
-	require.NoError(t, store.Put(ctx, path, strings.NewReader(contents)))
-
-	object, err := store.Stat(ctx, path)
-	require.NoError(t, err)
-	require.EqualValues(t, len(contents), object.Size)
-
-	listed, err := store.List(ctx, path)
-	require.NoError(t, err)
-	require.Len(t, listed, 1)
-	require.Equal(t, path, listed[0].Path)
-
-	reader, err := store.Open(ctx, object, offset)
-	require.NoError(t, err)
-	rest, err := io.ReadAll(reader)
-	require.NoError(t, err)
-	require.NoError(t, reader.Close())
-	require.Equal(t, contents[offset:], string(rest))
-
-	require.NoError(t, store.Delete(ctx, []string{path}))
-	_, err = store.Stat(ctx, path)
-	require.True(t, errcode.FileNotFound.Is(err), "a missing object must give FileNotFound, and gave %v", err)
-}

@@ -15,6 +15,7 @@ type Node interface {
 	ConnectionLocator
 	DecisionRequester
 	FetcherFinder
+	FileTracker
 	ItemLister
 	LockManager
 	OutputWriter

@@ -167,7 +167,7 @@ func summarize(trace lineage.Trace) pathSummary {
 			from = append(from, "not known at "+step.Node)
 		case isBefore && step.Kind == lineage.SourceField:
 			from = append(from, qualified(step.Column))
-		case step.Kind == lineage.ErrorData, step.Kind == lineage.Totals:
+		case step.Kind == lineage.ErrorData, step.Kind == lineage.Totals, step.Kind == lineage.Files:
 			from = append(from, fmt.Sprintf("%s.%s(%s)", step.Node, step.Kind, step.Name))
 		case step.Kind == lineage.Unknown:
 			fills = append(fills, "not known at "+step.Node)

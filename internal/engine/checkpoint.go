@@ -30,6 +30,7 @@ func saveCheckpoint(s *stageRun, outcome plan.Outcome) (encoded []byte, err erro
 		FollowUps: x.followUps.after(s.start.followUps),
 		WorkLocks: x.run.workLocks.After(s.start.workLocks),
 		Paths:     x.run.paths.After(s.start.paths),
+		Offers:    x.run.fileOffers.After(s.start.fileOffers),
 	}
 
 	var variables []string
@@ -147,6 +148,9 @@ func restoreCheckpoint(s *stageRun, c *history.Checkpoint) error {
 	c.Variables.Restore(x.scope)
 	run.paths.Restore(c.Paths)
 	x.restoreRawSources(c.Sources)
+	for _, offer := range c.Offers {
+		run.fileOffers.Add(offer)
+	}
 
 	for _, n := range s.nodes {
 		for _, out := range n.ports.outlets {

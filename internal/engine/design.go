@@ -212,7 +212,8 @@ func (d *designRun) try(ctx context.Context, n *node, do phase) {
 	d.causes[n] = secrets.Error(failure.Err)
 
 	isReported := slices.ContainsFunc(d.plan.Problems, func(p runreport.Problem) bool { return p.Node == n.ID && !p.Warning })
-	if isReported || errors.Is(failure, resolve.ErrNotYetKnown) || errors.Is(failure, connect.ErrOffline) || ctx.Err() != nil {
+	isExpected := errors.Is(failure, resolve.ErrNotYetKnown) || errors.Is(failure, builtinapi.ErrNothingToRead)
+	if isReported || isExpected || errors.Is(failure, connect.ErrOffline) || ctx.Err() != nil {
 		return
 	}
 

@@ -10,6 +10,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/account"
 	"stevedore/internal/engine/commit"
+	"stevedore/internal/engine/inputfiles"
 	"stevedore/internal/engine/lookahead"
 	"stevedore/internal/engine/marks"
 	"stevedore/internal/engine/plan"
@@ -50,6 +51,12 @@ type execution struct {
 	nodes      map[*plan.Node]*node
 	// scriptTx is the transaction that spans stages, if there is one: this script's, or a caller's.
 	scriptTx *commit.Transaction
+
+	// needsFileOffers says that it or a caller may take files away. Its own offers come after the run's firstFileOffer.
+	needsFileOffers bool
+	firstFileOffer  int
+	// doneEarlier are the stages whose work an earlier run has done, for all the files that there are.
+	doneEarlier map[*plan.Stage]bool
 }
 
 // newExecution returns an execution even if a variable has a bad value, so that its state can be shown.
@@ -69,6 +76,9 @@ func (c *runContext) newExecution(options executionOptions) (*execution, error) 
 		scope:            scope,
 		rowSecrets:       resolve.NewRowSecrets(scope),
 		nodes:            map[*plan.Node]*node{},
+		needsFileOffers:  options.caller != nil && options.caller.execution.needsFileOffers || inputfiles.NeedsOffers(p),
+		firstFileOffer:   c.fileOffers.Count(),
+		doneEarlier:      map[*plan.Stage]bool{},
 	}
 	x.resolver = resolve.Resolver{
 		Mode:            c.resolveMode,
@@ -118,7 +128,7 @@ func (x *execution) findErrorDataNodes() map[*plan.Node]bool {
 			for _, link := range planned.In {
 				switch {
 				case link.Kind == plan.OrderLink:
-				case link.IsErrorsOrTotals() || found[link.Sender]:
+				case link.IsReport() || found[link.Sender]:
 					hasErrorData = true
 				default:
 					hasData = true
@@ -168,6 +178,15 @@ func (x *execution) runStages(ctx context.Context) error {
 	past := plan.Outcomes{}
 	for _, planned := range x.plan.Stages {
 		stage := x.newStageRun(planned)
+		if x.doneEarlier[planned] {
+			var err error
+			past[planned.Name], err = stage.skipAsDone()
+			if err != nil {
+				return err
+			}
+			continue
+		}
+
 		runs, isHandler := past.Decide(planned)
 		if !runs {
 			stage.setStatus(runreport.Skipped)

@@ -30,7 +30,7 @@ func newInlet(link *plan.Link, sender, receiver *node) *inlet {
 		sender:   sender,
 		receiver: receiver,
 		queue:    receiver.ports.queues.NewQueue(receiver.execution.run.engine.QueueBytes, link.Kind != plan.RowLink),
-		counts:   account.NewLink(sender.counts, receiver.counts, link.IsErrorsOrTotals()),
+		counts:   account.NewLink(sender.counts, receiver.counts, link.IsReport()),
 	}
 	in.reset()
 	return in
@@ -40,8 +40,12 @@ func newInlet(link *plan.Link, sender, receiver *node) *inlet {
 func (in *inlet) reset() {
 	in.queue.Reset()
 	in.counts.Reset()
-	if in.link.IsErrorsOrTotals() {
-		in.open(reportSchema(in.sender.Spec, in.link.Kind))
+	if in.link.IsReport() {
+		schema := builtinapi.FileSchema()
+		if !in.link.IsFiles() {
+			schema = reportSchema(in.sender.Spec, in.link.Kind)
+		}
+		in.open(schema)
 		in.queue.Close() // it is read only once its sender's stage has ended, however that ends
 	}
 }
@@ -82,7 +86,9 @@ func (in *inlet) HasOnlyNewRows() bool {
 }
 
 func (in *inlet) isOnlyReceiver() bool {
-	isAnother := func(other *inlet) bool { return other != in && other.link.Kind != plan.ErrorLink }
+	isAnother := func(other *inlet) bool {
+		return other != in && other.link.Kind != plan.ErrorLink && !other.link.IsFiles()
+	}
 	return !in.queue.IsHeld() && !slices.ContainsFunc(in.sender.ports.outlets, isAnother)
 }
 

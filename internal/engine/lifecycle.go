@@ -38,6 +38,16 @@ func inTurn(ctx context.Context, nodes []*node, do phase) error {
 	return nil
 }
 
+// inPhases takes all the nodes through each phase before the next.
+func inPhases(ctx context.Context, nodes []*node, phases ...phase) error {
+	for _, next := range phases {
+		if err := inTurn(ctx, nodes, next); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // streamAll runs every node at once. The first failure stops the others.
 func streamAll(ctx context.Context, nodes []*node) error {
 	group, ctx := errgroup.WithContext(ctx)
@@ -147,7 +157,7 @@ func prepare(ctx context.Context, n *node) (err error) {
 	}
 
 	for _, out := range n.ports.outlets {
-		if !out.link.IsErrorsOrTotals() {
+		if !out.link.IsReport() {
 			out.open(n.ports.schemaOf(out.link.FromPort))
 		}
 	}

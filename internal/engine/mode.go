@@ -10,6 +10,7 @@ import (
 	"stevedore/internal/engine/commit"
 	"stevedore/internal/engine/connect"
 	"stevedore/internal/engine/history"
+	"stevedore/internal/engine/inputfiles"
 	"stevedore/internal/engine/marks"
 	"stevedore/internal/engine/paths"
 	"stevedore/internal/engine/rehearse"
@@ -76,6 +77,8 @@ type runContext struct {
 	resumer          resumer
 	workLocks        *history.WorkLocks
 	marks            *marks.Run
+	fileOffers       *inputfiles.Offers
+	fileLoads        *inputfiles.Loads // nil without a project
 
 	anyStageSucceeded atomic.Bool
 	cleanups          []func() // for the end of the run
@@ -92,6 +95,7 @@ func (e *Engine) newRunContext(s *script.Script, options RunOptions) *runContext
 		c.project = options.History
 		c.rejects.store = options.History
 		c.marks.Project = options.History
+		c.fileLoads = c.newFileLoads(options.History)
 	}
 
 	if options.Resume {
@@ -147,6 +151,7 @@ func (e *Engine) newPlainContext(s *script.Script, options RunOptions) *runConte
 		Initial:     func() []*paths.Use { return e.initialPaths(s, options) },
 		Foreseen:    func() ([]*paths.Use, error) { return c.foreseenPaths(s) },
 	}
+	c.fileOffers = &inputfiles.Offers{Dir: e.Dir}
 	c.workbooks = &workbooks.Registry{Dir: e.Dir, Saved: c.savedSheets}
 	c.commits = &commit.Coordinator{
 		BeforeCommit: c.rejects.flushListener,

@@ -39,19 +39,20 @@ type attempt struct {
 	participant *commit.Participant
 
 	// api is what the step is given. It is made of the other parts, each of which has a file of its own.
-	api       builtinapi.Node
-	info      *nodeInfo
-	columns   *nodeColumns
-	rejects   *nodeRejects
-	reports   *nodeReports
-	decisions *nodeDecisions
-	variables *nodeVariables
-	files     *nodeFiles
-	outputs   *nodeOutputs
-	state     *nodeState
-	marks     *nodeMarks
-	writes    *nodeWrites
-	calls     *nodeCalls
+	api        builtinapi.Node
+	info       *nodeInfo
+	columns    *nodeColumns
+	rejects    *nodeRejects
+	reports    *nodeReports
+	decisions  *nodeDecisions
+	variables  *nodeVariables
+	files      *nodeFiles
+	inputFiles *nodeInputFiles
+	outputs    *nodeOutputs
+	state      *nodeState
+	marks      *nodeMarks
+	writes     *nodeWrites
+	calls      *nodeCalls
 }
 
 // stepNode is the components.Node of a step.
@@ -64,6 +65,7 @@ type stepNode struct {
 	*nodeVariables
 	*nodeConnections
 	*nodeFiles
+	*nodeInputFiles
 	*nodeOutputs
 	*nodeState
 	*nodeMarks
@@ -88,22 +90,23 @@ func newNode(x *execution, planned *plan.Node, onlyErrorData bool) *node {
 
 func (n *node) newAttempt() {
 	n.attempt = attempt{
-		info:      &nodeInfo{node: n, notes: map[string]string{}},
-		columns:   &nodeColumns{},
-		rejects:   &nodeRejects{node: n},
-		reports:   &nodeReports{node: n},
-		decisions: &nodeDecisions{node: n},
-		variables: &nodeVariables{node: n, own: map[string]record.Value{}},
-		files:     &nodeFiles{node: n},
-		outputs:   &nodeOutputs{node: n},
-		state:     &nodeState{node: n},
-		marks:     &nodeMarks{node: n},
-		writes:    &nodeWrites{node: n},
-		calls:     &nodeCalls{node: n},
+		info:       &nodeInfo{node: n, notes: map[string]string{}},
+		columns:    &nodeColumns{},
+		rejects:    &nodeRejects{node: n},
+		reports:    &nodeReports{node: n},
+		decisions:  &nodeDecisions{node: n},
+		variables:  &nodeVariables{node: n, own: map[string]record.Value{}},
+		files:      &nodeFiles{node: n},
+		inputFiles: &nodeInputFiles{node: n},
+		outputs:    &nodeOutputs{node: n},
+		state:      &nodeState{node: n},
+		marks:      &nodeMarks{node: n},
+		writes:     &nodeWrites{node: n},
+		calls:      &nodeCalls{node: n},
 	}
 	n.api = stepNode{
 		n.info, n.ports, n.columns, n.rejects, n.decisions, n.variables,
-		&nodeConnections{node: n}, n.files, n.outputs, n.state, n.marks, n.writes, n.calls, &nodeParts{node: n},
+		&nodeConnections{node: n}, n.files, n.inputFiles, n.outputs, n.state, n.marks, n.writes, n.calls, &nodeParts{node: n},
 	}
 	n.participant = &commit.Participant{
 		NodeRef:       n.ref,

@@ -132,7 +132,7 @@ func namesFile(declared builtinapi.PathUse) bool {
 	return declared.Path != "" && declared.Path != paths.StandardStream
 }
 
-func (f *nodeFiles) newUse(declared builtinapi.PathUse) *paths.Use {
+func (f *nodeFiles) savedPath(declared builtinapi.PathUse) history.Path {
 	n, e := f.node, f.run().engine
 	saved := history.Path{
 		User:      n.ref.Path(),
@@ -146,7 +146,16 @@ func (f *nodeFiles) newUse(declared builtinapi.PathUse) *paths.Use {
 		saved.Store = e.Host.Store(declared.Connection)
 	}
 
-	use := paths.NewUse(saved, n.execution.dir)
+	return saved
+}
+
+func (f *nodeFiles) newPlace(declared builtinapi.PathUse) *paths.Use {
+	return paths.NewPlace(f.savedPath(declared), f.node.execution.dir)
+}
+
+func (f *nodeFiles) newUse(declared builtinapi.PathUse) *paths.Use {
+	n := f.node
+	use := paths.NewUse(f.savedPath(declared), n.execution.dir)
 	use.Property = declared.Property
 	use.Owner = n.counts
 	use.Stage = n.ref.Prefix + n.stageKey()

@@ -40,13 +40,13 @@ func missingRowsAt(n *node) string {
 		return "reads only new rows, by its watermark"
 	case mayBePartial && source.ReadsOnlySome() != "":
 		return "reads only the rows that its " + source.ReadsOnlySome() + " chooses"
-	case slices.ContainsFunc(n.In, (*plan.Link).IsErrorsOrTotals):
+	case slices.ContainsFunc(n.In, (*plan.Link).IsReport):
 		return "takes error data or totals"
 	case len(dataInlets(n)) < len(slices.DeleteFunc(slices.Clone(n.In), func(link *plan.Link) bool { return !bringsData(link) })):
 		return "gets no rows from an input whose stage has failed or has not run"
 	case n.Is(components.Target):
 		return ""
-	case limitsRows, len(n.Outlets) > 1 && !n.NeedsAllRows():
+	case limitsRows, len(n.RowOutlets()) > 1 && !n.NeedsAllRows():
 		return "passes on only some of its rows"
 	case isJoin && slices.ContainsFunc(n.Out, func(link *plan.Link) bool { return link.RowsOf() != "" }):
 		return "passes on only some of its rows"

@@ -161,8 +161,8 @@ func previewedPort(n *node, id string, wantsInput bool) (sender *node, port stri
 
 	at := slices.IndexFunc(n.ports.inlets, func(in *inlet) bool { return in.link.EndsInDataInlet() })
 	in := n.ports.inlets[max(0, at)]
-	if in.link.IsErrorsOrTotals() {
-		return nil, "", fmt.Errorf("%s takes error data or totals, which only a run gives", id)
+	if in.link.IsReport() {
+		return nil, "", fmt.Errorf("%s takes error data, totals or the files that were read, which only a run gives", id)
 	}
 
 	return in.sender, in.link.FromPort, nil
@@ -187,7 +187,7 @@ func (d *designRun) isolateUpstream(last *node) ([]*node, error) {
 		}
 
 		for _, in := range n.ports.inlets {
-			if !in.link.IsErrorsOrTotals() && !slices.Contains(nodes, in.sender) {
+			if !in.link.IsReport() && !slices.Contains(nodes, in.sender) {
 				nodes = append(nodes, in.sender)
 			}
 		}

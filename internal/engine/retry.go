@@ -77,8 +77,8 @@ func (p retryPolicy) do(ctx context.Context, work func() error) error {
 // stageStart is how things stood before a stage's first try. A retry goes back to it, and a checkpoint has what came after it.
 type stageStart struct {
 	// These are the lengths of lists that a stage adds to.
-	files, followUps, workLocks, paths int
-	rejects                            int64
+	files, followUps, workLocks, paths, fileOffers int
+	rejects                                        int64
 
 	figures          map[*node]account.Figures // of the stage's nodes, and of those that they send rows to
 	restoreVariables func()
@@ -91,6 +91,7 @@ func newStageStart(s *stageRun) stageStart {
 		followUps:        x.followUps.count(),
 		workLocks:        x.run.workLocks.Count(),
 		paths:            x.run.paths.Count(),
+		fileOffers:       x.run.fileOffers.Count(),
 		rejects:          x.run.rejects.total(),
 		figures:          map[*node]account.Figures{},
 		restoreVariables: x.scope.Snapshot(),
@@ -112,6 +113,7 @@ func (start stageStart) rewind(s *stageRun) error {
 		n.counts.Restore(figures)
 	}
 	s.execution.counts.TruncateFiles(start.files)
+	s.execution.run.fileOffers.Truncate(start.fileOffers)
 	for _, n := range s.nodes {
 		n.newAttempt()
 		n.ports.rewind()

@@ -128,7 +128,10 @@ func (r *Run) setRoot(x *execution) {
 // conclude does what is left once the stages have ended with an error, or with nil. It returns the run's own error.
 func (r *Run) conclude(ctx context.Context, err error) error {
 	if err == nil || errors.Is(err, rehearse.ErrCannotGoOn) {
-		return r.shared.runFollowUps(ctx, r.followUps.after(0))
+		if err := r.shared.runFollowUps(ctx, r.followUps.after(0)); err != nil {
+			return err
+		}
+		return r.shared.forgetInputFiles()
 	}
 	if waiting, ok := errors.AsType[*waitingError](err); ok {
 		return r.saveTask(waiting.task, err)

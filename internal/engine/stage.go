@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"stevedore/connectors/errcode"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/commit"
 	"stevedore/internal/engine/marks"
 	"stevedore/internal/engine/plan"
@@ -22,6 +23,8 @@ type stageRun struct {
 	nodes     []*node // each after those that feed it
 	key       string  // the same in every attempt at the run
 	start     stageStart
+	tries     int
+	files     *stageFiles
 
 	isHandler bool // it runs because of a failure
 	// handlesNewFailure is set in a resumed run, if that failure has just happened again.
@@ -32,6 +35,7 @@ type stageRun struct {
 
 func (x *execution) newStageRun(planned *plan.Stage) *stageRun {
 	s := &stageRun{Stage: planned, execution: x, key: x.keyPrefix + planned.Name}
+	s.files = &stageFiles{stage: s}
 	for _, member := range planned.Nodes {
 		n := x.nodes[member]
 		n.stageRun = s
@@ -65,6 +69,11 @@ func (s *stageRun) execute(ctx context.Context, past plan.Outcomes) (plan.Outcom
 		return plan.Outcome{}, err
 	}
 
+	if errors.Is(err, builtinapi.ErrNothingToRead) {
+		outcome, skipErr := s.files.skip()
+		return outcome, cmp.Or(endSelfCommit(false), skipErr)
+	}
+
 	s.conclude(err)
 
 	outcome := s.outcome(err)
@@ -86,6 +95,12 @@ func (s *stageRun) execute(ctx context.Context, past plan.Outcomes) (plan.Outcom
 	return outcome, err
 }
 
+// skipAsDone is for a stage whose work an earlier run has done.
+func (s *stageRun) skipAsDone() (plan.Outcome, error) {
+	s.setStatus(runreport.Skipped)
+	return plan.Outcome{DoneEarlier: true}, s.publish(nil)
+}
+
 func (s *stageRun) pauseAtBreakpoint(ctx context.Context) {
 	pause := s.execution.run.options.BeforeStage
 	if pause == nil || s.execution.nodePrefix != "" {
@@ -99,9 +114,12 @@ func (s *stageRun) pauseAtBreakpoint(ctx context.Context) {
 }
 
 func (s *stageRun) tryWithRetries(ctx context.Context) (err error) {
-	for tries := 1; ; tries++ {
+	for s.tries = 1; ; s.tries++ {
 		err = s.try(ctx)
-		if !s.leftNoTrace() || !s.execution.run.retries.backOff(ctx, err, tries) {
+		if recordErr := s.files.endTry(err); recordErr != nil {
+			s.execution.run.log.write(slog.LevelWarn, "", "the project could not record which files are archived: "+recordErr.Error())
+		}
+		if !s.leftNoTrace() || !s.execution.run.retries.backOff(ctx, err, s.tries) {
 			break
 		}
 		err = s.start.rewind(s)
@@ -154,6 +172,9 @@ func (s *stageRun) try(ctx context.Context) error {
 		err = runreport.ErrCancelled
 	}
 
+	if errors.Is(err, builtinapi.ErrNothingToRead) && tx == x.scriptTx { // the other stages' work stands
+		return err
+	}
 	if err != nil {
 		tx.RollBack()
 		return err
@@ -177,26 +198,25 @@ func (s *stageRun) work(ctx context.Context) error {
 		return err
 	}
 
-	for _, next := range []struct {
-		nodes []*node
-		phase phase
-	}{
-		{s.nodes, configure},
-		{s.nodes, reservePaths},
-		{targetsFirst, requestColumns},
-		{s.nodes, prepare},
-		{s.nodes, trackLines},
-		{s.nodes, lock},
-		{s.nodes, checkReplay},
-		{s.nodes, checkLaterRuns},
-		{s.nodes, checkHeldRows},
-		{readersFirst, start},
-	} {
-		if err := inTurn(ctx, next.nodes, next.phase); err != nil {
-			return err
-		}
+	if err := inPhases(ctx, s.nodes, configure, reservePaths); err != nil {
+		return err
+	}
+	if err := inTurn(ctx, targetsFirst, requestColumns); err != nil {
+		return err
+	}
+	if err := s.files.prepareAll(ctx); err != nil {
+		return err
+	}
+	if err := inPhases(ctx, s.nodes, trackLines, lock, checkReplay, checkLaterRuns, checkHeldRows); err != nil {
+		return err
+	}
+	if err := inTurn(ctx, readersFirst, start); err != nil {
+		return err
 	}
 
+	if err := s.files.noteBegun(); err != nil {
+		return err
+	}
 	if err := s.execution.marks.Verify(s.writers()); err != nil {
 		return err
 	}
@@ -239,6 +259,9 @@ func (s *stageRun) wrapUp(tx *commit.Transaction, workErr error) error {
 	if err := s.publish(nil); err != nil {
 		return err
 	}
+	if err := s.files.addLoads(tx); err != nil {
+		return err
+	}
 
 	return recorder.addCheckpoint(s, tx)
 }
@@ -279,12 +302,15 @@ func (s *stageRun) setStatus(status runreport.Status) {
 	}
 }
 
-// publish sets the nodes' variables and fills their totals ports. It returns the first error in doing so.
+// publish sets the nodes' variables and fills their totals and files ports. It returns the first error in doing so.
 func (s *stageRun) publish(failure error) error {
 	var errs []error
 	for _, n := range s.nodes {
 		errs = append(errs, n.ref.WrapError(n.variables.publish(failure)))
 		errs = append(errs, n.reports.sendTotals())
+		if failure == nil {
+			errs = append(errs, n.inputFiles.sendOffered())
+		}
 	}
 	return cmp.Or(errs...)
 }

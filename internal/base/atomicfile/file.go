@@ -132,11 +132,16 @@ func (f *File) CommitDurably() error {
 	if err := f.Commit(); err != nil {
 		return err
 	}
-	if folder, err := os.Open(filepath.Dir(f.destination)); err == nil {
+	SyncFolderOf(f.destination)
+	return nil
+}
+
+// SyncFolderOf waits until a power cut could not take a file's name away.
+func SyncFolderOf(path string) {
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
 		_ = folder.Sync() // some file systems cannot sync a folder
 		_ = folder.Close()
 	}
-	return nil
 }
 
 // Discard removes the file, unless it has been committed.

@@ -7,7 +7,7 @@ import (
 	"stevedore/internal/incremental/watermark"
 )
 
-// Mark is a watermark that moves with a transaction.
+// Mark is a watermark that moves with a transaction or, with no Feed, a record of loaded files that holds once it commits.
 type Mark struct {
 	Writer *Participant
 	Feed   *watermark.Feed
@@ -20,8 +20,10 @@ type Mark struct {
 // AddMark has a watermark move when its writer's rows commit.
 func (t *Transaction) AddMark(mark *Mark) { t.marks.open = append(t.marks.open, mark) }
 
-// Marks returns those that have been added.
-func (t *Transaction) Marks() []*Mark { return t.marks.open }
+// Marks returns the watermarks that have been added.
+func (t *Transaction) Marks() []*Mark {
+	return slices.DeleteFunc(slices.Clone(t.marks.open), func(mark *Mark) bool { return mark.Feed == nil })
+}
 
 // pendingMarks are a transaction's watermarks. One that is stored and never settled stays open in the project.
 type pendingMarks struct {

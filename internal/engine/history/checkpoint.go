@@ -34,6 +34,7 @@ type Checkpoint struct {
 	FollowUps []FollowUp                 `json:"FollowUps,omitempty"`
 	WorkLocks []WorkLock                 `json:"Claims,omitempty"`
 	Paths     []Path                     `json:"Paths,omitempty"`
+	Offers    []FileOffer                `json:"Offers,omitempty"`
 }
 
 // SavedLink is a link that leaves a node of the stage.

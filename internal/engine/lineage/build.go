@@ -6,6 +6,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/plan"
 	"stevedore/internal/engine/resolve"
@@ -96,6 +97,8 @@ func (b *builder) inputsOf(planned *plan.Node) (inputs []input) {
 		case link.Kind == plan.OrderLink, sender == nil, planned.Disabled:
 		case link.Kind == plan.ErrorLink:
 			inputs = append(inputs, input{link, &sender.errors})
+		case link.IsFiles():
+			inputs = append(inputs, input{link, &sender.files})
 		case link.IsErrorsOrTotals():
 			inputs = append(inputs, input{link, &sender.totals})
 		default:
@@ -121,6 +124,10 @@ func (b *builder) addReports(planned *plan.Node, n *node) {
 		n.errors = b.addPort(planned, ErrorData, planned.Spec.ErrorSchema)
 	} else if slices.ContainsFunc(planned.Out, func(link *plan.Link) bool { return link.Kind == plan.ErrorLink }) {
 		n.errors = b.addPort(planned, ErrorData, engine.ErrorSchema())
+	}
+
+	if slices.ContainsFunc(planned.Out, (*plan.Link).IsFiles) {
+		n.files = b.addPort(planned, Files, builtinapi.FileSchema())
 	}
 
 	if !slices.ContainsFunc(planned.Outlets, func(outlet components.Port) bool { return outlet.Totals }) {

@@ -19,6 +19,7 @@ const (
 	TargetColumn Kind = "target"  // filled in a table or a file
 	ErrorData    Kind = "errors"  // of an errors port
 	Totals       Kind = "totals"  // of a totals port
+	Files        Kind = "files"   // of the port that gives the files that were read
 	// Unknown stands for whatever a node does with columns that cannot be followed through it. It has no name.
 	Unknown Kind = "unknown"
 )
@@ -54,6 +55,8 @@ func (c Column) Summary() string {
 		role = "passed on"
 	case ErrorData:
 		role = "error data"
+	case Files:
+		role = "list of the files that were read"
 	case Totals:
 		role = "count of loaded rows"
 	}

@@ -26,9 +26,9 @@ type edge struct {
 
 // node is where a node's columns are in the Graph.
 type node struct {
-	first, end             int // the range of their IDs
-	output, errors, totals port
-	inputs                 []input
+	first, end                    int // the range of their IDs
+	output, errors, totals, files port
+	inputs                        []input
 }
 
 // port is the columns that leave by an outlet. It has no schema if they are not known.

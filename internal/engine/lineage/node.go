@@ -85,7 +85,7 @@ func (b *nodeBuilder) derive() error {
 	for i, d := range declared {
 		b.addDerived(d, i)
 	}
-	if slices.ContainsFunc(b.planned.Outlets, func(outlet components.Port) bool { return !outlet.Totals }) {
+	if slices.ContainsFunc(b.planned.Outlets, func(outlet components.Port) bool { return !outlet.Totals && !outlet.Files }) {
 		b.node.output.unknown = b.addUnknown(undeclared + " what its own rows are made from")
 	}
 	return nil
@@ -129,7 +129,7 @@ func (b *nodeBuilder) addUnknown(reason string) int32 {
 		if takesNoRows(in.link) {
 			continue
 		}
-		if in.port.schema == nil && !in.link.IsErrorsOrTotals() {
+		if in.port.schema == nil && !in.link.IsReport() {
 			from = append(from, edge{from: in.port.unknown, link: in.link})
 		}
 		for _, id := range in.port.ids {

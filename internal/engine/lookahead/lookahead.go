@@ -36,13 +36,14 @@ func (s *Script) ResolverWith(lookup template.Lookup) resolve.Resolver {
 	return resolver
 }
 
-func (s *Script) step(node *plan.Node) components.Step {
+// Step returns a node's step, with those of its properties that are known by now.
+func (s *Script) Step(node *plan.Node) components.Step {
 	return s.ResolverWith(s.Scope.Lookup).PartialStep(node.Spec, node.Properties)
 }
 
 // FileOutput returns the zero value unless a target writes files.
 func (s *Script) FileOutput(target *plan.Node) builtinapi.PathUse {
-	if writer, ok := s.step(target).(builtinapi.FileTarget); ok {
+	if writer, ok := s.Step(target).(builtinapi.FileTarget); ok {
 		return writer.Output()
 	}
 	return builtinapi.PathUse{}
@@ -50,7 +51,7 @@ func (s *Script) FileOutput(target *plan.Node) builtinapi.PathUse {
 
 // TableWrite returns nil unless a target fills one table.
 func (s *Script) TableWrite(target *plan.Node) *components.TableWrite {
-	return TableWriteOf(s.step(target))
+	return TableWriteOf(s.Step(target))
 }
 
 // TableWriteOf returns nil unless a step fills one table.
@@ -82,7 +83,7 @@ func (s *Script) Around(stage *plan.Stage) Nodes {
 		if node.Disabled || !node.Is(components.Target) && !node.Is(components.Source) {
 			continue
 		}
-		step := s.step(node.Node)
+		step := s.Step(node.Node)
 		nodes[i].Write = TableWriteOf(step)
 		nodes[i].hasWatermark = HasWatermark(step)
 	}

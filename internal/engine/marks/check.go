@@ -83,4 +83,4 @@ func leavesRows(node *plan.Node) bool {
 func mergesRows(node *plan.Node) bool { return node.NeedsAllRows() && !leavesRows(node) }
 
 // routesRows tells a node, such as Filter, that sends each row to one of its outlets.
-func routesRows(node *plan.Node) bool { return len(node.Outlets) > 1 && !node.NeedsAllRows() }
+func routesRows(node *plan.Node) bool { return len(node.RowOutlets()) > 1 && !node.NeedsAllRows() }

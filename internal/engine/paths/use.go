@@ -90,9 +90,20 @@ func NewFileUse(saved history.Path) *Use {
 	return &Use{Path: saved, File: fileid.Of(saved.Name)}
 }
 
+// NewPlace is NewUse for one file, whatever its name is like.
+func NewPlace(saved history.Path, dir string) *Use {
+	saved.Writes = true // which takes it for no wildcard or folder
+	return NewUse(saved, dir)
+}
+
 // Detached returns the use without what ties it to a stage.
 func (u *Use) Detached() *Use {
 	return &Use{Path: history.Path{User: u.User, Name: u.Name}, File: u.File, includes: u.includes}
+}
+
+// Covers tells whether an input could find a file.
+func (u *Use) Covers(file *Use) bool {
+	return u.File.Path == file.File.Path || u.includes != nil && u.includes(file.File.Path)
 }
 
 // IsLocalOutput tells whether it writes a file on this machine.

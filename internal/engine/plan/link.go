@@ -37,7 +37,7 @@ func KindOf(link script.Link, from *components.Spec) LinkKind {
 		return ErrorLink
 	case port == script.Success, port == script.Failure, port == script.Always, from != nil && slices.Contains(from.Branches, port):
 		return OrderLink
-	case link.Held, IsTotalsPort(from, port):
+	case link.Held, IsTotalsPort(from, port), IsFilesPort(from, port):
 		return HeldLink
 	}
 	return RowLink
@@ -52,6 +52,21 @@ func IsTotalsPort(spec *components.Spec, port string) bool {
 	return outlet != nil && outlet.Totals
 }
 
+// IsFilesPort tells whether an outlet gives the files that a node has read. The Spec may be nil.
+func IsFilesPort(spec *components.Spec, port string) bool {
+	if spec == nil {
+		return false
+	}
+	outlet := findPort(spec.Outputs, port)
+	return outlet != nil && outlet.Files
+}
+
+// IsFiles tells whether the link leaves such an outlet.
+func (l *Link) IsFiles() bool { return IsFilesPort(l.Sender.Spec, l.FromPort) }
+
+// IsReport tells whether the engine makes the link's rows: error data, totals or files. They count in none of a run's totals.
+func (l *Link) IsReport() bool { return l.IsErrorsOrTotals() || l.IsFiles() }
+
 // IsErrorsOrTotals tells whether the link leaves an errors or a totals port. It delivers however its sender's stage ends.
 func (l *Link) IsErrorsOrTotals() bool {
 	return l.Kind == ErrorLink || IsTotalsPort(l.Sender.Spec, l.FromPort)
@@ -65,7 +80,7 @@ func (l *Link) SchemaOnly() bool {
 
 // CarriesData tells whether the link passes on rows that a source read.
 func (l *Link) CarriesData() bool {
-	return l.Kind != OrderLink && !l.IsErrorsOrTotals() && !l.SchemaOnly()
+	return l.Kind != OrderLink && !l.IsReport() && !l.SchemaOnly()
 }
 
 // EndsInDataInlet is false for a link that brings a reference, such as the table of a lookup.
@@ -150,7 +165,7 @@ func (l *Link) check() error {
 		return nil
 	case l.Kind == ErrorLink && !from.HasErrors():
 		return fmt.Errorf("%s handles no rows, so it has no error data; use its failure port", from.Title)
-	case l.Kind != ErrorLink && len(l.Sender.Outlets) == 0:
+	case l.Kind != ErrorLink && !l.IsFiles() && len(l.Sender.RowOutlets()) == 0:
 		return fmt.Errorf("%s gives no rows; to run something after it, use its success port", from.Title)
 	case l.Kind != ErrorLink && !l.Sender.HasOutlet(l.FromPort):
 		return fmt.Errorf("%s has no port %q", from.Title, l.FromPort)

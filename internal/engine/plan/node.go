@@ -48,6 +48,16 @@ func (n *Node) NeedsAllRows() bool {
 // HasOutlet tells whether the node can emit rows on a port.
 func (n *Node) HasOutlet(port string) bool { return findPort(n.Outlets, port) != nil }
 
+// RowOutlets returns the outlets but for that of its files.
+func (n *Node) RowOutlets() []components.Port {
+	return slices.DeleteFunc(slices.Clone(n.Outlets), func(port components.Port) bool { return port.Files })
+}
+
+// OffersFiles tells whether the node has an outlet for the files that it reads.
+func (n *Node) OffersFiles() bool {
+	return slices.ContainsFunc(n.Outlets, func(port components.Port) bool { return port.Files })
+}
+
 // Variables returns the node's component variables.
 func (n *Node) Variables() []components.Variable {
 	if n.Spec == nil {

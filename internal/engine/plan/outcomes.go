@@ -9,10 +9,14 @@ import (
 // Outcome is how a stage ended.
 type Outcome struct {
 	Failed    bool
-	Recovered bool              // it failed, and one of its failure links recovers
-	IsHandler bool              // it ran because of a failure
-	Restored  bool              // it ran in an earlier attempt
-	Branches  map[string]string // the branch that each node picked, by node id
+	Recovered bool // it failed, and one of its failure links recovers
+	IsHandler bool // it ran because of a failure
+	Restored  bool // it ran in an earlier attempt
+	// HadNothing says that it was skipped since it had no file to read.
+	HadNothing bool
+	// DoneEarlier says that it was skipped since an earlier run has done its work for all the files that there are.
+	DoneEarlier bool
+	Branches    map[string]string // the branch that each node picked, by node id
 }
 
 func (o Outcome) isUnrecoveredFailure() bool { return o.Failed && !o.Recovered }
@@ -24,8 +28,12 @@ type Outcomes map[string]Outcome
 func (o Outcomes) Fired(link *Link) bool {
 	outcome, ran := o[link.Sender.Stage.Name]
 	switch {
-	case !ran:
+	case !ran, outcome.HadNothing:
 		return false
+	case link.IsFiles():
+		return !slices.ContainsFunc(link.Sender.Downstream(), func(node *Node) bool { return o[node.Stage.Name].Failed })
+	case outcome.DoneEarlier:
+		return link.FromPort == script.Success || link.FromPort == script.Always
 	case link.IsErrorsOrTotals(), link.FromPort == script.Always:
 		return true
 	case link.FromPort == script.Failure:

@@ -171,7 +171,7 @@ func (n *narrowing) bringsReference(link *Link) bool {
 
 // addReference marks all that feeds a reference. It is read again whole.
 func (n *narrowing) addReference(link *Link) error {
-	if link.IsErrorsOrTotals() || n.onPath[link.Sender] {
+	if link.IsReport() || n.onPath[link.Sender] {
 		return RefuseReplay("%s needs all the rows of %s again, which only a run gives", n.name(link.Receiver), n.name(link.Sender))
 	}
 	if n.References[link.Sender] {

@@ -30,8 +30,29 @@ func (s *Stage) Inbound() (links []*Link) {
 func (s *Stage) predecessors() (stages []*Stage) {
 	for _, link := range s.Inbound() {
 		stages = append(stages, link.Sender.Stage)
+		if !link.IsFiles() {
+			continue
+		}
+		for _, loader := range link.Sender.Downstream() { // a file is archived only once its rows are loaded
+			if loader.Stage != s {
+				stages = append(stages, loader.Stage)
+			}
+		}
 	}
 	return stages
+}
+
+// Ancestors returns the stages that the stage waits for, and those that they wait for.
+func (s *Stage) Ancestors() []*Stage {
+	reached := []*Stage{s}
+	for i := 0; i < len(reached); i++ {
+		for _, earlier := range reached[i].predecessors() {
+			if !slices.Contains(reached, earlier) {
+				reached = append(reached, earlier)
+			}
+		}
+	}
+	return reached[1:]
 }
 
 // cutIntoStages groups the nodes, and orders the groups.

@@ -3,6 +3,9 @@ package runrecord
 
 import "stevedore/internal/spill/spool"
 
+// LoadedFiles is the Target of the marks that list loaded files, and are no watermarks. The key of a table has no capitals.
+const LoadedFiles = "LOADED FILES"
+
 // Mark is one version of a watermark.
 type Mark struct {
 	ID, Run             int64

@@ -153,6 +153,9 @@ func addPorts(card *canvas.Card, node script.Node, spec *components.Spec) {
 			outlet.Label = strings.ToLower(port.Label)
 			outlet.Style = canvas.Double
 		}
+		if port.Files {
+			outlet.Style = canvas.Double
+		}
 		card.Outputs = append(card.Outputs, outlet)
 	}
 

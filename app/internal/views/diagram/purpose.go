@@ -16,6 +16,7 @@ const (
 	Rows    Purpose = iota // streamed or held, as the user chooses
 	Columns                // a schema, and no rows
 	Totals                 // a target's one row of counts, always held
+	Files // a row for each file that a source has read, always held
 	Errors
 	Order
 )
@@ -36,6 +37,8 @@ func PurposeOf(s *script.Script, registry *components.Registry, link script.Link
 		return Columns
 	case kind == plan.ErrorLink:
 		return Errors
+	case plan.IsFilesPort(specAt(link.Source()), link.Source().Port):
+		return Files
 	case kind == plan.HeldLink:
 		return Totals
 	}

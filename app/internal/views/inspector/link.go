@@ -32,6 +32,10 @@ func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, t
 		h.title = "Totals link"
 		parts.Add(explain("One row with the counts of " + from + " goes to " + to + ". " +
 			"It is always held until that stage has ended, and comes even if it failed."))
+	case diagram.Files:
+		h.icon = "folder"
+		h.title = "Files link"
+		parts.Add(explain("A row for each file that " + from + " has read goes to " + to + ", once the files' rows have been loaded."))
 	case diagram.Rows:
 		parts.Objects = append(parts.Objects,
 			explain("Rows stream along this link, so both ends run in one stage, which commits or rolls back whole."),

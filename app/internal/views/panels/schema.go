@@ -13,6 +13,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine"
 	"stevedore/internal/formats"
 	"stevedore/internal/script"
@@ -82,6 +83,10 @@ func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spe
 	case len(outlets) == 0:
 		columns = node.Inputs[script.In]
 		verb = " takes "
+	case outlets[0].Files:
+		columns = builtinapi.FileSchema()
+		verb = " gives a row for each file, with "
+		node.Wanted = nil
 	case outlets[0].Totals:
 		verb = " gives one row of totals, with "
 		node.Wanted = nil
