@@ -22,6 +22,8 @@ type Property struct {
 	// Variables says that it accepts ${...} and {"expr": ...}. SQL and expressions always accept ${...}.
 	Variables bool
 	Secret    bool // it may hold only ${env:NAME}
+	// TakesFolder says that a path may name a folder, so the file picker offers that.
+	TakesFolder bool
 	// RowValues says that SQL accepts ${row.column} while the inlet "in" is linked. The step binds those values.
 	RowValues bool
 

@@ -22,7 +22,7 @@ const fail, keepBoth, overwrite, skip = "fail", "keep_both", "overwrite", "skip"
 var copyProperties = []components.Property{
 	pathProperty,
 	{
-		Name: "to", Label: "To", Kind: components.OutputPath, Variables: true,
+		Name: "to", Label: "To", Kind: components.OutputPath, Variables: true, TakesFolder: true,
 		Help: "A folder if it ends in /, and otherwise the new path of one file. Missing folders are made.",
 	},
 	{

@@ -19,7 +19,7 @@ var rowInput = []components.Port{{Name: "in", Label: "Files", Optional: true}}
 
 var (
 	pathProperty = components.Property{
-		Name: "path", Label: "Files", Kind: components.InputPath, Variables: true,
+		Name: "path", Label: "Files", Kind: components.InputPath, Variables: true, TakesFolder: true,
 		Help: "A file, a folder or a wildcard: on this machine, or at sftp://host/path or s3://bucket/key. " +
 			"Leave it empty if the input rows name the files.",
 	}

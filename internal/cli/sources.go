@@ -87,7 +87,7 @@ func newSampleCommand(inv *invocation) *cobra.Command {
 	flags.StringVar(&c.schema.Name, "name", "sample", "the schema's `NAME`")
 	flags.StringVar(&c.schema.Files, "files", "", "the files in the location, as a `PATTERN`")
 	flags.StringVar(&c.schema.Table, "table", "", "the `TABLE`, if the location is a database's schema")
-	flags.StringVar(&c.from, "from", "", "the `NAME` of the database's or S3's connection")
+	flags.StringVar(&c.from, "from", "", "the `NAME` of the connection: a database, SFTP or S3")
 	return command
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -142,10 +143,13 @@ func (f *nodeFiles) savedPath(declared builtinapi.PathUse) history.Path {
 		ErrorData: declared.ErrorData || n.counts.Figures().OnlyErrorData,
 		Sheet:     declared.Sheet,
 	}
-	if paths.InStore(declared.Path) && declared.Connection != "" {
-		saved.Store = e.Host.Store(declared.Connection)
+	if !paths.InStore(declared.Path) {
+		return saved
 	}
 
+	if connection := cmp.Or(declared.Connection, e.Host.ConnectionFor(declared.Path)); connection != "" {
+		saved.Store = e.Host.Store(connection)
+	}
 	return saved
 }
 

@@ -10,12 +10,12 @@ import (
 	"stevedore/connectors/record"
 )
 
-// Source is a data source: a folder, an S3 prefix or a database, with the schemas of what it holds.
+// Source is a data source: a folder on this machine or in a store, or a database, with the schemas of what it holds.
 type Source struct {
 	Name string `json:"name"`
-	// Location is the folder or the s3:// prefix. For a database, it is the schema that holds the tables, if not the default.
+	// Location is the folder, which may be a URL. For a database, it is the schema that holds the tables, if not the default.
 	Location string `json:"location,omitempty"`
-	// Connection is the database, or the S3 connection for a prefix.
+	// Connection is the database, or the store of a folder.
 	Connection string       `json:"connection,omitempty"`
 	Schemas    []DataSchema `json:"schemas"`
 }

@@ -43,6 +43,18 @@ func (w *Workspace) Browse(ctx context.Context, setup Setup, connection string, 
 	return resolver.Browse(ctx, connection, use)
 }
 
+// ListFolder returns up to limit of the entries of a folder in a store. With no folder it lists the store's own, and says which that is.
+func (w *Workspace) ListFolder(
+	ctx context.Context, setup Setup, connection, folder string, limit int,
+) (listed string, entries []connectors.Object, err error) {
+	h, err := w.newHost(setup)
+	if err != nil {
+		return "", nil, err
+	}
+	listed, entries, err = h.ListFolder(ctx, connection, folder, limit)
+	return listed, entries, w.Secrets.Error(err)
+}
+
 // NewVerifier connects to a named connection. The store is the name of an S3 connection, and may be empty.
 func (w *Workspace) NewVerifier(ctx context.Context, setup Setup, connection, store string) (*verify.Verifier, error) {
 	e, err := w.Engine(setup)

@@ -3,7 +3,6 @@ package designer
 import (
 	"cmp"
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,7 +26,7 @@ func newFormContext(c *inspectorController, id string) form.Context {
 		Variables:    formVariables{c.shared, id},
 		Scripts:      formScripts{c.shared},
 		Connections:  formConnections{c.shared},
-		Files:        formFiles{c.shared},
+		Files:        formFiles{c.shared, c, node},
 		Sources:      formSources{c.shared},
 		Tables:       tables,
 		Lookup:       tables.nameLookup,
@@ -190,29 +189,6 @@ func (c formConnections) Add(p components.Property, added func(name string)) {
 }
 
 func (c formConnections) EditList() { c.dialogs().Connections().List() }
-
-// formFiles implements form.Files.
-type formFiles struct{ *shared }
-
-func (f formFiles) Choose(p components.Property, current string, chosen func(path string)) {
-	open := f.docs.Project
-	choice := kit.FileChoice{
-		Title: "Choose a file", Verb: "Choose", Folder: open.Folder(), New: p.Kind == components.OutputPath,
-		Chosen: func(path string) {
-			path = open.Portable(path)
-			if p.Variables {
-				path = template.Escape(path)
-			}
-			chosen(path)
-		},
-	}
-	if current != "" && !strings.Contains(current, "${") && !isRemotePath(current) {
-		choice.Folder = filepath.Dir(open.Absolute(current))
-		choice.Name = filepath.Base(current)
-	}
-
-	kit.ChooseFile(f.window.Canvas(), choice)
-}
 
 // formSources implements form.Sources.
 type formSources struct{ *shared }

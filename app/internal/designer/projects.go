@@ -9,6 +9,7 @@ import (
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/views/dialogs"
 	"stevedore/app/internal/widgets/kit"
+	"stevedore/connectors"
 	"stevedore/internal/workspace"
 )
 
@@ -44,6 +45,7 @@ func (c *projectController) show(p *project.Project) {
 	p.SetPasswordPrompt(func(ctx context.Context, connection string) (string, bool) {
 		return dialogs.AskPassword(ctx, window, connection)
 	})
+	p.SetHostKeyPrompt(func(ctx context.Context, key connectors.HostKey) bool { return dialogs.AskHostKey(ctx, window, key) })
 	c.docs.ReopenProject(p, c.prefs.Tabs[p.Project.Path()])
 	c.preferences.addRecent()
 	c.frame.setWelcome(p.IsUntitled())

@@ -3,6 +3,7 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ type Host interface {
 	Location(name string) watermark.Location
 	// IsProject tells whether a connection is the open project's own file.
 	IsProject(name string) bool
+	// ConnectionFor returns the one connection that is to the server which a path names, or nothing.
+	ConnectionFor(path string) string
 	// Driver returns the driver that takes a URL scheme, or nil.
 	Driver(scheme string) *connectors.Driver
 	// Lock keeps other runs on this machine from a key, which is hex digits, or fails if one has it.
@@ -170,7 +173,7 @@ func (o *Opener) OpenSession(ctx context.Context, connection string, readOnly bo
 	return session, session.Begin(ctx)
 }
 
-// OpenStore opens a connection that holds files. With no connection, the path's scheme picks the driver.
+// OpenStore opens a connection that holds files. With none, the path's server picks it, or else its scheme picks a driver.
 // The caller must pass the store to CloseStore.
 func (o *Opener) OpenStore(ctx context.Context, connection, path string) (store connectors.Store, err error) {
 	if o.options.Access == Offline {
@@ -184,6 +187,8 @@ func (o *Opener) OpenStore(ctx context.Context, connection, path string) (store 
 		server, _, _ := strings.Cut(rest, "/")
 		url += server
 	}
+
+	connection = cmp.Or(connection, o.Host.ConnectionFor(path))
 	if connection != "" {
 		driver, url, err = o.Host.Connection(ctx, connection)
 		if err != nil {

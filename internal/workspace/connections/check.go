@@ -33,6 +33,41 @@ func (r *Resolver) Browse(ctx context.Context, name string, use func(connectors.
 	return secrets.Error(browse(ctx, driver, target, use))
 }
 
+// ListFolder lists a folder of a store or, if that is empty, the one that the store starts from.
+func (r *Resolver) ListFolder(ctx context.Context, name, folder string, limit int) (listed string, _ []connectors.Object, err error) {
+	driver, target, err := r.Connection(ctx, name)
+	if err != nil {
+		return "", nil, err
+	}
+
+	cannotList := errcode.InvalidProperty.Errorf("the connection %s (%s) has no folders to list", name, driver.Title)
+	if driver.OpenStore == nil {
+		return "", nil, cannotList
+	}
+
+	store, err := driver.OpenStore(ctx, connectors.Endpoint{URL: target, ReadOnly: true})
+	if err != nil {
+		return "", nil, err
+	}
+	if closer, mustClose := store.(io.Closer); mustClose {
+		defer closer.Close()
+	}
+
+	lister, canList := store.(connectors.FolderLister)
+	if !canList {
+		return "", nil, cannotList
+	}
+	if folder == "" {
+		folder, err = lister.StartFolder(ctx)
+		if err != nil {
+			return "", nil, err
+		}
+	}
+
+	entries, err := lister.ListFolder(ctx, folder, limit)
+	return folder, entries, err
+}
+
 // check connects to any kind of connection, and says what it reached.
 func check(ctx context.Context, driver *connectors.Driver, target string) (reached string, err error) {
 	endpoint := connectors.Endpoint{URL: target, ReadOnly: true}

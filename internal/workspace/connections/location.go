@@ -2,6 +2,7 @@ package connections
 
 import (
 	"cmp"
+	"maps"
 	"net"
 	"strconv"
 	"strings"
@@ -75,6 +76,46 @@ func hostAndPort(a connurl.Address, driver *connectors.Driver) string {
 	}
 	port := cmp.Or(a.Options["port"], a.Port, strconv.Itoa(driver.DefaultPort))
 	return net.JoinHostPort(host, port)
+}
+
+// ConnectionFor returns the one connection that is to the server which a path names, as sftp://host/file does; or nothing.
+func (r *Resolver) ConnectionFor(path string) string {
+	scheme, rest, _ := strings.Cut(path, "://")
+	driver := r.manager.config.Drivers.Find(scheme)
+	if driver == nil || driver.DefaultPort == 0 {
+		return ""
+	}
+
+	server, _, _ := strings.Cut(rest, "/")
+	wanted, err := r.manager.config.Drivers.Parse(scheme + "://" + server)
+	if err != nil {
+		return ""
+	}
+
+	urls := map[string]string{}
+	for name, stored := range r.stored { // as the project has it, so that an environment can then put another in its place
+		urls[name] = stored.URL
+	}
+	maps.Copy(urls, r.overrides.Given)
+
+	var found []string
+	for name, url := range urls {
+		address, err := r.manager.config.Drivers.Parse(url)
+		if err == nil && isOnServer(r.manager.expanded(address), wanted, driver) {
+			found = append(found, name)
+		}
+	}
+	if len(found) != 1 {
+		return ""
+	}
+	return found[0]
+}
+
+// isOnServer compares the port and the user only if they are wanted.
+func isOnServer(address, wanted connurl.Address, driver *connectors.Driver) bool {
+	hasPort := wanted.Port == "" || wanted.Port == cmp.Or(address.Port, strconv.Itoa(driver.DefaultPort))
+	hasUser := wanted.User == "" || wanted.User == address.User
+	return address.Kind == wanted.Kind && strings.EqualFold(address.Host, wanted.Host) && hasPort && hasUser
 }
 
 // IsProject tells whether a connection is the open project's own file.

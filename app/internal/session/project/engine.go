@@ -55,7 +55,7 @@ func browse(
 
 type allowPromptKey struct{}
 
-// AllowPrompt says whether work may stop to ask for a password. Only work that the user asked for may.
+// AllowPrompt says whether work may stop to ask for a password, or about a server. Only work that the user asked for may.
 func AllowPrompt(ctx context.Context, allowed bool) context.Context {
 	return context.WithValue(ctx, allowPromptKey{}, allowed)
 }
@@ -63,9 +63,19 @@ func AllowPrompt(ctx context.Context, allowed bool) context.Context {
 // SetPasswordPrompt sets how a missing password is asked for, in work whose context allows that.
 func (p *Project) SetPasswordPrompt(prompt func(ctx context.Context, connection string) (password string, given bool)) {
 	p.AskPassword = func(ctx context.Context, connection string) (string, bool) {
-		if allowed, _ := ctx.Value(allowPromptKey{}).(bool); !allowed {
+		if !allowsPrompt(ctx) {
 			return "", false
 		}
 		return prompt(ctx, connection)
 	}
+}
+
+// SetHostKeyPrompt sets how the user is asked about an unknown SSH server, in work whose context allows that.
+func (p *Project) SetHostKeyPrompt(prompt func(ctx context.Context, key connectors.HostKey) bool) {
+	p.TrustHost = func(ctx context.Context, key connectors.HostKey) bool { return allowsPrompt(ctx) && prompt(ctx, key) }
+}
+
+func allowsPrompt(ctx context.Context) bool {
+	allowed, _ := ctx.Value(allowPromptKey{}).(bool)
+	return allowed
 }

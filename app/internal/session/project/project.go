@@ -195,7 +195,7 @@ func (p *Project) Save(done func(error)) {
 func (p *Project) SaveAs(path string, done func(error)) {
 	old := p.Workspace
 	tempDir := p.tempDir
-	next := &workspace.Workspace{Toolbox: old.Toolbox, AskPassword: old.AskPassword}
+	next := &workspace.Workspace{Toolbox: old.Toolbox, AskPassword: old.AskPassword, TrustHost: old.TrustHost}
 	write, mark := p.prepareSave()
 	p.writes.Add(func() (err error) {
 		if err := copyProject(old, path); err != nil {

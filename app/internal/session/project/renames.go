@@ -41,7 +41,7 @@ func (p *Project) RenameConnection(from, to string, done func(error)) {
 	settings := p.Settings
 	p.renameInOpen(rename)
 	p.ChangeSettings(func(w *workspace.Workspace) error {
-		err := errors.Join(renameInStored(w, rename), loadstate.Of(w).RenameConnection(from, to))
+		err := errors.Join(renameInStored(w, rename), loadstate.Of(w).RenameConnection(from, to), w.Connections().RenameTunnel(from, to))
 		for _, e := range settings.Environments {
 			swaps := map[string]string{}
 			for name, other := range e.Connections {

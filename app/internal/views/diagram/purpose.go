@@ -16,7 +16,7 @@ const (
 	Rows    Purpose = iota // streamed or held, as the user chooses
 	Columns                // a schema, and no rows
 	Totals                 // a target's one row of counts, always held
-	Files // a row for each file that a source has read, always held
+	Files                  // a row for each file that a source has read, always held
 	Errors
 	Order
 )

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -18,7 +16,6 @@ import (
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
-	"stevedore/connectors"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/connurl"
 )
@@ -97,51 +94,6 @@ func (f *connectionForm) fillInitialOptions() {
 	}
 }
 
-func (f *connectionForm) showFields() {
-	f.testing.Cancel()
-	f.outcome.Set("")
-	driver := f.Project.Driver(f.address.Kind)
-	kit.SetVisible(f.verifyButton, driver.Offers(connectors.Database))
-	if driver.File {
-		kit.Replace(f.fields, f.fileField())
-		return
-	}
-
-	a := &f.address
-	labels := driver.Labels
-	place := kit.Row(12, kit.Grow(kit.Labelled(cmp.Or(labels.Host, "Host"), boundEntry(&a.Host, ""))))
-	if driver.DefaultPort != 0 {
-		place.Add(kit.Sized(110, 0, kit.Labelled("Port", boundEntry(&a.Port, strconv.Itoa(driver.DefaultPort)))))
-	}
-
-	password := boundEntry(&a.Password, "")
-	passwordLabel := cmp.Or(labels.Password, "Password")
-	password.Password = !strings.HasPrefix(a.Password, "${env:")
-	if f.original.HasPassword {
-		password.PlaceHolder = "Unchanged"
-	}
-
-	user := kit.Labelled(cmp.Or(labels.User, "User"), boundEntry(&a.User, ""))
-	login := kit.Row(12, kit.Grow(user), kit.Grow(kit.Labelled(passwordLabel, password)))
-	passwordHelp := help("The " + strings.ToLower(passwordLabel) + " goes to the system's keyring, never into the project. " +
-		"Any field may hold ${env:NAME} instead.")
-	database := kit.Labelled(cmp.Or(labels.Database, "Database"), boundEntry(&a.Database, ""))
-	placeHelp := help("Where the data is, as this computer reaches it.")
-	fields := []fyne.CanvasObject{kit.Column(5, kit.Column(12, place, database), placeHelp), kit.Column(5, login, passwordHelp)}
-
-	for _, option := range driver.Options {
-		fields = append(fields, f.optionField(option))
-	}
-
-	for _, name := range slices.Sorted(maps.Keys(a.Options)) { // a URL may bring options that the form does not offer
-		if !slices.ContainsFunc(driver.Options, func(o connectors.Option) bool { return o.Name == name }) {
-			fields = append(fields, f.optionField(connectors.Option{Name: name, Help: "From the URL. Empty it to leave it out."}))
-		}
-	}
-
-	kit.Replace(f.fields, fields...)
-}
-
 // urlField fills in the form from a URL: at once if it is pasted, and on Enter, Test or Save if it is typed.
 func (f *connectionForm) urlField() fyne.CanvasObject {
 	before := 0
@@ -192,44 +144,6 @@ func (f *connectionForm) applyURL() bool {
 	f.showFields()
 	f.outcome.SetStyled("Filled in from the URL.", draw.Small)
 	return true
-}
-
-func (f *connectionForm) fileField() fyne.CanvasObject {
-	path := boundEntry(&f.address.Path, "Such as warehouse.db")
-	path.WithAction("folder", func() {
-		kit.ChooseFile(f.Window, kit.FileChoice{
-			Title: "Choose a database file", Verb: "Choose", New: true, Folder: filepath.Dir(f.Project.Absolute(cmp.Or(path.Text, "-"))),
-			Chosen: func(chosen string) { path.SetText(f.Project.Portable(chosen)) },
-		})
-	})
-	return kit.Labelled("Database file", path, help("A missing file is created by the first load."))
-}
-
-func (f *connectionForm) optionField(option connectors.Option) fyne.CanvasObject {
-	value := f.address.Options[option.Name]
-	set := func(value string) { f.address.Options[option.Name] = value }
-	label := cmp.Or(option.Label, option.Name)
-	if len(option.Choices) > 0 {
-		choices := kit.LabelledOptions(option.Choices, option.ChoiceLabels)
-		return kit.Labelled(label, kit.NewSelect(choices, cmp.Or(value, option.Choices[0]), set), help(option.Help))
-	}
-
-	entry := kit.NewEntry(value, "", set)
-	if option.Secret {
-		entry.PlaceHolder = "${env:NAME}"
-		entry.Password = value != "" && !strings.HasPrefix(value, "${env:")
-	}
-
-	if option.File {
-		entry.WithAction("folder", func() {
-			// The path stays absolute, since a run may start in any folder.
-			kit.ChooseFile(f.Window, kit.FileChoice{
-				Title: label, Verb: "Choose", Folder: filepath.Dir(f.Project.Absolute(cmp.Or(entry.Text, "-"))), Chosen: entry.SetText,
-			})
-		})
-	}
-
-	return kit.Labelled(label, entry, help(option.Help))
 }
 
 // typedAddress is the address as it stands, without what was typed for another kind.
@@ -283,7 +197,7 @@ func (f *connectionForm) test() {
 	w := f.Project.Workspace
 	f.outcome.SetStyled("Connecting…", draw.Small)
 	background.Run(&f.testing, func(ctx context.Context) (string, error) {
-		return w.Connections().Test(ctx, address)
+		return w.Connections().Test(project.AllowPrompt(ctx, true), address)
 	}, func(version string, err error) {
 		if err != nil {
 			f.fail(err)

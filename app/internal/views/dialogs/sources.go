@@ -14,6 +14,7 @@ import (
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
+	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
@@ -24,7 +25,7 @@ func (d Sources) List() {
 	d.showList(listDialog{
 		title: "Data sources",
 		emptyText: "The project has no data sources yet. " +
-			"One is a folder, an S3 prefix or a database, which a Staging component loads.",
+			"One is a folder here, on SFTP or in S3, or a database, which a Staging component loads.",
 		headings: kit.Headings("Name", "Location", "Schemas"),
 		rows: func() (rows [][]kit.Cell) {
 			for _, source := range d.Project.Sources {
@@ -57,7 +58,7 @@ func (d Sources) remove(name string, done func()) {
 // The kinds of data source.
 const (
 	folder   = "Folder"
-	prefix   = "S3 prefix"
+	prefix   = "SFTP or S3 folder"
 	database = "Database"
 )
 
@@ -171,7 +172,8 @@ func (f *sourceForm) showLocation() {
 		entry := boundEntry(&f.source.Location, "A folder, from the project's own")
 		kit.Replace(f.location, kit.Grow(kit.Labelled("Location", entry.WithAction("folder", func() { f.chooseFolder(entry) }))))
 	case prefix:
-		kit.Replace(f.location, location("Location", "s3://bucket/prefix"), connection)
+		entry := boundEntry(&f.source.Location, "sftp://host/folder or s3://bucket/prefix")
+		kit.Replace(f.location, kit.Grow(kit.Labelled("Location", entry.WithAction("folder", f.chooseInStore))), connection)
 	default:
 		kit.Replace(f.location, connection, location("Database schema", "The connection's default"))
 	}
@@ -188,6 +190,31 @@ func (f *sourceForm) chooseFolder(location *kit.Entry) {
 		}
 	}
 	kit.ChooseFile(f.Window, kit.FileChoice{Title: "Choose any file in the folder", Verb: "Choose", Folder: start, Chosen: chosen})
+}
+
+// chooseInStore also takes the connection in which the folder was chosen.
+func (f *sourceForm) chooseInStore() {
+	choice := kit.FileChoice{Title: "Choose the folder", Verb: "Choose", Folder: f.Project.Folder(), TakesFolder: true}
+	choice.Stores = f.Connections().Stores(f.Project.KindsFor(components.Property{Needs: connectors.FileStore}))
+	if len(choice.Stores) == 0 {
+		f.fail(errors.New("add an SFTP or S3 connection first, under File"))
+		return
+	}
+
+	choice.Store = choice.Stores[0].Name
+	if slices.ContainsFunc(choice.Stores, func(store kit.Store) bool { return store.Name == f.source.Connection }) {
+		choice.Store = f.source.Connection
+	}
+	choice.ChosenIn = func(store, path string) {
+		if store == "" {
+			f.fail(errors.New("for a folder on this computer, choose the kind " + folder))
+			return
+		}
+		f.source.Connection = store
+		f.source.Location = path[:strings.LastIndex(path, "/")+1]
+		f.showLocation()
+	}
+	kit.ChooseFile(f.Window, choice)
 }
 
 func (f *sourceForm) showNames() {
@@ -223,8 +250,8 @@ func (f *sourceForm) checkLocation() error {
 	switch {
 	case f.kind == database && f.source.Connection == "":
 		return errors.New("choose the database's connection")
-	case f.kind == prefix && !strings.HasPrefix(f.source.Location, "s3://"):
-		return errors.New("an S3 prefix starts with s3://")
+	case f.kind == prefix && !strings.Contains(f.source.Location, "://"):
+		return errors.New("the location starts with sftp:// or s3://")
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func (v *verifyDialog) storeOptions() []kit.Option {
 		return options
 	}
 	for _, connection := range v.Project.Settings.Connections {
-		if driver := v.Project.Driver(connection.Kind); driver != nil && driver.Offers(connectors.FileStore) {
+		if driver := v.Project.Driver(connection.Kind); driver != nil && driver.Offers(connectors.BulkTransfer) {
 			options = append(options, kit.Option{Value: connection.Name, Label: connection.Name})
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"fyne.io/fyne/v2"
 	"github.com/dustin/go-humanize"
@@ -26,7 +27,15 @@ type FileChoice struct {
 	New          bool   // the file need not exist
 	// Replaces says that choosing an existing file destroys it, so the user is asked first.
 	Replaces bool
-	Chosen   func(path string)
+	// TakesFolder says that the folder itself may be chosen. Its path then ends in a slash.
+	TakesFolder bool
+	Chosen      func(path string)
+
+	// Stores are offered beside this computer. Store, if set, is the one to start in, at StoreFolder.
+	Stores             []Store
+	Store, StoreFolder string
+	// ChosenIn takes the place of Chosen, and is also given the store's name, which is empty for this computer.
+	ChosenIn func(store, path string)
 }
 
 // fileChooser takes the place of Fyne's, which reads folders on the UI thread,
@@ -38,6 +47,7 @@ type fileChooser struct {
 	name        *Entry
 	list        *Grid
 	problem     *Text
+	newFolder   *Button
 	files       []listedFile
 	job         background.Job
 }
@@ -55,35 +65,71 @@ func ChooseFile(window fyne.Canvas, choice FileChoice) {
 	c.list.OnOpen = func(row int) { c.choose(c.files[row].name) }
 	up := NewButton("Up", "up", Secondary, func() { c.choose("..") })
 	home := NewButton("Home", "folder", Secondary, func() { c.choose("~") })
-	newFolder := NewButton("New folder…", "plus", Secondary, c.askNewFolder)
-	SetVisible(newFolder, choice.New)
-	body := Column(10, Row(8, up, home, Grow(c.folderLabel), newFolder), Grow(Outlined(draw.Surface, Pad(1, 4, c.list))),
-		Labelled("File", c.name, c.problem))
-	c.dialog = NewDialog(window, choice.Title, 680, 540, body).Cancel("Cancel")
+	c.newFolder = NewButton("New folder…", "plus", Secondary, c.askNewFolder)
+	way := Row(8, up, home, Grow(c.folderLabel), c.newFolder)
+	if len(choice.Stores) > 0 {
+		way = Row(8, Sized(170, 0, c.placeSelect()), up, home, Grow(c.folderLabel), c.newFolder)
+	}
+
+	body := Column(10, way, Grow(Outlined(draw.Surface, Pad(1, 4, c.list))), Labelled("File", c.name, c.problem))
+	c.dialog = NewDialog(window, choice.Title, 760, 540, body).Cancel("Cancel")
+	if choice.TakesFolder {
+		c.dialog.AddLeft(NewButton("Choose this folder", "folder", Secondary, c.chooseFolder))
+	}
 	c.dialog.OnDismiss = c.job.Cancel
 	c.dialog.Button(choice.Verb, Primary, func() { c.choose(c.name.Text) }).Open()
 	window.Focus(c.name)
 	c.name.TypedShortcut(&fyne.ShortcutSelectAll{})
-	c.browse(choice.Folder)
+	if choice.Store != "" {
+		c.browse(choice.StoreFolder)
+	} else {
+		c.browse(choice.Folder)
+	}
 }
 
 func (c *fileChooser) browse(folder string) {
 	c.Folder = folder
 	c.folderLabel.Set(folder)
+	c.files = nil
 	c.list.ShowEmpty("Reading the folder…")
+	SetVisible(c.newFolder, c.New && c.Store == "") // a store's folders are made when a file is written
+	if c.Store != "" {
+		c.browseStore(folder)
+		return
+	}
+
 	background.Run(&c.job, func(context.Context) ([]listedFile, error) { return listFolder(folder, c.Extension) },
 		func(files []listedFile, err error) {
-			c.files = files
 			if err != nil {
 				c.list.ShowEmpty(Sentence(err.Error()))
 				return
 			}
-			rows := make([][]Cell, len(files))
-			for i, file := range files {
-				rows[i] = file.cells
-			}
-			c.list.SetRows(Headings("Name", "Size", "Changed"), rows, "Nothing to choose in this folder. Go up, or type a path below.")
+			c.showFiles(files)
 		})
+}
+
+func (c *fileChooser) showFiles(files []listedFile) {
+	c.files = files
+	rows := make([][]Cell, len(files))
+	for i, file := range files {
+		rows[i] = file.cells
+	}
+	c.list.SetRows(Headings("Name", "Size", "Changed"), rows, "Nothing to choose in this folder. Go up, or type a path below.")
+}
+
+func (c *fileChooser) chooseFolder() {
+	if c.Folder != "" {
+		c.accept(strings.TrimSuffix(filepath.ToSlash(c.Folder), "/") + "/")
+	}
+}
+
+func (c *fileChooser) accept(path string) {
+	c.dialog.Dismiss()
+	if c.ChosenIn != nil {
+		c.ChosenIn(c.Store, path)
+	} else {
+		c.Chosen(path)
+	}
 }
 
 // askNewFolder makes a folder in the one that is shown, and goes into it.
@@ -139,16 +185,31 @@ func listFolder(folder, extension string) ([]listedFile, error) {
 		if err != nil || strings.HasPrefix(name, ".") {
 			continue
 		}
-		changed := Cell{Text: Timestamp(info.ModTime()), Style: Dim}
 		if info.IsDir() {
-			folders = append(folders, listedFile{name, []Cell{{Text: name, Icon: "folder", Color: draw.Blue}, {}, changed}})
+			folders = append(folders, listedFolder(name, info.ModTime()))
 		} else if strings.HasSuffix(strings.ToLower(name), extension) {
-			size := Cell{Text: humanize.Bytes(uint64(max(info.Size(), 0))), Style: Dim}
-			files = append(files, listedFile{name, []Cell{{Text: name, Icon: "file-in", Color: draw.Muted}, size, changed}})
+			files = append(files, listedPlainFile(name, info.Size(), info.ModTime()))
 		}
 	}
 
 	return slices.Concat(folders, files), nil
+}
+
+// listedFolder takes the zero time for a folder that has none, as in S3.
+func listedFolder(name string, modified time.Time) listedFile {
+	changed := Cell{}
+	if !modified.IsZero() {
+		changed = Cell{Text: Timestamp(modified), Style: Dim}
+	}
+	return listedFile{name, []Cell{{Text: strings.TrimSuffix(name, "/"), Icon: "folder", Color: draw.Blue}, {}, changed}}
+}
+
+func listedPlainFile(name string, size int64, modified time.Time) listedFile {
+	return listedFile{name, []Cell{
+		{Text: name, Icon: "file-in", Color: draw.Muted},
+		{Text: humanize.Bytes(uint64(max(size, 0))), Style: Dim},
+		{Text: Timestamp(modified), Style: Dim},
+	}}
 }
 
 // resolvedPath is what a typed name turned out to be.
@@ -163,12 +224,14 @@ func (c *fileChooser) choose(name string) {
 		return
 	}
 
+	if c.Store != "" {
+		c.chooseInStore(name)
+		return
+	}
+
 	choice := c.FileChoice
 	background.Run(&c.job, func(context.Context) (resolvedPath, error) { return choice.resolve(name) }, func(f resolvedPath, err error) {
-		accept := func() {
-			c.dialog.Close()
-			c.Chosen(f.path)
-		}
+		accept := func() { c.accept(f.path) }
 		c.problem.Set("")
 		switch {
 		case err != nil:
