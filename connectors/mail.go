@@ -5,8 +5,11 @@ import (
 	"net/mail"
 )
 
-// SendsMail is the capability of a driver whose services are Mailers.
-const SendsMail Capability = "mail"
+// The capabilities that Notify asks for.
+const (
+	SendsMail     Capability = "mail"     // its services are Mailers
+	TakesMessages Capability = "messages" // they are Mailers, or HTTPServices that can be webhooks
+)
 
 // Mailer is a Service that sends mail.
 type Mailer interface {

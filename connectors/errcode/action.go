@@ -1,18 +1,18 @@
 package errcode
 
-// Errors in sending a mail, or in calling a webhook.
+// Errors in sending a mail.
 var (
 	MailTLSFailed = define(3800, "mail_tls_failed",
 		"The mail server offers no TLS, or its certificate cannot be trusted.",
 		"Name its CA certificate in `ca_file`. On a network that you trust, set `tls=disable`.")
 	MessageRefused = define(3801, "message_refused",
-		"A mail server or a webhook refused the message, its sender or a recipient.",
+		"The mail server refused the mail, its sender or a recipient.",
 		"Read the server's reply in the message.")
 	MessageTooLarge = define(3802, "message_too_large",
 		"The mail is larger than its server takes.",
 		"Shorten the message.")
 	MessageUnconfirmed = define(3803, "message_unconfirmed",
-		"The message was sent, and the reply was lost. It is not sent again.",
+		"The mail was sent, and the reply was lost. It is not sent again.",
 		"See whether it has arrived, before you resume the run.")
 )
 

@@ -26,7 +26,7 @@ func Drivers() []connectors.Driver {
 func driver(scheme, title string, port int, security connectors.Option) connectors.Driver {
 	return connectors.Driver{
 		Kind: scheme, Title: title, DefaultPort: port, OpenService: open,
-		Capabilities: []connectors.Capability{connectors.HTTPRequests},
+		Capabilities: []connectors.Capability{connectors.HTTPRequests, connectors.TakesMessages},
 		Labels:       connectors.Labels{Database: "Base path", User: "User or client ID", Password: "Token, key or password"},
 		Options:      options(security),
 	}

@@ -127,7 +127,7 @@ func (m *mailer) logIn() error {
 	case slices.Contains(mechanisms, "CRAM-MD5"):
 		auth = gosmtp.CRAMMD5Auth(m.user, m.password)
 	case offer == "":
-		return errcode.LoginFailed.Errorf("%s offers no login on this connection; leave the password out, or check the port and TLS", m.server())
+		return errcode.LoginFailed.Errorf("%s offers no login here; leave the password out, or check the port and TLS", m.server())
 	default:
 		return errcode.LoginFailed.Errorf("%s offers only the logins %s; it needs PLAIN, LOGIN or CRAM-MD5", m.server(), offer)
 	}

@@ -48,7 +48,7 @@ func (s settings) connectError(err error) error {
 		return errcode.MailTLSFailed.Errorf("cannot trust %s (%s); name the file of its CA certificate in ca_file", server, unknown)
 	}
 	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return errcode.MailTLSFailed.Errorf("cannot trust %s (%s); check the host's name, and the server's certificate", server, invalid.Err)
+		return errcode.MailTLSFailed.Errorf("cannot trust %s (%s); check the host's name, and its certificate", server, invalid.Err)
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok && s.encryption == implicitTLS {
 		return errcode.MailTLSFailed.Errorf("%s does not start with TLS; use smtp:// for this port", server)

@@ -35,7 +35,8 @@ func (m *mailer) Send(ctx context.Context, message connectors.Mail) error {
 			return err
 		}
 		if accepted == nil {
-			return errcode.MessageRefused.Errorf("%s refused the recipient %s, so no mail was sent", m.server(), strings.Join(refused, " and "))
+			return errcode.MessageRefused.Errorf("%s refused the recipient %s, so no mail was sent",
+				m.server(), strings.Join(refused, " and "))
 		}
 
 		if err := m.transmit(encoded); err != nil {

@@ -19,7 +19,7 @@ func driver(scheme, title string, port int, options ...connectors.Option) connec
 	return connectors.Driver{
 		Kind: scheme, Title: title, DefaultPort: port, Options: options,
 		Labels:       connectors.Labels{Database: connectors.Unused},
-		Capabilities: []connectors.Capability{connectors.SendsMail},
+		Capabilities: []connectors.Capability{connectors.SendsMail, connectors.TakesMessages},
 		OpenService: func(ctx context.Context, endpoint connectors.Endpoint) (connectors.Service, error) {
 			settings, err := parseURL(endpoint.URL, port, options)
 			if err != nil {

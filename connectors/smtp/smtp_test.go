@@ -207,9 +207,11 @@ func TestAnySubjectAndTextArriveAsTheSameText(t *testing.T) {
 	defer mailer.Close()
 
 	traps := rapid.SampledFrom([]string{
-		"\r\nBcc: eve@example.com\r\n", "\r\n.\r\n", "\n", "\r", ".", " ", "\t", "=", "=?utf-8?q?x?=", "é", "word", strings.Repeat("x", 1200),
+		"\r\nBcc: eve@example.com\r\n", "\r\n.\r\n", "\n", "\r", ".", " ", "\t", "=", "=?utf-8?q?x?=", "é",
+		"word", strings.Repeat("x", 1200),
 	})
-	texts := rapid.Map(rapid.SliceOfN(rapid.OneOf(traps, rapid.String()), 0, 6), func(parts []string) string { return strings.Join(parts, "") })
+	pieces := rapid.SliceOfN(rapid.OneOf(traps, rapid.String()), 0, 6)
+	texts := rapid.Map(pieces, func(parts []string) string { return strings.Join(parts, "") })
 	rapid.Check(t, func(r *rapid.T) {
 		message := mailTo("ann@example.com")
 		message.Subject = texts.Draw(r, "subject")
