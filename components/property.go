@@ -24,13 +24,15 @@ type Property struct {
 	Secret    bool // it may hold only ${env:NAME}
 	// TakesFolder says that a path may name a folder, so the file picker offers that.
 	TakesFolder bool
+	// Multiline gives a Text an editor that takes line breaks.
+	Multiline bool
 	// RowValues says that SQL accepts ${row.column} while the inlet "in" is linked. The step binds those values.
 	RowValues bool
 
 	// Needs is what a Connection must offer. Empty is nothing in particular.
 	Needs connectors.Capability
 
-	Choices []string   // of a Choice; of a Connection that is for one vendor alone, the kind of its driver
+	Choices []string   // of a Choice or of Names; of a Connection that is for one vendor alone, the kind of its driver
 	Min     int        // of an Integer
 	Port    string     // whose columns an InputColumn, InputColumns or Expression sees; empty is "in"
 	Fields  []Property // of each item of a List, Columns or Mapping
@@ -119,6 +121,8 @@ const (
 	InputColumn    PropertyKind = "column"
 	InputColumns   PropertyKind = "column_list"    // a list of strings
 	Names          PropertyKind = "name_list"      // a list of strings
+	Texts          PropertyKind = "text_list"      // a list of strings, each of which stays one item whatever it holds
+	JSONTemplate   PropertyKind = "json"           // JSON as text, in which each ${...} is put in as a value
 	List           PropertyKind = "list"           // a list of objects with the given Fields
 	Columns        PropertyKind = "columns"        // a List of name and type, edited beside the types that the node found
 	Mapping        PropertyKind = "mapping"        // a List of name, expr and type, edited in the mapping editor

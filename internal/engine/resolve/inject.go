@@ -51,6 +51,8 @@ func injectedValue(p *components.Property, value record.Value) (json.RawMessage,
 		return nil, nil
 	case p.Kind == components.SQL, p.Kind == components.Expression:
 		return script.Text(value.Text), nil
+	case p.Kind == components.Texts:
+		return injectedTexts(p, value.Text)
 	case p.Fields != nil, p.Kind == components.Grid, isJSONList && isNameList(p):
 		if !isJSONList || !json.Valid([]byte(value.Text)) {
 			return nil, fmt.Errorf("it is a list, so it takes a JSON list or the rows of the items inlet, not %.40q", value.Text)
@@ -64,8 +66,25 @@ func injectedValue(p *components.Property, value record.Value) (json.RawMessage,
 	return script.Text(value.Text), nil
 }
 
+// injectedTexts takes each item of a JSON list as data, in which a ${...} is not a reference.
+func injectedTexts(p *components.Property, list string) (json.RawMessage, error) {
+	var cells []components.Cell
+	if json.Unmarshal([]byte(list), &cells) != nil {
+		return nil, fmt.Errorf("it is a list, so it takes a JSON list or the rows of the items inlet, not %.40q", list)
+	}
+
+	items := make([]json.RawMessage, len(cells))
+	for i, cell := range cells {
+		items[i] = script.Text(cell.Text)
+		if p.Variables {
+			items[i] = script.Plain(cell.Text)
+		}
+	}
+	return json.Marshal(items)
+}
+
 func isNameList(p *components.Property) bool {
-	return p.Kind == components.Names || p.Kind == components.InputColumns
+	return p.Kind == components.Names || p.Kind == components.InputColumns || p.Kind == components.Texts
 }
 
 // injectedItems makes a list property from rows, taking each of an item's fields from the column of that name.

@@ -141,6 +141,10 @@ func (r Resolver) Property(p *components.Property, raw json.RawMessage) (json.Ra
 		return r.list(p, raw)
 	case components.Names, components.InputColumns:
 		return r.names(p, raw)
+	case components.Texts:
+		return r.texts(p, raw)
+	case components.JSONTemplate:
+		return r.jsonTemplate(raw)
 	case components.Grid:
 		if json.Unmarshal(raw, new([][]components.Cell)) != nil {
 			return nil, invalid("must be a list of rows, each a list of values")
@@ -234,11 +238,11 @@ func (r Resolver) typed(p *components.Property, text string) (json.RawMessage, e
 		}
 		return json.RawMessage(value.Text), nil
 	case components.Choice:
-		i := slices.IndexFunc(p.Choices, func(choice string) bool { return strings.EqualFold(choice, text) })
-		if i < 0 {
-			return nil, invalid("%q is not one of %s", text, strings.Join(p.Choices, ", "))
+		chosen, err := choice(p, text)
+		if err != nil {
+			return nil, err
 		}
-		text = p.Choices[i]
+		text = chosen
 	case components.DataType:
 		if _, err := record.ParseType(text); err != nil {
 			return nil, invalid("%w", err)
@@ -273,25 +277,66 @@ func (r Resolver) list(p *components.Property, raw json.RawMessage) (json.RawMes
 
 // names reads a list of strings, or one string of names with commas between them.
 func (r Resolver) names(p *components.Property, raw json.RawMessage) (json.RawMessage, error) {
-	var names []string
 	var items []json.RawMessage
-	if json.Unmarshal(raw, &items) != nil {
-		value, err := r.scalar(raw, p.Variables)
-		if err != nil {
-			return nil, err
-		}
-		for name := range strings.SplitSeq(value.Text, ",") {
-			names = append(names, strings.TrimSpace(name))
+	isList := json.Unmarshal(raw, &items) == nil
+	if !isList {
+		items = []json.RawMessage{raw}
+	}
+
+	names, err := r.items(p, items)
+	if err != nil {
+		return nil, err
+	}
+	if !isList {
+		names = strings.Split(names[0], ",")
+		for i := range names {
+			names[i] = strings.TrimSpace(names[i])
 		}
 	}
 
-	for _, item := range items {
-		value, err := r.scalar(item, p.Variables)
+	for i := 0; i < len(names) && p.Choices != nil; i++ {
+		names[i], err = choice(p, names[i])
 		if err != nil {
 			return nil, err
 		}
-		names = append(names, value.Text)
 	}
 
 	return json.Marshal(names)
+}
+
+// texts takes only a list, since any rule for splitting one string would also split the values of its variables.
+func (r Resolver) texts(p *components.Property, raw json.RawMessage) (json.RawMessage, error) {
+	var items []json.RawMessage
+	if json.Unmarshal(raw, &items) != nil {
+		return nil, invalid(`must be a list, such as ["first", "second"]`)
+	}
+
+	texts, err := r.items(p, items)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(texts)
+}
+
+// items goes on past an item that is not yet known, so that the references of the others are checked too.
+func (r Resolver) items(p *components.Property, items []json.RawMessage) (texts []string, notYetKnown error) {
+	for _, item := range items {
+		value, err := r.scalar(item, p.Variables)
+		if errors.Is(err, ErrNotYetKnown) {
+			notYetKnown = err
+		} else if err != nil {
+			return nil, err
+		}
+		texts = append(texts, value.Text)
+	}
+	return texts, notYetKnown
+}
+
+// choice returns a choice as the property spells it.
+func choice(p *components.Property, text string) (string, error) {
+	i := slices.IndexFunc(p.Choices, func(choice string) bool { return strings.EqualFold(choice, text) })
+	if i < 0 {
+		return "", invalid("%q is not one of %s", text, strings.Join(p.Choices, ", "))
+	}
+	return p.Choices[i], nil
 }
