@@ -14,7 +14,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/runreport"
-	"stevedore/internal/workspace/jobs"
+	"stevedore/internal/workspace/receipt"
 	"stevedore/projectstore"
 )
 
@@ -103,7 +103,7 @@ type runJSON struct {
 }
 
 func describeRun(run projectstore.Run) (runJSON, error) {
-	report, err := jobs.ReportOf(run)
+	report, err := receipt.ReportOf(run)
 	return runJSON{Report: report, Kind: run.Kind, Parent: run.Parent, Script: run.Script, Environment: run.Environment}, err
 }
 

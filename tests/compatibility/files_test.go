@@ -82,7 +82,7 @@ func TestAProjectOfFormat1OpensWhole(t *testing.T) {
 	require.Equal(t, []string{
 		"run failed", "run waiting", "rehearsal succeeded", "run succeeded", "replay succeeded", "run succeeded",
 	}, runs)
-	first := must(jobs.ReportOf(must(project.Runs.Get(1))))
+	first := must(receipt.ReportOf(must(project.Runs.Get(1))))
 	require.Equal(t, "1", first.Variables["loaded"].Text)
 	require.Len(t, first.Files, 1)
 

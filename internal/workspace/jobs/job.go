@@ -4,7 +4,6 @@ package jobs
 
 import (
 	"context"
-	"encoding/json"
 
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/runreport"
@@ -82,14 +81,4 @@ func (j *Job) Snapshot() runreport.Report { return j.run.Snapshot() }
 func (j *Job) Execute(ctx context.Context) (runreport.Report, error) {
 	report := j.run.Execute(ctx)
 	return report, j.recorder.finish(report)
-}
-
-// ReportOf returns a recorded run's report. One that never ended has only its number, start and status.
-func ReportOf(run projectstore.Run) (runreport.Report, error) {
-	report := runreport.Report{Run: &run.ID, Started: run.Started, Status: runreport.Status(run.Status)}
-	if len(run.Report) == 0 {
-		return report, nil
-	}
-	err := json.Unmarshal(run.Report, &report)
-	return report, err
 }

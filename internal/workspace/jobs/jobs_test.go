@@ -10,6 +10,7 @@ import (
 	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
+	"stevedore/internal/workspace/receipt"
 	"stevedore/projectstore"
 )
 
@@ -28,7 +29,7 @@ func TestAJobIsRecordedOnlyInAProject(t *testing.T) {
 	recorded := f.WithProject().Record(inserting("Insert", "b"))
 	run, err := f.Workspace.Project.Runs.Get(*recorded.Run)
 	require.NoError(t, err)
-	report, err := jobs.ReportOf(run)
+	report, err := receipt.ReportOf(run)
 	require.NoError(t, err)
 	require.Equal(t, runreport.Succeeded, report.Status)
 	require.False(t, jobs.CanResume(run))

@@ -13,6 +13,7 @@ import (
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/receipt"
 	"stevedore/projectstore"
 )
 
@@ -100,7 +101,7 @@ func (m Manager) Resolve(ctx context.Context, id int64, answer string, given wor
 }
 
 func (m Manager) abort(run projectstore.Run, task Task) (*Job, error) {
-	report, err := ReportOf(run)
+	report, err := receipt.ReportOf(run)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ package receipt
 import (
 	"cmp"
 	_ "embed"
+	"encoding/json"
 	"fmt"
 	"html/template"
 	"io"
@@ -17,7 +18,6 @@ import (
 	"stevedore/components"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
-	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -105,9 +105,19 @@ func (r Receipt) Omissions() (list []Omission) {
 	return list
 }
 
+// ReportOf returns a recorded run's report. One that never ended has only its number, start and status.
+func ReportOf(run projectstore.Run) (runreport.Report, error) {
+	report := runreport.Report{Run: &run.ID, Started: run.Started, Status: runreport.Status(run.Status)}
+	if len(run.Report) == 0 {
+		return report, nil
+	}
+	err := json.Unmarshal(run.Report, &report)
+	return report, err
+}
+
 // Of returns a recorded run's receipt.
 func Of(project *projectstore.Store, run projectstore.Run) (Receipt, error) {
-	report, err := jobs.ReportOf(run)
+	report, err := ReportOf(run)
 	if err != nil {
 		return Receipt{}, err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/internal/engine/runreport"
-	"stevedore/internal/workspace/jobs"
+	"stevedore/internal/workspace/receipt"
 	"stevedore/projectstore"
 )
 
@@ -46,7 +46,7 @@ func readResults(store *projectstore.Store) (map[string]Result, error) {
 	results := map[string]Result{}
 	for _, run := range latest {
 		result := Result{ID: run.ID}
-		result.Report, _ = jobs.ReportOf(run) // a damaged report still has its status
+		result.Report, _ = receipt.ReportOf(run) // a damaged report still has its status
 		result.Started = run.Started
 		if result.Rejected > 0 {
 			open, err := store.Rejects.Count(projectstore.RejectQuery{Run: run.ID, State: projectstore.StateOpen})

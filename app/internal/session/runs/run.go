@@ -8,6 +8,7 @@ import (
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace/jobs"
+	"stevedore/internal/workspace/receipt"
 	"stevedore/projectstore"
 )
 
@@ -74,7 +75,7 @@ func read(store *projectstore.Store, stored projectstore.Run) (run *Run, err err
 		Resumable:   jobs.CanResume(stored),
 		RejectsRun:  cmp.Or(stored.Parent, stored.ID),
 	}
-	run.Report, err = jobs.ReportOf(stored)
+	run.Report, err = receipt.ReportOf(stored)
 	if err != nil {
 		return nil, err
 	}

@@ -186,7 +186,7 @@ func (d Dialogs) namesIn(document []byte) labels.Names {
 func runName(id int64) string { return "Run " + strconv.FormatInt(id, 10) }
 
 func listRun(run projectstore.Run) listedRun {
-	report, _ := jobs.ReportOf(run) // a damaged report still has its status
+	report, _ := receipt.ReportOf(run) // a damaged report still has its status
 	style := diagram.OutcomeOf(run.Kind, report)
 	status := style.Word
 	loaded := kit.Cell{Text: humanize.Comma(report.Loaded)}
