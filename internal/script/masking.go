@@ -137,7 +137,7 @@ func (s *Source) masked() Source {
 func (s *Script) MaskedProperty(node *Node, secrecy Secrecy) string {
 	for _, item := range secrecy.constantAssignments(node) {
 		if item.constant == secret.Mask {
-			return assignmentsProperty
+			return item.property
 		}
 	}
 
@@ -221,7 +221,7 @@ func (s *Script) LiteralSecret() *LiteralSecret {
 
 func (n *Node) literalSecret(secrecy Secrecy) *LiteralSecret {
 	if literals := secrecy.literalAssignments(n); len(literals) > 0 {
-		return &LiteralSecret{Node: n.ID, Property: assignmentsProperty, Variable: literals[0].variable}
+		return &LiteralSecret{Node: n.ID, Property: literals[0].property, Variable: literals[0].variable}
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.Properties)) {
 		if key := keyAmong(LiteralSecret{Node: n.ID, Property: name}, textsIn(n.Properties[name])...); key != nil {

@@ -86,26 +86,53 @@ func (s Secrecy) HasMaskedDefault(v Variable) bool {
 	return whollyMasked || slices.ContainsFunc(textsIn(v.Default), secret.HoldsMask)
 }
 
-// assignmentsProperty is the list of names and expressions by which Set variables and Run script give values to variables.
-const assignmentsProperty = "variables"
+// assignmentList is a property whose items each give a value to a name.
+type assignmentList struct {
+	property string
+	// constantIn returns the constant that a value consists of, or nothing. masked is the value that hides one.
+	constantIn func(value string) string
+	masked     string
+}
 
-// assignment is an item of that list which gives a constant to a secret variable.
+var assignmentLists = []assignmentList{
+	{property: "variables", constantIn: constantIn, masked: "'" + secret.Mask + "'"}, // of Set variables and Run script
+	{property: "environment", constantIn: constantText, masked: secret.Mask},         // of Run command
+}
+
+// constantText is constantIn for a text with references.
+func constantText(text string) string {
+	if text != secret.Mask && !secret.IsLiteral(text) {
+		return ""
+	}
+	return text
+}
+
+// assignment is an item of such a list which gives a constant to a secret variable.
 type assignment struct {
+	assignmentList
 	index              int
 	variable, constant string
 }
 
 func (s Secrecy) constantAssignments(node *Node) (found []assignment) {
-	var items []struct {
-		Name  string
-		Value json.RawMessage
-	}
-	_ = json.Unmarshal(node.Properties[assignmentsProperty], &items) // most nodes have no such list
-	for i, item := range items {
-		expression := string(item.Value) // a number needs no quotes
-		_ = json.Unmarshal(item.Value, &expression)
-		if value := constantIn(expression); value != "" && s.IsSecret(item.Name) {
-			found = append(found, assignment{i, item.Name, value})
+	for _, list := range assignmentLists {
+		var items []struct {
+			Name  string
+			Value json.RawMessage
+		}
+		_ = json.Unmarshal(node.Properties[list.property], &items) // most nodes have no such list
+		for i, item := range items {
+			var formula struct{ Expr string }
+			text := string(item.Value) // a number needs no quotes
+			_ = json.Unmarshal(item.Value, &text)
+			value := list.constantIn(text)
+			if json.Unmarshal(item.Value, &formula) == nil {
+				value = constantIn(formula.Expr)
+			}
+
+			if value != "" && s.IsSecret(item.Name) {
+				found = append(found, assignment{list, i, item.Name, value})
+			}
 		}
 	}
 
@@ -117,14 +144,10 @@ func (s Secrecy) literalAssignments(node *Node) []assignment {
 }
 
 func (s Secrecy) maskAssignments(node *Node) {
-	literals := s.literalAssignments(node)
-	if len(literals) == 0 {
-		return
+	for _, item := range s.literalAssignments(node) {
+		var items []json.RawMessage
+		_ = json.Unmarshal(node.Properties[item.property], &items) // it has just been read as a list
+		items[item.index] = fmt.Appendf(nil, `{"name":%s,"value":%s}`, Text(item.variable), Text(item.masked))
+		node.Properties[item.property] = marshal(items)
 	}
-	var items []json.RawMessage
-	_ = json.Unmarshal(node.Properties[assignmentsProperty], &items) // it has just been read as a list
-	for _, item := range literals {
-		items[item.index] = fmt.Appendf(nil, `{"name":%s,"value":%s}`, Text(item.variable), Text("'"+secret.Mask+"'"))
-	}
-	node.Properties[assignmentsProperty] = marshal(items)
 }

@@ -25,6 +25,8 @@ func TestALiteralSecretIsMaskedAndNeverStorable(t *testing.T) {
 			"the node a holds a value for the secret variable pw",
 		},
 		{`"nodes": [{"id": "a", "properties": {"variables": [{"name": "pw", "value": 97531}]}}]`, "secret variable pw"},
+		{`"nodes": [{"id": "a", "properties": {"environment": [{"name": "PGPASSWORD", "value": "x97531"}]}}]`, "variable PGPASSWORD"},
+		{`"nodes": [{"id": "a", "properties": {"environment": [{"name": "TOKEN", "value": {"expr": "'97531'"}}]}}]`, "variable TOKEN"},
 		{`"nodes": [{"id": "a", "properties": {"sql": "alter user a identified by x97531"}}]`, "the node a holds a password"},
 		{`"nodes": [{"id": "a", "properties": {"more_paths": ["s3://key:x97531@bucket/a"]}}]`, "the node a holds a password"},
 		{
@@ -47,6 +49,7 @@ func TestAScriptWithNoTypedSecretIsStoredAsItIs(t *testing.T) {
 			{"name": "password", "required": true}, {"name": "pw", "default": null}]`,
 		`"variables": [{"name": "token", "default": "Bearer ${env:TOKEN}"},
 			{"name": "date_key", "default": {"expr": "to_char(${today}, 'YYYYMMDD')"}}]`,
+		`"nodes": [{"id": "a", "properties": {"environment": [{"name": "TOKEN", "value": "${env:T}"}, {"name": "TZ", "value": "UTC"}]}}]`,
 		`"nodes": [{"id": "a", "properties": {"variables": [{"name": "pw", "value": "${other}"}, {"name": "day", "value": "'monday'"}]}}]`,
 	} {
 		s := parseMembers(t, members)
