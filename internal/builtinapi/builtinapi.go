@@ -14,6 +14,7 @@ type Node interface {
 	ComparisonReporter
 	ConnectionLocator
 	DecisionRequester
+	EffectRunner
 	FetcherFinder
 	FileTracker
 	ItemLister
@@ -22,6 +23,7 @@ type Node interface {
 	PartRunner
 	Recorder
 	RehearsalTracker
+	RunReader
 	ScriptRunner
 	SourceRunner
 	TableUseFinder

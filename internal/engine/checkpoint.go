@@ -36,7 +36,7 @@ func saveCheckpoint(s *stageRun, outcome plan.Outcome) (encoded []byte, err erro
 	var variables []string
 	var called account.Totals
 	for _, n := range s.nodes {
-		actionWrote := n.Is(components.Action) && (n.participant.UsedSession || len(n.counts.Calls.Totals()) > 0)
+		actionWrote := n.Is(components.Action) && (n.participant.UsedSession || n.effects.hasActed || len(n.counts.Calls.Totals()) > 0)
 		c.Wrote = c.Wrote || n.Is(components.Target) || actionWrote
 		c.Nodes[n.ID] = savedFigures(n, outcome)
 		variables = append(variables, n.variables.names()...)

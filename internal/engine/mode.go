@@ -15,6 +15,7 @@ import (
 	"stevedore/internal/engine/paths"
 	"stevedore/internal/engine/rehearse"
 	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/engine/workbooks"
 	"stevedore/internal/script"
 )
@@ -64,6 +65,7 @@ type runContext struct {
 	rejects   *rejectLog
 	paths     *paths.Guard
 	workbooks *workbooks.Registry
+	snapshot  func() runreport.Report // nil in a design
 
 	pool      *connect.Pool
 	runLocks  *connect.RunLocks

@@ -53,6 +53,7 @@ type attempt struct {
 	marks      *nodeMarks
 	writes     *nodeWrites
 	calls      *nodeCalls
+	effects    *nodeEffects
 }
 
 // stepNode is the components.Node of a step.
@@ -72,6 +73,8 @@ type stepNode struct {
 	*nodeWrites
 	*nodeCalls
 	*nodeParts
+	*nodeEffects
+	*nodeRunSoFar
 }
 
 func newNode(x *execution, planned *plan.Node, onlyErrorData bool) *node {
@@ -103,10 +106,12 @@ func (n *node) newAttempt() {
 		marks:      &nodeMarks{node: n},
 		writes:     &nodeWrites{node: n},
 		calls:      &nodeCalls{node: n},
+		effects:    &nodeEffects{node: n},
 	}
 	n.api = stepNode{
 		n.info, n.ports, n.columns, n.rejects, n.decisions, n.variables,
 		&nodeConnections{node: n}, n.files, n.inputFiles, n.outputs, n.state, n.marks, n.writes, n.calls, &nodeParts{node: n},
+		n.effects, &nodeRunSoFar{node: n},
 	}
 	n.participant = &commit.Participant{
 		NodeRef:       n.ref,

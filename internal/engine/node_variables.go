@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -28,6 +29,32 @@ func (v *nodeVariables) Branch(port string)                          { v.branch 
 
 func (v *nodeVariables) AssignVariable(name string, value record.Value) error {
 	return v.scope().Assign(name, value)
+}
+
+// encodeOwn returns the variables that the step has set, as texts by name.
+func (v *nodeVariables) encodeOwn() []byte {
+	texts := map[string]string{}
+	for name, value := range v.own {
+		if !value.Null {
+			texts[name] = value.Text
+		}
+	}
+	encoded, _ := json.Marshal(texts) // it holds only strings
+	return encoded
+}
+
+// decodeOwn sets them again.
+func (v *nodeVariables) decodeOwn(encoded []byte) error {
+	var texts map[string]string
+	if err := json.Unmarshal(encoded, &texts); err != nil {
+		return errcode.ProjectFailed.Errorf("a stage's record in the project is damaged: %w", err)
+	}
+	for _, variable := range v.node.Variables() {
+		if text, isSet := texts[variable.Name]; isSet {
+			v.own[variable.Name] = record.Value{Type: variable.Type, Text: text}
+		}
+	}
+	return nil
 }
 
 // names returns those of the node's variables, as other nodes refer to them.

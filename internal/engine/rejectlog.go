@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/history"
 )
 
@@ -16,6 +17,9 @@ type rejectLog struct {
 	onRetract func(kept int64) error
 	// flush makes the listener's rejects durable.
 	flush func() error
+	// readSaved reads the store's rejects back. Without a project it is nil, and first holds some in its place.
+	readSaved func(limit int, use func(record.Reject) error) error
+	first     firstRejects
 
 	count int64
 	saved int64 // the count at the last save
@@ -23,6 +27,7 @@ type rejectLog struct {
 
 func newRejectLog(options RunOptions) *rejectLog {
 	l := &rejectLog{store: history.Discard{}, onReject: options.OnReject, onRetract: options.OnRetract, flush: options.BeforeCommit}
+	l.readSaved = options.SavedRejects
 	if l.onReject == nil {
 		l.onReject = func(record.Reject) error { return nil }
 	}
@@ -38,6 +43,9 @@ func newRejectLog(options RunOptions) *rejectLog {
 // add needs the lock to be held.
 func (l *rejectLog) add(reject record.Reject, contextID int64) error {
 	l.count++
+	if l.readSaved == nil {
+		l.first.add(reject)
+	}
 	if err := l.store.SaveReject(reject, contextID); err != nil {
 		return err
 	}
@@ -62,6 +70,34 @@ func (l *rejectLog) save() error {
 	return nil
 }
 
+// flushStore lets the project's readers see the rejects so far.
+func (l *rejectLog) flushStore() error {
+	l.Lock()
+	defer l.Unlock()
+	_, err := l.store.BeginCommit(nil, nil, nil)
+	return err
+}
+
+// firstRejects returns the start of the run's error data, by file and line.
+func (l *rejectLog) firstRejects() ([]record.Reject, error) {
+	if err := l.flushStore(); err != nil {
+		return nil, err
+	}
+
+	l.Lock()
+	defer l.Unlock()
+	if l.readSaved == nil {
+		return l.first.sorted(), nil
+	}
+
+	var saved firstRejects
+	err := l.readSaved(builtinapi.FirstRejectRows, func(reject record.Reject) error {
+		saved.add(reject)
+		return nil
+	})
+	return saved.rejects, err
+}
+
 func (l *rejectLog) flushListener() error {
 	l.Lock()
 	defer l.Unlock()
@@ -79,6 +115,7 @@ func (l *rejectLog) retract(stageKey string, kept int64) error {
 	l.Lock()
 	defer l.Unlock()
 	l.count = kept
+	l.first.truncate(kept)
 	if err := l.onRetract(kept); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"sync"
 	"time"
 
@@ -34,6 +35,10 @@ type RunOptions struct {
 	Replay   *Replay
 	// RejectsPath is where OnReject writes, if to a file. No node may use that.
 	RejectsPath string
+	// SavedRejects passes on the first so many rejects that History has, over all attempts.
+	SavedRejects func(limit int, use func(record.Reject) error) error
+	// WriteReceipt lays out the report of a run that is still going on.
+	WriteReceipt func(out io.Writer, soFar runreport.Report) error
 
 	// OnLog and OnReject are each called one call at a time. An error from OnReject fails the stage.
 	OnLog    func(runreport.LogEntry)
@@ -44,6 +49,8 @@ type RunOptions struct {
 	BeforeCommit func() error
 	// BeforeStage is given the ids of a stage's nodes just before it starts, and may block: that is a breakpoint.
 	BeforeStage func(ctx context.Context, nodes []string)
+	// BeforeCommand is given the way to a command just before its program starts, and may block. An error from it fails the stage.
+	BeforeCommand func(ctx context.Context, frames []Frame) error
 	// Comparisons follows the Compare tables nodes.
 	Comparisons comparereport.Listener
 }
@@ -67,7 +74,9 @@ type Run struct {
 func (e *Engine) NewRun(s *script.Script, options RunOptions) *Run {
 	began := time.Now()
 	options.Started = cmp.Or(options.Started, began)
-	return &Run{shared: e.newRunContext(s, options), script: s, began: began, status: runreport.Running}
+	r := &Run{shared: e.newRunContext(s, options), script: s, began: began, status: runreport.Running}
+	r.shared.snapshot = r.Snapshot
+	return r
 }
 
 // Execute runs the script to its end. Cancelling ctx rolls back whatever is open.

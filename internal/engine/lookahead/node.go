@@ -6,6 +6,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/plan"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
@@ -111,12 +112,14 @@ func (nodes Nodes) mayUseIndirectly(node Node, write *components.TableWrite) boo
 	return node.Writes() && !node.isControlFlow() && !node.CleansUp(write) && !nodes.loadsOtherRows(node, write)
 }
 
-// isControlFlow tells a node such as If or Log, which reaches no data.
+// isControlFlow tells a node such as If, Log or Notify, which reaches no data.
 func (n Node) isControlFlow() bool {
 	reachesData := func(property components.Property) bool {
-		return property.Kind == components.Connection || property.Kind == components.ScriptName
+		isDataConnection := property.Kind == components.Connection && property.Needs != connectors.TakesMessages
+		return isDataConnection || property.Kind == components.ScriptName
 	}
-	return n.Spec.Category == components.Flow && !slices.ContainsFunc(n.Spec.Properties, reachesData)
+	_, runsCommand := n.Spec.New().(builtinapi.CommandRunner)
+	return n.Spec.Category == components.Flow && !runsCommand && !slices.ContainsFunc(n.Spec.Properties, reachesData)
 }
 
 // loadsOtherRows tells a target that runs no SQL of its own, and is fed only by the watermarks of other tables.

@@ -29,6 +29,8 @@ type Log struct {
 	skippedTables []string
 	// skippedProgram says that a procedure or block was not run, which could have made any table.
 	skippedProgram bool
+	// skippedCommand says the same of a command, which could also have made any file.
+	skippedCommand bool
 }
 
 // Report returns a copy of the lists so far.
@@ -67,6 +69,19 @@ func (l *Log) SkippedSQL(statement string, dialect connectors.Dialect) {
 	l.skippedProgram = l.skippedProgram || callsProgram
 }
 
+// SkippedCommand notes that a program was not run.
+func (l *Log) SkippedCommand() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.skippedCommand = true
+}
+
+func (l *Log) hasSkippedCommand() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.skippedCommand
+}
+
 // MayDefine tells whether a statement that was not run could have made or altered a table.
 func (l *Log) MayDefine(table string) bool {
 	return l.mayDefineAny(func(name string) bool { return strings.EqualFold(name, table) })
@@ -81,9 +96,16 @@ func (l *Log) mayDefineAny(matches func(name string) bool) bool {
 // ErrCannotGoOn ends a rehearsal without a failure.
 var ErrCannotGoOn = errors.New("the rehearsal can go no further")
 
-// ReviewError turns a stage's error into ErrCannotGoOn if it is about a table or column that skipped SQL may have made.
+// ReviewError turns a stage's error into ErrCannotGoOn if it is about a table or column that skipped SQL may have made,
+// or about a file or table that a skipped command may have.
 // firstNode is the path of the stage's first node.
 func (l *Log) ReviewError(firstNode string, err error) error {
+	isMissing := errcode.FileNotFound.Is(err) || errcode.TableNotFound.Is(err)
+	if isMissing && l.hasSkippedCommand() {
+		l.Unchecked(fmt.Sprintf("the stage of %s and all that follows it, which need what a command may make (%v)", firstNode, err))
+		return ErrCannotGoOn
+	}
+
 	if !errcode.TableNotFound.Is(err) && !errcode.ColumnMismatch.Is(err) && !errcode.UnknownColumn.Is(err) {
 		return err
 	}

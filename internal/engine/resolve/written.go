@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"stevedore/components"
@@ -15,6 +16,11 @@ func String(value json.RawMessage) string {
 	var text string
 	_ = json.Unmarshal(value, &text)
 	return text
+}
+
+// IsSet tells whether a property has been given a value.
+func IsSet(p *components.Property, written json.RawMessage) bool {
+	return !isUnset(p, bytes.TrimSpace(written))
 }
 
 // Connection returns the written value of a node's first Connection property, or nil.

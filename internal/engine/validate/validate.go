@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/account"
 	"stevedore/internal/engine/marks"
 	"stevedore/internal/engine/plan"
@@ -156,6 +158,9 @@ func (v validator) checkNode(node *plan.Node) {
 	for _, err := range errs {
 		v.add(runreport.NewProblem(node.ID, err))
 	}
+	if errs == nil {
+		v.applyOwnRules(node, resolved)
+	}
 
 	for _, name := range slices.Sorted(maps.Keys(node.Assign)) {
 		if !mayHaveVariable(node, name) {
@@ -164,6 +169,27 @@ func (v validator) checkNode(node *plan.Node) {
 		} else if !v.Declares(node.Assign[name]) {
 			v.AddErrorf(node.ID, "assign: the script declares no variable %q", node.Assign[name])
 		}
+	}
+}
+
+// applyOwnRules is for a step that is a builtinapi.PropertyChecker.
+func (v validator) applyOwnRules(node *plan.Node, resolved resolve.Properties) {
+	checker, hasRules := node.Spec.New().(builtinapi.PropertyChecker)
+	if !hasRules {
+		return
+	}
+
+	resolve.Decode(resolved, checker)
+	err := checker.CheckProperties(builtinapi.WrittenNode{
+		IsSet: func(property string) bool {
+			return resolve.IsSet(node.Spec.Property(property), node.Properties[property]) || slices.Contains(node.InjectedLater, property)
+		},
+		ConnectionOffers: func(connection string, capability connectors.Capability) bool {
+			return v.static.CheckConnection(&components.Property{Needs: capability}, connection) == nil
+		},
+	})
+	if err != nil {
+		v.add(runreport.NewProblem(node.ID, err))
 	}
 }
 

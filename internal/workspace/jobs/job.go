@@ -4,12 +4,14 @@ package jobs
 
 import (
 	"context"
+	"io"
 
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/projectview"
+	"stevedore/internal/workspace/receipt"
 	"stevedore/projectstore"
 )
 
@@ -71,6 +73,13 @@ func (m Manager) New(s *script.Script, setup workspace.Setup, options engine.Run
 
 func (m Manager) newJob(s *script.Script, e *engine.Engine, options engine.RunOptions, r recorder) *Job {
 	e.Host = &pinningHost{Host: e.Host, folder: m.folder, recorder: r, pinned: map[string]calledScript{}}
+	options.WriteReceipt = func(out io.Writer, soFar runreport.Report) error {
+		interim, err := receipt.SoFar(m.project, s.Masked(), soFar)
+		if err != nil {
+			return err
+		}
+		return interim.WriteHTML(out)
+	}
 	return &Job{Script: s, run: e.NewRun(s, r.attach(options)), recorder: r}
 }
 

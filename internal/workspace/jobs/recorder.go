@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"stevedore/connectors/record"
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
@@ -51,6 +52,7 @@ func (r *projectRecorder) attach(options engine.RunOptions) engine.RunOptions {
 	onLog := options.OnLog
 	options.ID = r.recording.ID
 	options.History = r.recording
+	options.SavedRejects = r.eachReject
 	options.OnLog = func(entry runreport.LogEntry) {
 		r.log(projectstore.LogLine(entry))
 		if onLog != nil {
@@ -58,6 +60,11 @@ func (r *projectRecorder) attach(options engine.RunOptions) engine.RunOptions {
 		}
 	}
 	return options
+}
+
+func (r *projectRecorder) eachReject(limit int, use func(record.Reject) error) error {
+	query := projectstore.RejectQuery{Run: r.recording.ID}
+	return r.project.Rejects.Each(query, 0, limit, func(saved projectstore.Reject) error { return use(saved.Reject) })
 }
 
 func (r *projectRecorder) log(line projectstore.LogLine) {

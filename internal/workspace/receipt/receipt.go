@@ -30,6 +30,8 @@ type Receipt struct {
 	Revision    int    `json:"revision"` // 0 if the script was not saved as it ran
 	Environment string `json:"environment"`
 	Balanced    bool   `json:"balanced"`
+	// IsInterim says that the run had not ended, so that rows may be on their way.
+	IsInterim bool `json:"-"`
 
 	Lines   []Line                     `json:"-"`
 	Rejects []projectstore.RejectGroup `json:"reject_groups"`
@@ -127,8 +129,34 @@ func Of(project *projectstore.Store, run projectstore.Run) (Receipt, error) {
 		return Receipt{}, err
 	}
 
+	r := layOut(run, s, report)
 	hasEnded := len(run.Report) > 0
 	lostRows := report.Error != nil && report.Error.Type == "rows_unaccounted"
+	r.Balanced = hasEnded && report.Balanced() && !lostRows
+	r.Rejects, err = project.Rejects.Groups(projectstore.RejectQuery{Run: run.ID})
+	return r, err
+}
+
+// SoFar returns the receipt of a run that is going on. Without a project, which is then nil, it does not sum up the error data.
+func SoFar(project *projectstore.Store, s *script.Script, report runreport.Report) (r Receipt, err error) {
+	if project == nil {
+		r = layOut(projectstore.Run{Kind: projectstore.Ordinary, Script: s.Name}, s, report)
+		r.IsInterim = true
+		return r, nil
+	}
+
+	run, err := project.Runs.Get(*report.Run)
+	if err != nil {
+		return r, err
+	}
+
+	r = layOut(run, s, report)
+	r.IsInterim = true
+	r.Rejects, err = project.Rejects.Groups(projectstore.RejectQuery{Run: run.ID})
+	return r, err
+}
+
+func layOut(run projectstore.Run, s *script.Script, report runreport.Report) Receipt {
 	r := Receipt{
 		Report:      report,
 		Kind:        run.Kind,
@@ -136,7 +164,6 @@ func Of(project *projectstore.Store, run projectstore.Run) (Receipt, error) {
 		Script:      run.Script,
 		Revision:    run.Revision,
 		Environment: run.Environment,
-		Balanced:    hasEnded && report.Balanced() && !lostRows,
 	}
 	for _, node := range s.Nodes {
 		if figures, known := report.Nodes[node.ID]; known {
@@ -148,8 +175,7 @@ func Of(project *projectstore.Store, run projectstore.Run) (Receipt, error) {
 		r.Lines = append(r.Lines, Line{ID: nodePath, NodeReport: report.Called[nodePath]})
 	}
 
-	r.Rejects, err = project.Rejects.Groups(projectstore.RejectQuery{Run: run.ID})
-	return r, err
+	return r
 }
 
 //go:embed page.html
