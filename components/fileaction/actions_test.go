@@ -267,7 +267,8 @@ func TestWaitEndsWhenAFileComesOrItsTimeOrTheRunDoes(t *testing.T) {
 				do(cancel)
 			}
 		}
-		return f.Engine().NewRun(f.Parse(action("wait", `"path": "in/*.csv", "quiet_seconds": 0`)), engine.RunOptions{OnLog: onLog}).Execute(ctx)
+		wait := f.Parse(action("wait", `"path": "in/*.csv", "quiet_seconds": 0`))
+		return f.Engine().NewRun(wait, engine.RunOptions{OnLog: onLog}).Execute(ctx)
 	}
 
 	assert.Equal(t, runreport.Cancelled, whileWaiting(func(cancel func()) { cancel() }).Status)
@@ -280,8 +281,7 @@ func TestAMoveLosesNoContents(t *testing.T) {
 	name := rapid.SampledFrom([]string{"a.csv", "a-2.csv", "a", "b.csv.gz", "x/a.csv"})
 	folder := rapid.MapOf(name, rapid.SampledFrom([]string{"", "1", "2", "33"}))
 	rapid.Check(t, func(rt *rapid.T) {
-		dir, err := os.MkdirTemp(f.Dir, "")
-		require.NoError(rt, err)
+		dir := t.TempDir()
 		require.NoError(rt, os.Mkdir(dir+"/in", 0o700))
 		inbox, archive := files(folder.Draw(rt, "inbox")), files(folder.Draw(rt, "archive"))
 		put(rt, dir+"/in", inbox)

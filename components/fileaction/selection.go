@@ -62,7 +62,8 @@ func (s *selection) prepare(node components.Node) (err error) {
 func textColumn(schema record.Schema, property, name string) (int, error) {
 	at := schema.Index(name)
 	if at < 0 || schema[at].Type.Kind != record.Text {
-		return 0, components.ErrorIn(property, errcode.UnknownColumn.Errorf("the input has no text column %q; name one that holds a path", name))
+		err := errcode.UnknownColumn.Errorf("the input has no text column %q; name one that holds a path", name)
+		return 0, components.ErrorIn(property, err)
 	}
 	return at, nil
 }

@@ -104,7 +104,8 @@ func (x *transfer) chooseDestination(ctx context.Context, t task, source connect
 			stop := errcode.FileExists.Errorf("%s exists, and is not the same as %s; put ${today} in to, or set when_exists",
 				to.path, t.from.path)
 			return to, state, errcode.WithAnswers(stop,
-				errcode.PropertyAnswer("Keep both", "when_exists", keepBoth), errcode.PropertyAnswer("Overwrite it", "when_exists", overwrite))
+				errcode.PropertyAnswer("Keep both", "when_exists", keepBoth),
+				errcode.PropertyAnswer("Overwrite it", "when_exists", overwrite))
 		}
 	}
 }

@@ -50,4 +50,3 @@ func storeCapabilitiesAreAsClaimed(t *testing.T, driver connectors.Driver, store
 	require.NoError(t, err)
 	require.True(t, credentials.Role != "" || credentials.KeyID != "", "a server needs a role or keys")
 }
-

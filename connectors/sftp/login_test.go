@@ -123,7 +123,8 @@ func TestLoginsByKeyAndAgent(t *testing.T) {
 
 	keyring := agent.NewKeyring()
 	require.NoError(t, keyring.Add(agent.AddedKey{PrivateKey: server.UserKey}))
-	t.Setenv("SSH_AUTH_SOCK", listen(t, "unix", filepath.Join(t.TempDir(), "a"), func(conn net.Conn) { _ = agent.ServeAgent(keyring, conn) }))
+	serveAgent := func(conn net.Conn) { _ = agent.ServeAgent(keyring, conn) }
+	t.Setenv("SSH_AUTH_SOCK", listen(t, "unix", filepath.Join(t.TempDir(), "a"), serveAgent))
 	assert.NoError(t, checkURL(t, withoutKey))
 	assert.NoError(t, checkURL(t, server.URL()), "the agent holds the key unlocked")
 }

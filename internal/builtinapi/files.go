@@ -69,7 +69,9 @@ func LocalFile(localPath string, info fs.FileInfo) File {
 }
 
 // LocalVersion is the Version of a file on this machine.
-func LocalVersion(info fs.FileInfo) string { return fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano()) }
+func LocalVersion(info fs.FileInfo) string {
+	return fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano())
+}
 
 // StoredFile describes an object.
 func StoredFile(connection string, object connectors.Object) File {

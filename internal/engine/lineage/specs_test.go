@@ -20,7 +20,7 @@ import (
 var examples = map[string]string{
 	"rows":            `"columns": [{"name": "a"}]`,
 	"file.read":       `"path": "in.csv", "tidy_names": true`,
-	"files.list":      `"path": "*.csv"`,
+	"files.list":      `"path_column": "b"`,
 	"table.read":      `"connection": "db", "query": "select a from t"`,
 	"mapper":          `"keep_input": true, "columns": [{"name": "c", "expr": "a + 1"}, {"name": "B", "type": "text"}]`,
 	"filter":          `"condition": "a > 0"`,

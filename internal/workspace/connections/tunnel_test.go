@@ -72,7 +72,8 @@ func TestCancelStopsTheStatementBehindATunnel(t *testing.T) {
 			f, watcher := tunnelled(t, c.start(t), server), scripttest.New(t)
 			watcher.Connections["db"], _, _ = strings.Cut(f.Connections["db"], "ssh=")
 			waitForSleepers := func(count string) {
-				require.Eventually(t, func() bool { return watcher.Exec(fmt.Sprintf(c.running, c.sleep)) == count }, time.Minute, 20*time.Millisecond)
+				isReached := func() bool { return watcher.Exec(fmt.Sprintf(c.running, c.sleep)) == count }
+				require.Eventually(t, isReached, time.Minute, 20*time.Millisecond)
 			}
 
 			ctx, cancel := context.WithCancel(t.Context())
@@ -117,8 +118,9 @@ func TestALoadWhoseTunnelIsCutIsTriedAgain(t *testing.T) {
 func TestAFaultOfTheTunnelIsNamedAsItsOwn(t *testing.T) {
 	server := testssh.Start(t)
 	f := tunnelled(t, testpg.URL(t), server)
+	unknown := server.URLWith(url.Values{"key_file": {server.KeyFile}, "known_hosts": {"none"}})
 	for tunnel, message := range map[string]string{
-		server.URLWith(url.Values{"key_file": {server.KeyFile}, "known_hosts": {"none"}}): "its tunnel bastion: " + server.Address + " is not in",
+		unknown:             "its tunnel bastion: " + server.Address + " is not in",
 		"sqlite:other.db":   "the connection bastion is to SQLite; name one to an SSH server",
 		f.Connections["db"]: "the connection bastion is to PostgreSQL",
 	} {

@@ -33,13 +33,14 @@ func (d Connections) Stores(kinds []string) (stores []kit.Store) {
 
 // AskHostKey asks whether to trust a server, and waits for the answer, so it must be called off the UI thread.
 func AskHostKey(ctx context.Context, window fyne.Canvas, key connectors.HostKey) bool {
+	text := "This computer has not met " + key.Server + " before. Trust it only if its owner gives you the same fingerprint."
 	answer := make(chan bool, 1)
 	var dialog *kit.Dialog
 	fyne.Do(func() {
 		body := kit.Column(12,
-			kit.NewNote("This computer has not met "+key.Server+" before. Trust it only if its owner gives you the same fingerprint.", draw.Body),
+			kit.NewNote(text, draw.Body),
 			kit.Labelled("Fingerprint of its "+key.Algorithm+" key", kit.NewLabel(key.Fingerprint, draw.Code)),
-			help("The key is then kept in "+key.File+", where scheduled runs find it too."))
+			help("The key is then kept in "+key.File+", where runs without the window find it too."))
 		dialog = kit.NewDialog(window, "Trust this server?", 520, 0, body).Cancel("Cancel")
 		dialog.OnDismiss = func() { answer <- false }
 		dialog.Answer("Trust and connect", kit.Secondary, func() { answer <- true }).Open()

@@ -54,8 +54,9 @@ func (c *fileChooser) placeSelect() *Select {
 
 func (c *fileChooser) browseStore(folder string) {
 	at := slices.IndexFunc(c.Stores, func(store Store) bool { return store.Name == c.Store })
-	list := c.Stores[at].List
-	background.Run(&c.job, func(ctx context.Context) (StoreFolder, error) { return list(ctx, folder) }, func(listed StoreFolder, err error) {
+	store := c.Stores[at]
+	list := func(ctx context.Context) (StoreFolder, error) { return store.List(ctx, folder) }
+	background.Run(&c.job, list, func(listed StoreFolder, err error) {
 		if err != nil {
 			c.list.ShowEmpty("The folder cannot be listed.")
 			c.problem.Set(Sentence(err.Error()))
