@@ -97,7 +97,7 @@ func (v formVariables) Rename(from string) {
 			return err
 		}
 
-		v.docs.Rename(edit.RenameVariable(v.toolbox.Components, from, to))
+		v.approvals.Type(func() { v.docs.Rename(edit.RenameVariable(v.toolbox.Components, from, to)) })
 		v.docs.Project.CopyVariableValues(from, to, func(err error) { v.failed("The environments still have only the old name", err) })
 		return nil
 	})
@@ -107,11 +107,19 @@ func (v formVariables) Resolve(p components.Property, value json.RawMessage) (st
 	if !v.checks.Checked() {
 		return "", false
 	}
-	if p.Kind == components.SQL || p.Kind == components.Expression {
+	if p.Kind == components.SQL || p.Kind == components.Expression || p.Kind == components.JSONTemplate {
 		return v.valuesIn(form.Text(value))
 	}
+	text, isKnown := v.Expand(value)
+	return "= " + cmp.Or(text, "(empty)"), isKnown
+}
+
+func (v formVariables) Expand(value json.RawMessage) (string, bool) {
+	if !v.checks.Checked() {
+		return "", false
+	}
 	text, err := v.checks.Design.Resolve(value)
-	return "= " + cmp.Or(text, "(empty)"), err == nil
+	return text, err == nil
 }
 
 // valuesIn lists the variables of SQL or an expression. They go in as values, so pasting them would show what never runs.

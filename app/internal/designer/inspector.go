@@ -58,7 +58,7 @@ func newInspectorController(s *shared, answers *answerController, palette *frame
 
 // apply makes an edit. Editing a node that uses a connection lets the checks connect.
 func (c *inspectorController) apply(command edit.Command) {
-	c.docs.Do(command)
+	c.approvals.Type(func() { c.docs.Do(command) })
 	if node := c.canvas.selectedNode(); node != nil && usesConnection(node, c.specOf(node)) {
 		c.checks.SetOnline(true)
 	}

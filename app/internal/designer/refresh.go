@@ -14,6 +14,7 @@ func (d *designer) followModels() {
 	d.runs.OnChange = d.runsChanged
 	d.runs.OnError = func(title string, err error) { d.failed(title, err) }
 	d.autosave.OnError = func(err error) { d.toast.Warn("Autosave does not work, so save often. " + kit.Sentence(err.Error())) }
+	d.approvals.OnError = func(err error) { d.toast.Warn("Your approval was not saved. " + kit.Sentence(err.Error())) }
 	d.checks.OnChange = func() {
 		d.showDesign()
 		d.preview.refresh(false)
@@ -40,7 +41,8 @@ func (d *designer) followModels() {
 
 func (d *designer) documentsChanged(change documents.Change) {
 	switch change {
-	case documents.Updated:
+	case documents.Updated: // as after a save
+		d.approvals.Remember()
 		d.showScript()
 	case documents.Edited:
 		d.showEdit()

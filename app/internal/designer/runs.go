@@ -5,6 +5,7 @@ import (
 	"stevedore/app/internal/session/runs"
 	"stevedore/internal/engine/commit"
 	"stevedore/internal/script"
+	"stevedore/internal/workspace/commands"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
@@ -104,6 +105,10 @@ func (p runPrompter) AskVariables(variables []script.Variable, suggested map[str
 
 func (p runPrompter) AskVerdict(unknown error, given func(commit.Verdict)) {
 	p.dialogs().Runs().AskVerdict(unknown, given)
+}
+
+func (p runPrompter) AskCommands(unapproved []commands.Command, approved, declined func()) (withdraw func()) {
+	return p.dialogs().Runs().AskCommands(unapproved, approved, declined)
 }
 
 func (p runPrompter) Refused(why runs.Refusal) {

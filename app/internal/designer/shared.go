@@ -5,6 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"stevedore/app/internal/session/approvals"
 	"stevedore/app/internal/session/checks"
 	"stevedore/app/internal/session/documents"
 	"stevedore/app/internal/session/labels"
@@ -31,6 +32,7 @@ type shared struct {
 	prefs       *prefs.Store
 	docs        *documents.Model
 	autosave    *documents.Autosave
+	approvals   *approvals.Model
 	checks      *checks.Model
 	runs        *runs.Model
 	launcher    *runs.Launcher
@@ -43,7 +45,8 @@ func newShared(window fyne.Window, toolbox workspace.Toolbox, store *prefs.Store
 	s.docs = &documents.Model{}
 	s.autosave = documents.NewAutosave(s.docs, store)
 	s.runs = runs.New(s.docs)
-	s.launcher = runs.NewLauncher(s.runs, runPrompter{s})
+	s.approvals = approvals.New(s.docs, store)
+	s.launcher = runs.NewLauncher(s.runs, s.approvals, runPrompter{s})
 	s.checks = checks.New(s.docs, s.runs.Active)
 	s.rejects = &rejects.Model{}
 	s.lastResults = &runs.Results{}

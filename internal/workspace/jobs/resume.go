@@ -56,18 +56,7 @@ func (m Manager) reopen(
 			"start a new run if anything is still missing", later)
 	}
 
-	setup, err := m.Recall(run, given)
-	if err != nil {
-		return nil, err
-	}
-
-	var s *script.Script
-	if how.Latest {
-		s, err = m.latestScript(run, setup)
-	} else {
-		s, err = script.Parse(run.Document)
-	}
-
+	setup, s, err := m.recallScript(run, given, how.Latest)
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +87,22 @@ func (m Manager) reopen(
 	options.Resume = true
 	options.Started = run.Started
 	return m.newJob(s, e, options, r), nil
+}
+
+// recallScript returns the setup and the script of another attempt at a run.
+func (m Manager) recallScript(run projectstore.Run, given workspace.Setup, latest bool) (workspace.Setup, *script.Script, error) {
+	setup, err := m.Recall(run, given)
+	if err != nil {
+		return setup, nil, err
+	}
+
+	var s *script.Script
+	if latest {
+		s, err = m.latestScript(run, setup)
+	} else {
+		s, err = script.Parse(run.Document)
+	}
+	return setup, s, err
 }
 
 // latestScript returns a run's script as it is now, or as it ran if it is nowhere to be found.

@@ -48,6 +48,8 @@ type Preferences struct {
 	Layout Layout          `json:"layout"`
 	Recent []string        `json:"recent,omitempty"` // project files, newest first
 	Tabs   map[string]Tabs `json:"tabs,omitempty"`   // of the recent projects
+	// ApprovedCommands are the fingerprints of the commands that may run with no question, by project file, oldest first.
+	ApprovedCommands map[string][]string `json:"approved_commands,omitempty"`
 }
 
 // Store holds the preferences and the drafts. It is used on the UI thread, and writes off it. The zero Store keeps nothing.
@@ -88,6 +90,26 @@ func (store *Store) SetTabs(path string, tabs Tabs) bool {
 		}
 	}
 	store.Tabs = kept
+	return true
+}
+
+// AddApprovedCommands adds to a project's, and reports whether any was new. Past a limit, the oldest are forgotten.
+func (store *Store) AddApprovedCommands(path string, fingerprints []string) bool {
+	const limit = 1000
+	all := store.ApprovedCommands[path]
+	for _, fingerprint := range fingerprints {
+		if !slices.Contains(all, fingerprint) {
+			all = append(all, fingerprint)
+		}
+	}
+	if len(all) == len(store.ApprovedCommands[path]) {
+		return false
+	}
+
+	if store.ApprovedCommands == nil {
+		store.ApprovedCommands = map[string][]string{}
+	}
+	store.ApprovedCommands[path] = all[max(0, len(all)-limit):]
 	return true
 }
 

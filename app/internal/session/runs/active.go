@@ -30,6 +30,7 @@ type request struct {
 	kind     string // one of projectstore's kinds of run
 	stepping bool
 	newJob   liverun.NewJob
+	commands commandCheck
 	// notStarted is told why there was no job. The run that was shown before is shown again.
 	notStarted func(error)
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"maps"
 
+	"stevedore/app/internal/session/approvals"
 	"stevedore/app/internal/session/checks"
 	"stevedore/app/internal/session/project"
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/commit"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/commands"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
@@ -30,6 +32,8 @@ type Prompter interface {
 	AskVariables(variables []script.Variable, suggested map[string]string, given func(map[string]string))
 	// AskVerdict asks whether a commit took effect, where its database cannot tell.
 	AskVerdict(unknown error, given func(commit.Verdict))
+	// AskCommands shows commands that the user did not write. Unlike the other questions, it calls back when it is cancelled.
+	AskCommands(unapproved []commands.Command, approved, declined func()) (withdraw func())
 	// AskReplay shows what a check has found. Unless that is a Refusal, the user may choose to proceed.
 	AskReplay(check jobs.ReplayCheck, proceed func())
 	// AwaitReplayCheck shows that a check is taking long, until done is called.
@@ -40,15 +44,16 @@ type Prompter interface {
 
 // Launcher gets runs ready, asks for what they lack, and starts them in a Model.
 type Launcher struct {
-	runs     *Model
-	prompter Prompter
+	runs      *Model
+	approvals *approvals.Model
+	prompter  Prompter
 	// answers are the values last given to required variables.
 	answers map[string]string
 }
 
 // NewLauncher returns a launcher that remembers no answers yet.
-func NewLauncher(runs *Model, prompter Prompter) *Launcher {
-	return &Launcher{runs: runs, prompter: prompter, answers: map[string]string{}}
+func NewLauncher(runs *Model, approved *approvals.Model, prompter Prompter) *Launcher {
+	return &Launcher{runs: runs, approvals: approved, prompter: prompter, answers: map[string]string{}}
 }
 
 // ForgetAnswers drops the values given to variables, when another project is opened.
@@ -62,14 +67,20 @@ func (l *Launcher) Run(stepping bool) {
 // Rehearse rehearses the current script.
 func (l *Launcher) Rehearse() { l.runScript(request{kind: projectstore.Rehearsal}) }
 
-// runScript refuses a script that has problems, and asks for the variables that have no value.
+// readiness is what must be settled before a script is run.
+type readiness struct {
+	errors   int
+	missing  []script.Variable
+	commands commandCheck
+}
+
+// runScript refuses a script that has problems. It asks about its commands, and for the variables that have no value.
 func (l *Launcher) runScript(r request) {
-	type readiness struct {
-		errors  int
-		missing []script.Variable
-	}
 	r.script = l.runs.documents.Script()
 	r.notStarted = func(err error) { l.runs.failed(notRecorded, err) }
+	p := l.runs.documents.Project
+	manager := jobs.Of(p.Workspace)
+	checkedSetup := p.Setup()
 
 	start := func(w *workspace.Workspace, setup workspace.Setup) {
 		r.newJob = func(_ context.Context, options engine.RunOptions) (*jobs.Job, error) {
@@ -78,15 +89,21 @@ func (l *Launcher) runScript(r request) {
 		}
 		l.start(r)
 	}
-	project.RunEngine(l.runs.documents.Project, &l.runs.preparing, func(_ context.Context, e *engine.Engine) (readiness, error) {
-		return readiness{checks.CountErrors(e.Validate(r.script)), e.MissingVariables(r.script)}, nil
+	project.RunEngine(p, &l.runs.preparing, func(_ context.Context, e *engine.Engine) (found readiness, err error) {
+		found.errors = checks.CountErrors(e.Validate(r.script))
+		found.missing = e.MissingVariables(r.script)
+		if r.kind != projectstore.Rehearsal {
+			found.commands, err = newCommandCheck(manager.Commands(r.script, checkedSetup))
+		}
+		return found, err
 	}, func(found readiness, err error) {
 		switch {
 		case l.runs.failed("The script cannot run", err):
 		case found.errors > 0:
 			l.prompter.Refused(HasProblems)
 		default:
-			l.withVariables(found.missing, start)
+			r.commands = found.commands
+			l.withApproval(r.commands.known, func() { l.withVariables(found.missing, start) }, func() {})
 		}
 	})
 }
@@ -113,6 +130,13 @@ func (l *Launcher) start(r request) {
 	if l.runs.Active() {
 		l.prompter.Refused(AlreadyRunning)
 		return
+	}
+
+	newJob := r.newJob
+	beforeCommand := l.beforeCommand(r.commands)
+	r.newJob = func(ctx context.Context, options engine.RunOptions) (*jobs.Job, error) {
+		options.BeforeCommand = beforeCommand
+		return newJob(ctx, options)
 	}
 	l.runs.start(r)
 }

@@ -132,7 +132,7 @@ func (l *Launcher) replay(rejects projectstore.RejectQuery, alwaysAsks bool) {
 		run:        rejects.Run,
 		kind:       projectstore.Replay,
 		errorTitle: "These rejects cannot be replayed",
-		confirm:    func(a attempt, proceed func()) { l.confirmReplay(rejects, a, alwaysAsks, proceed) },
+		confirm:    func(a attempt, proceed func(attempt)) { l.confirmReplay(rejects, a, alwaysAsks, func() { proceed(a) }) },
 		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*jobs.Job, error) {
 			return jobs.Of(a.workspace).Replay(ctx, rejects, a.setup, a.verdict, options)
 		},

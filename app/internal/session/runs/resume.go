@@ -7,6 +7,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/commit"
+	"stevedore/internal/engine/history"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/jobs"
@@ -20,7 +21,7 @@ type continuation struct {
 	errorTitle string
 	newJob     func(context.Context, attempt, engine.RunOptions) (*jobs.Job, error)
 	// confirm, if set, decides whether it starts.
-	confirm func(a attempt, proceed func())
+	confirm func(a attempt, proceed func(attempt))
 }
 
 // attempt is what the user has supplied for one try at a continuation.
@@ -28,14 +29,17 @@ type attempt struct {
 	workspace *workspace.Workspace
 	setup     workspace.Setup
 	verdict   commit.Verdict
+	commands  commandCheck
 }
 
 // Resume runs the stages of a run that did not commit. With latest set, it uses the scripts as they are now.
 func (l *Launcher) Resume(run int64, latest bool) {
+	const errorTitle = "The run cannot be resumed"
 	l.continueRun(continuation{
 		run:        run,
 		kind:       projectstore.Ordinary,
-		errorTitle: "The run cannot be resumed",
+		errorTitle: errorTitle,
+		confirm:    l.confirmCommands(run, latest, errorTitle),
 		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*jobs.Job, error) {
 			return jobs.Of(a.workspace).Resume(ctx, run, a.setup, jobs.Resumption{Latest: latest, Verdict: a.verdict}, options)
 		},
@@ -44,14 +48,33 @@ func (l *Launcher) Resume(run int64, latest bool) {
 
 // AnswerTask goes on with a run that waits for a decision.
 func (l *Launcher) AnswerTask(task jobs.Task, answer string) {
-	l.continueRun(continuation{
+	c := continuation{
 		run:        task.Run,
 		kind:       projectstore.Ordinary,
 		errorTitle: "The task was not answered",
 		newJob: func(ctx context.Context, a attempt, options engine.RunOptions) (*jobs.Job, error) {
 			return jobs.Of(a.workspace).Resolve(ctx, task.ID, answer, a.setup, options)
 		},
-	})
+	}
+	if answer != history.Abort {
+		c.confirm = l.confirmCommands(task.Run, false, c.errorTitle)
+	}
+	l.continueRun(c)
+}
+
+// confirmCommands returns the confirm of another attempt at a run.
+func (l *Launcher) confirmCommands(run int64, latest bool, errorTitle string) func(attempt, func(attempt)) {
+	return func(a attempt, proceed func(attempt)) {
+		background.Run(&l.runs.preparing, func(context.Context) (commandCheck, error) {
+			return newCommandCheck(jobs.Of(a.workspace).CommandsOfRun(run, a.setup, latest))
+		}, func(check commandCheck, err error) {
+			if l.runs.failed(errorTitle, err) {
+				return
+			}
+			a.commands = check
+			l.withApproval(check.known, func() { proceed(a) }, func() {})
+		})
+	}
 }
 
 // continueRun first asks for the variables that the run did not keep.
@@ -70,7 +93,7 @@ func (l *Launcher) continueRun(c continuation) {
 				l.try(c, a)
 				return
 			}
-			c.confirm(a, func() { l.try(c, a) })
+			c.confirm(a, func(confirmed attempt) { l.try(c, confirmed) })
 		})
 	})
 }
@@ -78,8 +101,9 @@ func (l *Launcher) continueRun(c continuation) {
 // try starts a continuation. If the outcome of a commit cannot be found out, it asks the user and tries again.
 func (l *Launcher) try(c continuation, a attempt) {
 	l.start(request{
-		script: l.runs.documents.Script(),
-		kind:   c.kind,
+		script:   l.runs.documents.Script(),
+		kind:     c.kind,
+		commands: a.commands,
 		newJob: func(ctx context.Context, options engine.RunOptions) (*jobs.Job, error) {
 			return c.newJob(ctx, a, options)
 		},
@@ -89,7 +113,8 @@ func (l *Launcher) try(c continuation, a attempt) {
 				l.prompter.Refused(NothingToReplay)
 			case errcode.CommitUnknown.Is(err) && a.verdict == commit.NoVerdict:
 				l.prompter.AskVerdict(err, func(verdict commit.Verdict) {
-					l.try(c, attempt{workspace: a.workspace, setup: a.setup, verdict: verdict})
+					a.verdict = verdict
+					l.try(c, a)
 				})
 			default:
 				l.runs.OnError(c.errorTitle, err)

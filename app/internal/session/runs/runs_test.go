@@ -6,13 +6,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"stevedore/app/internal/session/approvals"
 	"stevedore/app/internal/session/documents"
+	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/uitest/modeltest"
 	"stevedore/internal/engine/commit"
 	"stevedore/internal/engine/history"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
+	"stevedore/internal/workspace/commands"
 	"stevedore/internal/workspace/errordata"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
@@ -56,7 +59,7 @@ func open(t *testing.T, scripts ...string) *fixture {
 			f.changes = append(f.changes, change)
 		}
 	}
-	f.launcher = NewLauncher(f.runs, f)
+	f.launcher = NewLauncher(f.runs, approvals.New(docs, &prefs.Store{}), f)
 	return f
 }
 
@@ -67,6 +70,8 @@ func (f *fixture) AskVariables(variables []script.Variable, suggested map[string
 }
 
 func (f *fixture) AskVerdict(error, func(commit.Verdict)) {}
+
+func (f *fixture) AskCommands([]commands.Command, func(), func()) func() { return func() {} }
 
 func (f *fixture) AskReplay(check jobs.ReplayCheck, _ func()) {
 	f.asked = append(f.asked, check)

@@ -59,6 +59,8 @@ type Variables interface {
 	Rename(name string)
 	// Resolve says what a value's variables stand for, as far as that is known before a run.
 	Resolve(p components.Property, value json.RawMessage) (string, bool)
+	// Expand is the bare text that one value stands for, if that is known.
+	Expand(value json.RawMessage) (string, bool)
 }
 
 // Scripts are the project's scripts.

@@ -23,7 +23,7 @@ var Types = kit.Options("text", "text(50)", "integer", "decimal", "decimal(12,2)
 
 func isList(kind components.PropertyKind) bool {
 	return slices.Contains([]components.PropertyKind{
-		components.InputColumns, components.Names, components.List, components.Columns,
+		components.InputColumns, components.Names, components.Texts, components.List, components.Columns,
 		components.Mapping, components.FieldMap, components.Grid,
 		components.StagedSchemas,
 	}, kind)
@@ -42,6 +42,10 @@ func editorFor(f *field) fyne.CanvasObject {
 		return choiceEditor(f)
 	case f.Kind == components.Connection && fixed:
 		return connectionEditor(f)
+	case f.Kind == components.Names && isAmongChoices(f):
+		return checkListEditor(f)
+	case f.Multiline:
+		return textEditor(f, FromText).Lines(3)
 	case f.Kind == VariableName && f.form.context.Variables.InUse(Text(f.value())):
 		return variableNameEditor(f)
 	}
@@ -58,7 +62,9 @@ func editorFor(f *field) fyne.CanvasObject {
 		return sqlEditor(f)
 	case components.Expression:
 		return codeEditor(f, Text(f.value()), f.Default, 1, true, FromText)
-	case components.InputColumns, components.Names:
+	case components.JSONTemplate:
+		return jsonEditor(f)
+	case components.InputColumns, components.Names, components.Texts:
 		return namesEditor(f)
 	case components.List:
 		return listEditor(f)
@@ -105,7 +111,7 @@ func DocumentEntry(text, placeholder string, changed func(string)) *kit.Entry {
 func textEditor(f *field, encode func(string) json.RawMessage) *kit.Entry {
 	entry := f.newEntry(Text(f.value()), f.Default, encode)
 	if f.takesVariables() {
-		entry.Complete = func(before string) []kit.Suggestion { return completeVariable(before, f.form.context.Variables) }
+		entry.Complete = f.completeVariable
 	}
 
 	if f.Secret {

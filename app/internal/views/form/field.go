@@ -131,7 +131,7 @@ func (f *field) variableMenu() []kit.MenuItem {
 	var items []kit.MenuItem
 	_, isFormula := formula(f.value())
 	isExpression := isFormula || f.Kind == components.Expression
-	if f.Variables && !isExpression && !f.form.textOnly {
+	if f.Variables && !isExpression && !f.form.textOnly && f.Kind != components.JSONTemplate {
 		items = append(items, kit.MenuItem{Label: "Use an expression", Action: func() {
 			f.replace(fromFormula(""))
 			f.entry.Focus()
@@ -167,6 +167,9 @@ func (f *field) variableMenu() []kit.MenuItem {
 
 func (f *field) showResolved() {
 	text := ""
+	if f.Kind == components.Texts {
+		text = resolvedTexts(f)
+	}
 	if f.holdsVariables() && !f.Secret {
 		if resolved, ok := f.form.context.Variables.Resolve(f.Property, f.value()); ok {
 			text = kit.OneLine(resolved)

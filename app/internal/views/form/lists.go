@@ -106,8 +106,7 @@ func ofItem(problems []Problem, index int) (picked []Problem) {
 
 // namesEditor edits a list of strings. Input columns, and names that can be looked up, are added from a menu.
 func namesEditor(f *field) fyne.CanvasObject {
-	var names []json.RawMessage
-	_ = json.Unmarshal(f.value(), &names) // anything but a list starts empty
+	names := namesOf(f)
 	save := func(names []json.RawMessage) { f.replace(fromList(names)) }
 	addBlank := func() { f.addItem(fromList(append(names, script.Text("")))) }
 	if f.Kind == components.InputColumns && len(names) == 0 {
@@ -139,12 +138,20 @@ func namesEditor(f *field) fyne.CanvasObject {
 		return nil
 	}
 
+	placeholder := "" // a list that takes variables may be of paths, addresses or numbers
+	if !f.Variables || f.Kind == components.InputColumns {
+		placeholder = "Name"
+	}
+
 	rows := kit.Column(6)
 	for i, name := range names {
-		entry := DocumentEntry(Text(name), "Name", func(text string) {
+		entry := DocumentEntry(Text(name), placeholder, func(text string) {
 			names[i] = script.Text(text)
 			f.set(fromList(names))
 		})
+		if f.Variables {
+			entry.Complete = f.completeVariable
+		}
 		rows.Objects = append(rows.Objects, kit.Row(4, kit.Grow(entry), itemActions(names, i, save)))
 	}
 
