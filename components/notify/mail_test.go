@@ -117,6 +117,13 @@ func TestNoSecretIsSent(t *testing.T) {
 	}
 }
 
+func TestTheSenderCanBeWrittenInTheURLAsItIs(t *testing.T) {
+	f, server := withMail(t, testsmtp.Options{})
+	f.Connections["tell"] += "?from=loads@example.com"
+	f.MustRun(alone(mail(`"message": "m"`)))
+	require.Equal(t, "loads@example.com", server.TakeOne().From)
+}
+
 func TestAVariableAddsNoRecipient(t *testing.T) {
 	f, server := withMail(t, testsmtp.Options{})
 	script := scriptOf(`"variables": [{"name": "v"}]`, []string{notify(`"to": ["${v}"], "message": "m"`)})

@@ -72,7 +72,7 @@ func (d Drivers) parseURL(text, jdbcOptions string) (Address, error) {
 
 	var hidden placeholders
 	parsed, err := url.Parse(hidden.hide(text))
-	if err != nil || isMisread(parsed) {
+	if err != nil || isMisread(parsed, driver.Options) {
 		return Address{}, errcode.InvalidURL.Errorf("the URL must look like %s://user:password@host:port/database, "+
 			"with any / ? # %% or space in the user or password written as %%2F %%3F %%23 %%25 or %%20, "+
 			"and a colon in the user as %%3A", driver.Kind)
@@ -111,8 +111,11 @@ func (d Drivers) parseURL(text, jdbcOptions string) (Address, error) {
 }
 
 // isMisread tells whether a URL has no //, or has a password whose unescaped #, / or ? has ended the host too soon.
-func isMisread(parsed *url.URL) bool {
+func isMisread(parsed *url.URL, options []connectors.Option) bool {
 	atInPath := strings.Contains(parsed.Path, "@")
-	atInQuery := parsed.Path == "" && strings.Contains(parsed.RawQuery, "@")
+	// An option's own value may be an address, as in ?from=ann@example.com.
+	first, _, _ := strings.Cut(parsed.RawQuery, "=")
+	startsWithOption := slices.ContainsFunc(options, func(option connectors.Option) bool { return option.Name == first })
+	atInQuery := parsed.Path == "" && strings.Contains(parsed.RawQuery, "@") && !startsWithOption
 	return parsed.Opaque != "" || parsed.Fragment != "" || atInPath || atInQuery
 }
