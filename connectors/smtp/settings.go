@@ -8,7 +8,6 @@ import (
 	"net/mail"
 	"net/url"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -69,7 +68,7 @@ func parseURL(text string, defaultPort int, options []connectors.Option) (s sett
 	}
 
 	query := parsed.Query()
-	if err := checkOptions(query, options); err != nil {
+	if err := connectors.CheckOptions("a mail connection", options, query); err != nil {
 		return s, err
 	}
 
@@ -92,25 +91,6 @@ func parseURL(text string, defaultPort int, options []connectors.Option) (s sett
 	roots, err := readRoots(query.Get("ca_file"))
 	s.tls = &tls.Config{ServerName: s.host, RootCAs: roots, InsecureSkipVerify: s.encryption == optionalStartTLS}
 	return s, err
-}
-
-// checkOptions refuses a misspelt option, which could leave a connection less safe than was meant.
-func checkOptions(query url.Values, options []connectors.Option) error {
-	var names []string
-	for _, option := range options {
-		names = append(names, option.Name)
-		value := query.Get(option.Name)
-		if value != "" && option.Choices != nil && !slices.Contains(option.Choices, value) {
-			return errcode.InvalidURL.Errorf("%s must be one of %s, not %q", option.Name, strings.Join(option.Choices, ", "), value)
-		}
-	}
-
-	for name := range query {
-		if !slices.Contains(names, name) {
-			return errcode.InvalidURL.Errorf("the URL has no option %q; use %s", name, strings.Join(names, ", "))
-		}
-	}
-	return nil
 }
 
 func encryptionOf(parsed *url.URL) encryption {

@@ -110,7 +110,7 @@ func TestAServerThatCannotBeTrustedGetsNothing(t *testing.T) {
 func TestAWrongURLIsExplained(t *testing.T) {
 	for address, text := range map[string]string{
 		"smtp://127.0.0.1/inbox":            "must look like",
-		"smtp://127.0.0.1?tsl=require":      `no option "tsl"; use from, tls, ca_file, timeout`,
+		"smtp://127.0.0.1?tsl=require":      `no option "tsl"; it has from, tls, ca_file, timeout`,
 		"smtp://127.0.0.1?tls=maybe":        "tls must be one of auto, require, disable",
 		"smtp://127.0.0.1?from=nobody":      "from must be one address",
 		"smtp://127.0.0.1?timeout=NaN":      "timeout must be a number of seconds",

@@ -19,8 +19,17 @@ func connectionEditor(f *field) fyne.CanvasObject {
 		return append([]kit.Option{{Label: "(none)"}}, connections.Options(f.Property)...)
 	}
 	list.Extras = []kit.MenuItem{{Label: "Add…", Action: add}, {Label: "Edit list…", Action: connections.EditList}}
-	offer := kit.Row(0, kit.NewButton("Add a connection to "+connections.Describe(f.Property), "plus", kit.Link, add))
+	offer := kit.Row(0, kit.NewButton(addLabel(connections.Describe(f.Property)), "plus", kit.Link, add))
 	f.refresh = func([]Problem) { kit.SetVisible(offer, len(list.Options()) == 0) }
 	offer.Hidden = len(list.Options()) > 0
 	return kit.Column(4, list, offer)
+}
+
+// addLabel leaves out a list of kinds that is too long for the inspector.
+func addLabel(kinds string) string {
+	const longest = 20
+	if len(kinds) > longest {
+		return "Add a connection"
+	}
+	return "Add a connection to " + kinds
 }
