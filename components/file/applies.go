@@ -56,6 +56,8 @@ func possibleFormats(properties map[string]json.RawMessage) (possible []string, 
 			possible = append(possible, lineFormats...)
 		case naming.Format != "":
 			possible = append(possible, naming.Format)
+		case naming.Compression == formats.Zip:
+			return nil, false
 		case naming.Ending == "" || strings.ContainsAny(naming.Ending, "*?${}"): // a folder, a wildcard or a variable
 			return nil, false
 		default:
@@ -69,6 +71,14 @@ func possibleFormats(properties map[string]json.RawMessage) (possible []string, 
 // decodes is true for a property that is not set, too.
 func decodes[T string | []string](written json.RawMessage, into *T) bool {
 	return written == nil || json.Unmarshal(written, into) == nil
+}
+
+// mayBeArchive is false for a node whose paths are plainly of files of some format.
+func mayBeArchive(properties map[string]json.RawMessage) bool {
+	written := string(properties["path"]) + string(properties["more_paths"]) + string(properties["compression"])
+	var path string
+	isPlainFile := decodes(properties["path"], &path) && formats.NamingOf(path).Format != ""
+	return !isPlainFile || strings.Contains(strings.ToLower(written), formats.Zip)
 }
 
 // mayUseStore is false for a node whose paths are plainly on this machine.

@@ -23,13 +23,16 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 		return nil, err
 	}
 
-	found, err := r.find(ctx, node, r.Path)
+	files, err := r.finder.findFiles(ctx, node, []string{r.Path})
 	if err != nil {
+		return nil, err
+	}
+	if err := r.expander.expand(ctx, node, files[0]); err != nil {
 		return nil, err
 	}
 
 	add := func(line []byte) { lines = append(lines, formats.Excerpt(line, longest)) }
-	s := found[0]
+	s := files[0].sources[0]
 	if format := r.formatOf(s.name); format == formats.Excel || format == formats.Parquet {
 		r.Header = false
 		r.SkipLines = new(0)
@@ -39,7 +42,7 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 			return nil, s.explain(err)
 		}
 
-		_, err = eachRow(ctx, found[:1], max(1, count), func(_ *source, row *formats.Row) error {
+		_, err = eachRow(ctx, []*source{s}, max(1, count), func(_ *source, row *formats.Row) error {
 			for len(lines) < min(count, int(row.Line-1)) { // the blank rows of a sheet
 				add(nil)
 			}
@@ -47,6 +50,10 @@ func (r *reader) FirstLines(ctx context.Context, node components.Node, count int
 			return nil
 		})
 		return lines[:min(len(lines), count)], err
+	}
+
+	if r.formatOf(s.name) == formats.XML && s.encoding == nil {
+		_ = s.useDeclaredEncoding(ctx) // the lines are of use even if it is not known
 	}
 
 	err = s.withText(&pass{stopped: ctx.Err}, func(text io.Reader) error {

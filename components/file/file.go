@@ -12,9 +12,9 @@ import (
 func Specs() []components.Spec { return []components.Spec{readSpec, writeSpec} }
 
 var storeProperty = components.Property{
-	Name: "connection", Label: "S3 connection", Group: "Advanced", Kind: components.Connection, Needs: connectors.FileStore,
+	Name: "connection", Label: "S3 or SFTP connection", Group: "Advanced", Kind: components.Connection, Needs: connectors.FileStore,
 	Variables: true, Applies: mayUseStore,
-	Help: "For an s3:// path. If empty, the usual AWS credentials and settings are used.",
+	Help: "For an s3:// or sftp:// path. If empty, S3 takes the usual AWS credentials, and SFTP the connection to the path's host.",
 }
 
 func inStore(path string) bool { return strings.Contains(path, "://") }

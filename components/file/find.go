@@ -2,134 +2,128 @@ package file
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"log/slog"
-	"os"
-	"path"
 	"path/filepath"
-	"strings"
+	"slices"
+	"time"
 
 	"stevedore/components"
+	"stevedore/components/internal/readiness"
 	"stevedore/connectors/errcode"
-	"stevedore/internal/base/wildcard"
-	"stevedore/internal/formats"
+	"stevedore/internal/builtinapi"
+	"stevedore/internal/spill/download"
 )
 
-// findSources returns the files that a path names, in order.
-func (r *reader) findSources(ctx context.Context, node components.Node, pattern string) ([]*source, error) {
-	if r.listing != nil && r.listing.Contents != nil {
-		return []*source{givenSource(pattern, r.listing.Contents)}, nil
+// fileFinder finds the physical files that are ready to be read.
+type fileFinder struct {
+	*config
+	listing *builtinapi.FileListing // nil unless another step has found the file
+	caches  []*download.Cache       // that it must close
+
+	hasLooked, hasHeldBack bool
+}
+
+// findFiles returns at least one file, in the order of the patterns.
+func (f *fileFinder) findFiles(ctx context.Context, node components.Node, patterns []string) (files []*inputFile, err error) {
+	deadline := f.Deadline(node)
+	for _, pattern := range patterns {
+		found, err := f.findReady(ctx, node, pattern, deadline)
+		if err != nil {
+			return nil, components.ErrorIn("path", err)
+		}
+		files = append(files, found...)
 	}
-	if pattern == standardStream {
+
+	f.hasLooked = true
+	if len(files) == 0 {
+		return nil, builtinapi.ErrNothingToRead
+	}
+	return files, nil
+}
+
+func (f *fileFinder) findReady(ctx context.Context, node components.Node, pattern string, deadline time.Time) ([]*inputFile, error) {
+	switch {
+	case f.listing != nil && f.listing.Contents != nil:
+		return []*inputFile{newSectionFile(pattern, f.listing.Contents, f.listing.Contents.Size())}, nil
+	case pattern == standardStream:
 		found, err := standardInput(ctx, node)
-		return []*source{found}, err
+		return []*inputFile{found}, err
 	}
-	if !inStore(pattern) {
-		return findFiles(ctx, node, pattern, &r.readOptions)
-	}
-	store, err := r.openStore(ctx, node, pattern)
+
+	l, err := f.newLister(ctx, node, pattern)
 	if err != nil {
 		return nil, err
 	}
-	return findObjects(ctx, store, pattern)
-}
 
-func findFiles(ctx context.Context, node components.Node, pattern string, options *readOptions) ([]*source, error) {
-	info, err := os.Stat(node.Path(pattern))
-	switch {
-	case err == nil && info.IsDir():
-		return findInFolder(ctx, node, pattern, options)
-	case err == nil, !wildcard.Has(pattern):
-		found, err := newSource(pattern, node.Path(pattern))
-		return []*source{found}, err
-	}
-
-	parsed := wildcard.Parse(filepath.ToSlash(pattern))
-	files, err := parsed.Find(ctx, node.Path(parsed.Root))
+	holds, err := f.Wait(ctx, node, l.folder(), deadline)
 	if err != nil {
-		return nil, errcode.FileUnreadable.Errorf("cannot list the files of %s: %w", pattern, err)
-	}
-	if len(files) == 0 {
-		return nil, errcode.FileNotFound.Errorf("no file matches %s; check the path", node.Path(pattern))
+		return nil, err
 	}
 
-	return newSources(ctx, node, parsed.Root, files)
+	for _, note := range l.notes {
+		node.Log(slog.LevelInfo, note)
+	}
+	if len(l.files) == 0 {
+		return nil, l.checkMayBeEmpty(ctx)
+	}
+
+	if f.listing != nil {
+		for _, file := range l.files {
+			file.partitions = f.listing.Partitions
+		}
+	}
+	return f.withoutHeld(node, l.files, holds)
 }
 
-func newSources(ctx context.Context, node components.Node, root string, files []wildcard.File) (sources []*source, err error) {
-	sources = make([]*source, len(files))
-	folder := node.Path(root)
-	for i, file := range files {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		sources[i], err = newSource(filepath.Join(root, file.Path), filepath.Join(folder, file.Path))
-		if err != nil {
-			return nil, err
-		}
-		sources[i].partitions = file.Partitions
+func (f *fileFinder) withoutHeld(node components.Node, files []*inputFile, holds map[string]readiness.Hold) ([]*inputFile, error) {
+	holdOf := func(file *inputFile) readiness.Hold { return holds[filepath.ToSlash(file.name)] }
+	first := files[0]
+	if len(holds) == len(files) && node.Designing() { // its columns are of use even so
+		node.Log(slog.LevelInfo, "a run would wait for "+first.name+", since "+holdOf(first).Reason)
+		return files, nil
+	}
+	if len(holds) == len(files) && f.WhenNoFiles != skipStage {
+		err := errcode.FileNeverCame.Errorf("no file is ready: %s is not, since %s; ask its sender, raise wait_seconds, "+
+			"or set when_no_files to skip", first.name, holdOf(first).Reason)
+		return nil, errcode.WithAnswers(err, skipAnswer)
 	}
 
-	return sources, nil
+	f.hasHeldBack = f.hasHeldBack || len(holds) > 0
+	return slices.DeleteFunc(files, func(file *inputFile) bool {
+		hold := holdOf(file)
+		if hold.Reason != "" {
+			builtinapi.Of(node).LogAndReport(slog.LevelInfo, hold.Note(file.name))
+		}
+		return hold.Reason != ""
+	}), nil
 }
 
-// findInFolder stops at a file that may be data and would be left out.
-func findInFolder(ctx context.Context, node components.Node, folder string, options *readOptions) ([]*source, error) {
-	all, err := wildcard.Parse("**").Find(ctx, node.Path(folder))
+var skipAnswer = errcode.PropertyAnswer("Skip the stage when no file is ready", "when_no_files", skipStage)
+
+func (f *fileFinder) newLister(ctx context.Context, node components.Node, pattern string) (*lister, error) {
+	if !inStore(pattern) {
+		return newLocalLister(node, &f.readOptions, pattern), nil
+	}
+	store, err := f.openStore(ctx, node, pattern)
+	return newStoreLister(node, &f.readOptions, pattern, store), err
+}
+
+// openStore puts a cache in front of the store, since a file is read for its layout, for its types and for its rows.
+func (f *fileFinder) openStore(ctx context.Context, node components.Node, path string) (*download.Cache, error) {
+	if f.listing != nil && f.listing.Cache != nil && path == f.Path { // it may hold the file already
+		return f.listing.Cache, nil
+	}
+	store, err := node.OpenStore(ctx, f.Connection, path)
 	if err != nil {
-		return nil, errcode.FileUnreadable.Errorf("cannot list the files of %s: %w", folder, err)
+		return nil, err
 	}
-
-	var files []wildcard.File
-	for _, file := range all {
-		name := filepath.Join(folder, file.Path)
-		isData := options.Format != auto || options.Widths != "" || formats.NamingOf(name).Format != ""
-		switch inSubfolder := strings.Contains(file.Path, "/"); {
-		case wildcard.IsSidecar(path.Base(file.Path)):
-			node.Log(slog.LevelInfo, name+" is left out, since its name is not that of data")
-		case inSubfolder:
-			return nil, errSubfolder(filepath.ToSlash(filepath.Clean(folder))+"/", name)
-		case !isData:
-			return nil, errcode.FileLayout.Errorf(
-				"%s may be data, but its ending names no format; set format to read it too, or name the files with a wildcard, such as %s",
-				name, filepath.Join(folder, "*.csv"))
-		default:
-			files = append(files, file)
-		}
-	}
-
-	if len(files) == 0 {
-		return nil, errcode.FileNotFound.Errorf("the folder %s has no file to read; check the path, or set format", node.Path(folder))
-	}
-
-	return newSources(ctx, node, folder, files)
+	cache := download.NewCache(store, download.DefaultLimit)
+	f.caches = append(f.caches, cache)
+	return cache, nil
 }
 
-// errSubfolder takes a folder that ends in a slash.
-func errSubfolder(folder, file string) error {
-	stop := errcode.FileLayout.Errorf(
-		"the folder has subfolders with files, such as %s; write %s** to read those too, or %[2]s* to leave them out", file, folder)
-	return errcode.WithAnswers(stop,
-		errcode.PropertyAnswer("Read the subfolders too", "path", folder+"**"),
-		errcode.PropertyAnswer("Leave the subfolders out", "path", folder+"*"))
-}
-
-func newSource(name, path string) (*source, error) {
-	s := &source{name: name}
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, errcode.FileNotFound.Errorf("the file %s does not exist; check the path", path)
-	case err != nil:
-		return nil, s.explain(err)
-	case !info.Mode().IsRegular():
-		return nil, errcode.FileUnreadable.Errorf(
-			"%s is a pipe or a device, and the input may be read more than once; pipe it to standard input, and read -", name)
+func (f *fileFinder) close() {
+	for _, cache := range f.caches {
+		_ = cache.Close() // it holds only copies
 	}
-
-	s.local = &localFile{path: path, found: versionOf(info)}
-	s.size = info.Size()
-	s.open = s.local.open
-	return s, nil
 }

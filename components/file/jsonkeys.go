@@ -117,8 +117,7 @@ func (cs *columnSet) checkKeysOverlap(node components.Node, files []*source, key
 		}
 
 		options := cs.headerOptions()
-		sharesFew := shared*2 < min(len(own), len(earlier))
-		if sharesFew && !options.AreColumns(s.Names) {
+		if sharesFew(shared, len(own), len(earlier)) && !options.AreColumns(s.Names) {
 			return errcode.FileLayout.Errorf("%s has the keys %.200s, which are mostly not those of the files before it; "+
 				"read it with another node, or list its keys in columns",
 				s.name, strings.Join(s.Names, ", "))
@@ -133,6 +132,9 @@ func (cs *columnSet) checkKeysOverlap(node components.Node, files []*source, key
 
 	return nil
 }
+
+// sharesFew takes the number of keys that two files share, and the numbers that each has.
+func sharesFew(shared, own, other int) bool { return shared*2 < min(own, other) }
 
 // withListedKeys adds the listed columns that no record has: all of them if the list has every key, so that none can be misspelt,
 // and otherwise those of the type json, whose NULL is a missing key.

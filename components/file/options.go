@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"stevedore/components"
+	"stevedore/components/internal/readiness"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
@@ -50,6 +51,11 @@ type readOptions struct {
 	Format      string   `json:"format"`
 	Columns     []column `json:"columns"`
 	Compression string   `json:"compression"`
+	Members     string   `json:"members"`
+
+	readiness.Rules
+	WhenNoFiles  string `json:"when_no_files"`
+	OnUnreadable string `json:"on_unreadable"`
 
 	TidyNames bool       `json:"tidy_names"`
 	Rename    []renaming `json:"rename"`
@@ -103,6 +109,10 @@ type settings struct {
 }
 
 func (o *readOptions) check() (s settings, err error) {
+	if err := o.Check(); err != nil {
+		return s, err
+	}
+
 	s.dialect.Delimiter, err = delimiterOf(o.Delimiter)
 	if err != nil {
 		return s, err
@@ -160,6 +170,11 @@ func (o *readOptions) parseWidths() (widths []int, err error) {
 	}
 
 	return widths, nil
+}
+
+// hasFormatFor tells whether a file's ending or an option says how to read it.
+func (o *readOptions) hasFormatFor(name string) bool {
+	return o.Format != auto || o.Widths != "" || formats.NamingOf(name).Format != ""
 }
 
 // formatOf returns the format of one of the files.

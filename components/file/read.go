@@ -6,20 +6,22 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"stevedore/components"
+	"stevedore/components/internal/readiness"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
-	"stevedore/internal/spill/download"
 )
 
 // reader is the step of Read file. It finds the files, has its parts work out their columns and types, and reads the rows.
 type reader struct {
 	config
-	listing *builtinapi.FileListing // nil unless another step has found the file
-	caches  []*download.Cache       // that it must close
+	finder   fileFinder
+	expander expander
+	files    []*inputFile
 
 	columns   columnSet
 	inference typeInference
@@ -31,6 +33,8 @@ type reader struct {
 
 func newReader() *reader {
 	r := &reader{}
+	r.finder.config = &r.config
+	r.expander.config = &r.config
 	r.columns.config = &r.config
 	r.inference.columns = &r.columns
 	r.parser.columns = &r.columns
@@ -39,7 +43,18 @@ func newReader() *reader {
 }
 
 // UseListing lets Staging hand over a file that its own wildcard has matched.
-func (r *reader) UseListing(listing builtinapi.FileListing) { r.listing = &listing }
+func (r *reader) UseListing(listing builtinapi.FileListing) {
+	r.finder.listing = &listing
+	r.expander.sharesCache = listing.Cache != nil
+}
+
+// ReadsOnlySome keeps a sync from deleting the rows of a file that is not ready. Before Prepare, any might not be.
+func (r *reader) ReadsOnlySome() string {
+	if r.finder.hasLooked && !r.finder.hasHeldBack {
+		return ""
+	}
+	return r.Chooser()
+}
 
 func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Schema, err error) {
 	r.settings, err = r.check()
@@ -47,28 +62,16 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 		return nil, err
 	}
 
-	for _, pattern := range append([]string{r.Path}, r.MorePaths...) {
-		found, err := r.find(ctx, node, pattern)
-		if err != nil {
-			return nil, err
-		}
-		r.columns.sources = append(r.columns.sources, found...)
+	r.files, err = r.finder.findFiles(ctx, node, append([]string{r.Path}, r.MorePaths...))
+	if err != nil {
+		return nil, err
 	}
 
 	requested := connectors.SchemaOf(node.RequestedColumns())
 	r.known = r.knownNames(requested)
-	layouts := layoutFinder{config: &r.config, first: r.columns.sources[0]}
 	r.columns.naming = builtinapi.Of(node).Naming()
-	for _, s := range r.columns.sources {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if err := layouts.findLayout(ctx, s, node.Designing()); err != nil {
-			return nil, cmp.Or(ctx.Err(), s.explain(s.withEncodingAnswers(ctx, err)))
-		}
-		for _, note := range s.Notes {
-			node.Log(slog.LevelInfo, s.name+": "+note)
-		}
+	if err := r.findSources(ctx, node, len(requested) > 0); err != nil {
+		return nil, err
 	}
 
 	if err := r.columns.resolveColumns(node, requested); err != nil {
@@ -81,24 +84,54 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Sc
 	return r.columns.schema, r.parser.makeConverters(node)
 }
 
-func (r *reader) find(ctx context.Context, node components.Node, pattern string) ([]*source, error) {
-	found, err := r.findSources(ctx, node, pattern)
-	if err != nil {
-		return nil, components.ErrorIn("path", err)
+// findSources opens the archives, finds each source's layout, and sets files aside if it may.
+func (r *reader) findSources(ctx context.Context, node components.Node, hasTable bool) error {
+	setsAside := r.OnUnreadable == setAside
+	for _, f := range r.files {
+		err := r.examineFile(ctx, node, f)
+		if err == nil && setsAside {
+			err = f.readThrough(ctx, node.Designing())
+		}
+
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil && setsAside && f.isFaultOfContents(err):
+			f.fault = err
+		case err != nil:
+			return err
+		}
 	}
 
-	for _, s := range found {
-		if r.listing != nil {
-			s.partitions = r.listing.Partitions
-		}
-		s.encoding = r.encoding
-		s.compression = cmp.Or(r.Compression, auto)
-		if s.compression == auto {
-			s.compression = formats.NamingOf(s.name).Compression
-		}
+	if setsAside {
+		r.setAsideOtherColumns(r.files, hasTable)
 	}
 
-	return found, nil
+	readable := sourcesOf(r.files)
+	if len(readable) == 0 {
+		return &readiness.UnreadableError{Fault: r.files[0].fault}
+	}
+	r.columns.sources = readable
+	return nil
+}
+
+// examineFile adds a file's sources at once, so that Findings can describe one whose layout is unclear.
+func (r *reader) examineFile(ctx context.Context, node components.Node, f *inputFile) error {
+	if err := r.expander.expand(ctx, node, f); err != nil {
+		return err
+	}
+
+	r.columns.sources = append(r.columns.sources, f.sources...)
+	layouts := layoutFinder{config: &r.config, first: r.columns.sources[0]}
+	for _, s := range f.sources {
+		if err := layouts.findLayout(ctx, s, node.Designing()); err != nil {
+			return s.explain(s.withEncodingAnswers(ctx, err))
+		}
+		for _, note := range s.Notes {
+			node.Log(slog.LevelInfo, s.name+": "+note)
+		}
+	}
+	return nil
 }
 
 func (r *reader) Run(ctx context.Context, node components.Node) error {
@@ -107,22 +140,55 @@ func (r *reader) Run(ctx context.Context, node components.Node) error {
 	for _, s := range r.columns.sources {
 		b.total += s.size
 	}
-	for _, s := range r.columns.sources {
-		if err := r.readFile(ctx, node, s, b); err != nil {
+
+	for _, f := range r.files {
+		if err := r.readFile(ctx, node, f, b); err != nil {
 			return err
 		}
 	}
+
 	node.Progress(b.total, b.total)
 	return node.Emit(ctx, "out", b.batch)
 }
 
-func (r *reader) readFile(ctx context.Context, node components.Node, s *source, b *batcher) error {
-	p := &pass{stopped: ctx.Err}
-	if !node.Designing() {
-		p.hash = newChecksum()
+// readFile gives the rows of one physical file, and then records it.
+func (r *reader) readFile(ctx context.Context, node components.Node, f *inputFile, b *batcher) (err error) {
+	if f.fault != nil {
+		return readiness.RejectFile(node, f.name, f.fault)
 	}
-	if s.stored != nil {
-		s.stored.cache.StopKeeping(s.stored.object)
+	if f.stored != nil {
+		f.stored.cache.StopKeeping(f.stored.object)
+	}
+
+	read := components.InputFile{Name: f.name, Size: f.size}
+	for _, s := range f.sources {
+		omitted, err := r.readSource(ctx, node, s, b)
+		if err != nil {
+			return err
+		}
+		addOmissions(&read, s, omitted)
+	}
+
+	switch {
+	case node.Designing():
+		return nil
+	case f.archive != nil:
+		read.SHA256, err = f.archiveChecksum(ctx)
+	default:
+		read.Size = f.sources[0].read.Size
+		read.SHA256 = f.sources[0].read.SHA256
+	}
+
+	if err == nil {
+		node.RecordFile(read)
+	}
+	return err
+}
+
+func (r *reader) readSource(ctx context.Context, node components.Node, s *source, b *batcher) (formats.Omissions, error) {
+	p := &pass{stopped: ctx.Err}
+	if !node.Designing() && s.file.archive == nil {
+		p.hash = newChecksum()
 	}
 
 	r.parser.startFile(ctx, &s.rowLayout, s.group)
@@ -134,24 +200,25 @@ func (r *reader) readFile(ctx context.Context, node components.Node, s *source, 
 	r.leftOut += omitted.Count
 	logOmissions(node, s.name, omitted)
 	if err != nil {
-		return cmp.Or(ctx.Err(), err)
+		return omitted, cmp.Or(ctx.Err(), err)
 	}
 
 	if p.hash != nil {
 		s.read = components.InputFile{Name: s.name, Size: p.size, SHA256: p.hash.String()}
-		node.RecordFile(withOmissions(s.read, omitted))
 	}
-
-	return nil
+	return omitted, nil
 }
 
-func withOmissions(file components.InputFile, omitted formats.Omissions) components.InputFile {
-	file.Blank = omitted.Blank
-	file.LeftOut = omitted.Count
-	for _, line := range omitted.Lines {
+// addOmissions names the member, if a line is of an archive.
+func addOmissions(file *components.InputFile, s *source, omitted formats.Omissions) {
+	file.Blank += omitted.Blank
+	file.LeftOut += omitted.Count
+	for _, line := range omitted.Lines[:min(len(omitted.Lines), formats.MaxOmissions-len(file.LeftOutLines))] {
+		if member, isMember := strings.CutPrefix(s.name, file.Name+"/"); isMember {
+			line.Reason += ", in " + member
+		}
 		file.LeftOutLines = append(file.LeftOutLines, components.LeftOutLine(line))
 	}
-	return file
 }
 
 func logOmissions(node components.Node, file string, omitted formats.Omissions) {
@@ -199,14 +266,13 @@ func (r *reader) reportChanges(node components.Node) {
 
 // Close also logs what the rules changed in a replay, whose end is told in no other way.
 func (r *reader) Close() error {
-	for _, s := range r.columns.sources {
-		if s.local != nil {
-			s.local.close()
+	for _, f := range r.files {
+		if f.local != nil {
+			f.local.close()
 		}
 	}
-	for _, cache := range r.caches {
-		_ = cache.Close() // it holds only copies
-	}
+	r.finder.close()
+	r.expander.close()
 	if r.replay != nil && r.parser.changes != (changes{}) {
 		r.reportChanges(r.replay.node)
 	}

@@ -10,7 +10,7 @@ import (
 var readSpec = components.Spec{
 	Type: "file.read", Title: "Read file", Summary: "Rows from CSV, Excel, JSON, XML, Parquet", Icon: "file-in",
 	Category: components.Sources, Role: components.Source, Caption: "path",
-	Help: "Reads delimited or fixed-width text, Excel, JSON, JSON Lines, XML and Parquet. " +
+	Help: "Reads delimited or fixed-width text, Excel, JSON, JSON Lines, XML and Parquet, also from zip archives. " +
 		"A column takes the type that you give it, or else that of the table it goes to, " +
 		"or else the narrowest type that fits the whole input. A row that does not fit becomes error data.",
 	Keywords: []string{
@@ -21,7 +21,8 @@ var readSpec = components.Spec{
 	Properties: []components.Property{
 		{
 			Name: "path", Label: "File", Kind: components.InputPath, Required: true, Variables: true,
-			Help: "A file, a folder, s3://bucket/key, or - for standard input. * and ? match several files, and ** every subfolder.",
+			Help: "A file, a folder, s3://bucket/key, sftp://host/absolute/path, or - for standard input. " +
+				"* and ? match several files, and ** every subfolder.",
 		},
 		{
 			Name: "columns", Label: "Columns", Kind: components.Columns,
@@ -43,6 +44,10 @@ var readSpec = components.Spec{
 		},
 		choice("Layout", "format", "Format", "A file whose ending names no format is read as delimited text.", formatLabels,
 			auto, formats.CSV, formats.FixedWidth, formats.Excel, formats.JSON, formats.JSONLines, formats.XML, formats.Parquet),
+		{
+			Name: "members", Label: "Members", Group: "Layout", Kind: components.Text, Variables: true, Applies: mayBeArchive,
+			Help: "Zip: the members to read, such as orders-*.csv. If empty, all that hold data.",
+		},
 		onlyFor(csvOnly, option("Layout", "delimiter", "Delimiter", components.Text, "",
 			"Any text, or tab. If empty, it is found: comma, semicolon, tab or pipe.")),
 		onlyFor([]string{formats.FixedWidth}, option("Layout", "widths", "Widths", components.Text, "",
@@ -88,6 +93,17 @@ var readSpec = components.Spec{
 				"Otherwise one such value makes it text."),
 		option("Values", "all_text", "Propose only text", components.Boolean, "false",
 			"A column is text unless you or its table give it a type."),
+		option("Arrival", "marker", "Marker file", components.Text, "",
+			"A file is read only once this lies beside it: a name such as _SUCCESS, or one for each file, such as {name}.done."),
+		option("Arrival", "min_age", "Minimum age in seconds", components.Integer, "0",
+			"A file is read only once it has not changed for this long."),
+		option("Arrival", "wait_seconds", "Seconds to wait", components.Integer, "60",
+			"For a file's marker or minimum age. A file that is still not ready is left for the next run."),
+		choice("Arrival", "when_no_files", "When no file is ready", "A missing folder fails in any case.",
+			map[string]string{failRun: "Fail", skipStage: "Skip the stage"}, failRun, skipStage),
+		choice("Arrival", "on_unreadable", "An unreadable file",
+			"One that is damaged, of another kind, or has other columns. If it is set aside, it becomes one reject, and the others load.",
+			map[string]string{failRun: "Fail", setAside: "Set it aside as error data"}, failRun, setAside),
 		option("Names", "tidy_names", "Tidy names", components.Boolean, "false",
 			"Lower case with underscores, shortened to the database's limit and kept distinct."),
 		{
@@ -104,9 +120,11 @@ var readSpec = components.Spec{
 			"A number goes to its column's scale, half away from zero, and a time down to the microsecond."),
 		option("Rules", "cut", "Cut text to fit", components.Boolean, "false", "Drops the end of text that is too long for its column."),
 		option("Rules", "strip_nul", "Strip NUL characters", components.Boolean, "false", "Most databases refuse them."),
-		choice("Advanced", "compression", "Compression", "The endings .gz and .zst stand for gzip and zstd.",
-			map[string]string{auto: formatLabels[auto], formats.Uncompressed: "None", formats.Gzip: "gzip", formats.Zstd: "zstd"},
-			auto, formats.Uncompressed, formats.Gzip, formats.Zstd),
+		choice("Advanced", "compression", "Compression", "The endings .gz, .zst and .zip stand for gzip, zstd and a zip archive.",
+			map[string]string{
+				auto: formatLabels[auto], formats.Uncompressed: "None", formats.Gzip: "gzip", formats.Zstd: "zstd", formats.Zip: "zip",
+			},
+			auto, formats.Uncompressed, formats.Gzip, formats.Zstd, formats.Zip),
 		onlyFor(csvOnly, option("Advanced", "quote", "Quote", components.Text, `"`, "One character, or none.")),
 		onlyFor(csvOnly, option("Advanced", "escape", "Escape", components.Text, "",
 			`Such as \, where a file has \" for a quote. A doubled quote always works.`)),
@@ -136,6 +154,9 @@ var readSpec = components.Spec{
 }
 
 const auto, keepMissing = "auto", "keep"
+
+// The choices of when_no_files and on_unreadable.
+const failRun, skipStage, setAside = "fail", "skip", "set_aside"
 
 const byColumn = "As the column shows"
 

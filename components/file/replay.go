@@ -112,6 +112,10 @@ func (r *reader) ParseReject(node components.Node, batch *record.Batch, reject r
 		}
 	}
 
+	if reject.Code == errcode.FileSetAside.Name {
+		return node.Reject(reject, errFileNotReplayable)
+	}
+
 	layout, err := r.replay.useLayout(reject.Layout)
 	if err != nil || reject.Row != nil && len(reject.Row) != len(r.columns.schema) {
 		return errOtherColumns(reject)

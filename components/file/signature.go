@@ -39,7 +39,10 @@ func (s signature) orXML() signature {
 	return s
 }
 
-const webPage = "a web page; if it came from a download, that may have failed"
+const (
+	webPage    = "a web page; if it came from a download, that may have failed"
+	zipArchive = "a zip archive; set compression to zip or, if it is a workbook, set format to xlsx"
+)
 
 const xmlStart = `\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*`
 
@@ -49,7 +52,7 @@ var signatures = []signature{
 	newSignature(`PK\x03\x04.*(\[Content_Types\]\.xml|_rels/|xl/|docProps/)`, formats.Excel,
 		"a workbook or another Office file; set format to xlsx"),
 	newSignature(`PK\x03\x04.*opendocument`, "", "an OpenDocument file; save it as .xlsx or CSV"),
-	newSignature(`PK(\x03\x04|\x05\x06)`, formats.Excel, "a zip archive; unzip it or, if it is a workbook, set format to xlsx"),
+	newSignature(`PK(\x03\x04|\x05\x06)`, formats.Excel, zipArchive),
 	newSignature(`\x{d0}\x{cf}\x11\x{e0}`, "", "an old Excel workbook, or one with a password; save it as a plain .xlsx or as CSV"),
 	newSignature(`PAR1\x15`, formats.Parquet, "Parquet; set format to parquet"),
 	newSignature(`PARE.*\x00`, "", "an encrypted Parquet file; have it written without encryption"),
@@ -131,5 +134,9 @@ func checkStart(start []byte, format string, byEnding bool) error {
 		return err
 	}
 
-	return errcode.WithAnswers(err, errcode.PropertyAnswer("Read it as "+signatures[i].format, "format", signatures[i].format))
+	answers := []errcode.Answer{errcode.PropertyAnswer("Read it as "+signatures[i].format, "format", signatures[i].format)}
+	if signatures[i].what == zipArchive {
+		answers = slices.Insert(answers, 0, errcode.PropertyAnswer("Read its members", "compression", formats.Zip))
+	}
+	return errcode.WithAnswers(err, answers...)
 }

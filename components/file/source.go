@@ -23,11 +23,11 @@ import (
 	"stevedore/internal/formats/xmlfile"
 )
 
-// source is one file of the input.
+// source is one file of the input, or one member of an archive.
 type source struct {
-	name        string      // as the user wrote it
-	local       *localFile  // nil unless it is a file on this machine
-	stored      *storedFile // nil unless it is an object in a store
+	file        *inputFile
+	name        string     // the origin of its rows
+	local       *localFile // nil unless it is a whole file on this machine
 	open        func() (io.ReadCloser, error)
 	size        int64
 	compression string
@@ -97,6 +97,9 @@ func (p *pass) Write(stored []byte) (int, error) {
 func (s *source) explain(err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
+		if !errors.Is(err, fs.ErrPermission) { // which is no passing fault
+			s.file.transferFailed.Store(true)
+		}
 	}
 	switch {
 	case err == nil:
@@ -108,6 +111,9 @@ func (s *source) explain(err error) error {
 	}
 	return errcode.FileUnreadable.Errorf("cannot read %s: %w", s.name, err)
 }
+
+// hasKeys tells a format in which a record leaves out the columns for which it has no value.
+func (s *source) hasKeys() bool { return s.rowLayout.JSON != nil || s.rowLayout.XML != nil }
 
 // withFile calls use with the file as it is stored, and then checks that it is still the one that was found.
 // A change is the likelier cause of any fault in reading it, so that is reported first.
@@ -234,22 +240,29 @@ type tempCopy struct {
 	size int64
 }
 
-func copyToTemp(contents io.Reader) (tempCopy, error) {
-	file, err := tempfile.New("input")
-	if err != nil {
-		return tempCopy{}, errTempCopy(err)
-	}
-
-	copied := tempCopy{File: file}
-	copied.size, err = io.Copy(file, contents)
-	if err != nil {
+func copyToTemp(contents io.Reader) (copied tempCopy, err error) {
+	err = copied.append(contents)
+	if err != nil && copied.File != nil {
 		_ = copied.Close()
 	}
-	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == file.Name() {
-		err = errTempCopy(failure.Err)
+	return copied, err
+}
+
+// append makes the file if there is none yet.
+func (c *tempCopy) append(contents io.Reader) (err error) {
+	if c.File == nil {
+		c.File, err = tempfile.New("input")
+		if err != nil {
+			return errTempCopy(err)
+		}
 	}
 
-	return copied, err
+	added, err := io.Copy(c.File, contents)
+	c.size += added
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == c.Name() {
+		return errTempCopy(failure.Err)
+	}
+	return err
 }
 
 func errTempCopy(cause error) error {

@@ -26,8 +26,8 @@ type inputCopy struct {
 
 var inputCopies sync.Map // by *os.File
 
-func standardInput(ctx context.Context, node components.Node) (*source, error) {
-	in, s := os.Stdin, &source{name: "standard input"}
+func standardInput(ctx context.Context, node components.Node) (*inputFile, error) {
+	in := os.Stdin
 	if _, begun := inputCopies.Load(in); !begun && node.Designing() {
 		return nil, errcode.FileUnreadable.Errorf("standard input is read only when the script runs")
 	} else if term.IsTerminal(int(in.Fd())) {
@@ -49,14 +49,9 @@ func standardInput(ctx context.Context, node components.Node) (*source, error) {
 	case <-copied.done:
 	}
 
-	s.size = copied.size
-	s.open = func() (io.ReadCloser, error) { return section{io.NewSectionReader(copied, 0, copied.size)}, nil }
-	return s, s.explain(copied.err)
+	f := newSectionFile("standard input", copied, copied.size)
+	return f, f.whole().explain(copied.err)
 }
-
-type section struct{ *io.SectionReader }
-
-func (section) Close() error { return nil }
 
 // standardOutput is a store of one object, so that the engine holds the rows back until their stage commits.
 // The engine asks nothing else of it.

@@ -57,6 +57,21 @@ func (f *localFile) open() (io.ReadCloser, error) {
 	return os.Open(f.path)
 }
 
+// ReadAt is for an archive, whose members are read at many times. It opens the file each time, since there may be very many.
+func (f *localFile) ReadAt(buffer []byte, offset int64) (int, error) {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+
+	n, err := file.ReadAt(buffer, offset)
+	if changed := f.checkUnchanged(file, nil, nil); changed != nil {
+		return 0, changed
+	}
+	return n, err
+}
+
 // holdOpen has every later pass read this very file, whatever becomes of its path.
 // It fails if the path no longer leads to the file that was found, since some of that may have been read.
 func (f *localFile) holdOpen() bool {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"stevedore/components"
 	"stevedore/components/internal/splitpath"
@@ -23,15 +25,15 @@ var writeSpec = components.Spec{
 		"In CSV made from error data, text that a spreadsheet would run as a formula gets an apostrophe before it.",
 	Keywords: []string{
 		"csv", "tsv", "excel", "xlsx", "spreadsheet", "json", "parquet", "s3", "export", "save", "unload",
-		"sheet", "workbook", "partition",
+		"sheet", "workbook", "partition", "zip", "sftp",
 		"text file output", "flat file destination", "tfileoutputdelimited",
 	},
 	Inputs: []components.Port{{Name: "in", Label: "Rows"}},
 	Properties: []components.Property{
 		{
 			Name: "path", Label: "File", Kind: components.OutputPath, Required: true, Variables: true,
-			Help: "A path, s3://bucket/key, or - for standard output. A file that is there already is replaced. " +
-				"The ending .gz or .zst compresses it.",
+			Help: "A path, s3://bucket/key, sftp://host/absolute/path, or - for standard output. " +
+				"A file that is there already is replaced. The ending .gz, .zst or .zip compresses it.",
 		},
 		choice("", "format", "Format", "Set it for a path whose ending names no format.", formatLabels,
 			append([]string{auto}, writers.Formats...)...),
@@ -106,6 +108,9 @@ func (w *writer) format() (string, error) {
 func (w *writer) sheetName() string { return cmp.Or(w.Sheet, xlsx.DefaultSheet) }
 
 func (w *writer) checkSheet() error {
+	if w.Format == formats.Excel && formats.NamingOf(w.Path).Compression == formats.Zip {
+		return components.InvalidPropertyf("path", "a workbook is a zip archive already; end the path with .xlsx")
+	}
 	if w.Sheet != "" && w.Format != formats.Excel {
 		return components.InvalidPropertyf("sheet", "only a workbook has sheets; end the path with .xlsx, or leave sheet empty")
 	}
@@ -193,8 +198,19 @@ func (w *writer) open(ctx context.Context, node components.Node, path string) (o
 	}
 
 	options := delimited.WriteOptions{Delimiter: w.Delimiter, Header: w.Header, BOM: w.BOM, GuardFormulas: in.ErrorData()}
-	out.Writer, err = writers.NewWriter(file, w.Path, w.Format, in.Schema(), options)
+	out.Writer, err = writers.NewWriter(file, w.namingPath(path), w.Format, in.Schema(), options)
 	return out, err
+}
+
+// namingPath returns the path that a writer goes by. Only an archive needs a split file's own, to name its member.
+func (w *writer) namingPath(path string) string {
+	if formats.NamingOf(w.Path).Compression != formats.Zip {
+		return w.Path
+	}
+	if formats.NamingOf(w.Path).Format == "" {
+		return strings.TrimSuffix(path, filepath.Ext(path)) + "." + w.Format + ".zip"
+	}
+	return path
 }
 
 // createFile returns a closer only for a split file.

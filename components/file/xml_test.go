@@ -101,7 +101,9 @@ func TestXMLColumns(t *testing.T) {
 }
 
 func TestXMLEncodings(t *testing.T) {
-	declared := func(name, text string) string { return `<?xml version="1.1" encoding="` + name + `"?>` + orders("<a>"+text+"</a>") }
+	declared := func(name, text string) string {
+		return `<?xml version="1.1" encoding="` + name + `"?>` + orders("<a>"+text+"</a>")
+	}
 	wide := strings.Join(strings.Split(declared("UTF-16", "u"), ""), "\x00") + "\x00"
 	checkAll(t, "in.xml", []example{
 		{"Latin-1", declared("ISO-8859-1", "\xfc"), "", "a / ü", ""},

@@ -110,6 +110,7 @@ func (p *planner) followRotations(ctx context.Context, explained map[*delivery]b
 			}
 			if !hasGrown {
 				entry.Name = d.Name
+				p.rotated[entry.Number] = entry.State == ledger.Loaded
 			}
 
 			break

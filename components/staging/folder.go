@@ -16,6 +16,7 @@ import (
 	"stevedore/internal/base/wildcard"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
+	"stevedore/internal/formats/ziparchive"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/spill/download"
 )
@@ -67,10 +68,10 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// list returns the files that match a pattern, without opening any.
-func (f folder) list(ctx context.Context, files string) (found []*delivery, err error) {
+// list returns the data files that match a pattern, without opening any.
+func (f folder) list(ctx context.Context, files string, isData func(path string) bool) (found []*delivery, err error) {
 	if f.store != nil {
-		return f.listObjects(ctx, files)
+		return f.listObjects(ctx, files, isData)
 	}
 
 	pattern := wildcard.Parse(path.Clean(files))
@@ -84,6 +85,10 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 
 	for _, match := range matches {
 		name := pattern.Root + match.Path
+		if wildcard.Has(files) && !isData(path.Join(f.location, name)) {
+			continue
+		}
+
 		info, err := fs.Stat(os.DirFS(f.local), name)
 		if err != nil {
 			return nil, errcode.FileUnreadable.Errorf("cannot look at a file in %s: %w", f.local, err)
@@ -96,11 +101,15 @@ func (f folder) list(ctx context.Context, files string) (found []*delivery, err 
 	return found, nil
 }
 
-func (f folder) listObjects(ctx context.Context, files string) (found []*delivery, err error) {
+func (f folder) listObjects(ctx context.Context, files string, isData func(path string) bool) (found []*delivery, err error) {
 	for match, err := range download.Matches(ctx, f.store, f.location, files) {
 		if err != nil {
 			return nil, err
 		}
+		if wildcard.Has(files) && !isData(match.Path) {
+			continue
+		}
+
 		f.store.Pin(match.Object)
 		listing := builtinapi.FileListing{Partitions: match.Partitions, Cache: f.store}
 		entry := ledger.Entry{Name: strings.TrimPrefix(match.Path, f.location), Size: match.Size, Modified: match.Modified}
@@ -161,7 +170,7 @@ func (f folder) copyStart(ctx context.Context, to io.Writer, d *delivery, compre
 	}
 	defer stored.Close()
 
-	contents, err := formats.Decompress(stored, compression)
+	contents, err := decompress(stored, compression)
 	if err != nil {
 		return err
 	}
@@ -175,4 +184,12 @@ func (f folder) copyStart(ctx context.Context, to io.Writer, d *delivery, compre
 	}
 
 	return nil
+}
+
+// decompress gives nothing for an archive that is not just one file, since that is no copy of one.
+func decompress(stored io.Reader, compression string) (io.ReadCloser, error) {
+	if compression != formats.Zip {
+		return formats.Decompress(stored, compression)
+	}
+	return ziparchive.OpenOnlyMember(stored)
 }

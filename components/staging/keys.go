@@ -71,7 +71,7 @@ func (p *planner) trackKeys() error {
 }
 
 func (p *planner) loadAgain(entry keptEntry, late *delivery) error {
-	at := slices.IndexFunc(p.files, func(d *delivery) bool { return d.Name == entry.Name })
+	at := slices.IndexFunc(p.files, func(d *delivery) bool { return d.Name == entry.Name && p.holds[d.path].Reason == "" })
 	if at < 0 || p.fileOrder().rankOf(entry, late) != newer {
 		return errcode.DeliveryInDoubt.Errorf("%s may be older than %s, whose keys the ledger does not have. "+
 			"Put that file back and set file_order to name, or set it to arrival to let %[1]s overwrite its rows", late.path, entry.Name)
@@ -150,9 +150,12 @@ func (k *keyTracker) dropSuperseded(d *delivery, rows *record.Batch) error {
 		return nil
 	}
 
-	k.byPath[rows.Origins[0].File] = d
 	kept := make([]int, 0, rows.Len())
 	for row := range rows.Len() {
+		if file := rows.Origins[row].File; row == 0 || file != rows.Origins[row-1].File { // an archive's rows have several origins
+			k.byPath[file] = d
+		}
+
 		key := k.hasher.Of(rows, k.columns, row)
 		rank, err := k.rankOfKey(key)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"stevedore/components/internal/readiness"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/incremental/ledger"
@@ -42,10 +43,17 @@ type planner struct {
 	files  []*delivery
 	byName map[string][]int // places among the entries, oldest first
 	newest time.Time        // of the loaded files
+
+	// undecided are the files that were not read by the run with which a person chose to proceed.
+	undecided []*delivery
+
+	arrival arrivalOptions
+	holds   map[string]readiness.Hold // of the files that are not ready, by their paths
+	rotated map[int64]bool            // the numbers of the entries whose files have grown, and then been renamed
 }
 
 func (l *load) plan(ctx context.Context) (err error) {
-	p := &planner{load: l}
+	p := &planner{load: l, rotated: map[int64]bool{}}
 	if l.schema.Table != "" {
 		err = p.planTable()
 	} else {
@@ -68,7 +76,13 @@ func (p *planner) planFiles(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := p.listFiles(ctx); err != nil {
+
+	p.arrival, err = p.resolveArrival()
+	if err != nil {
+		return err
+	}
+
+	if err := p.listWhenReady(ctx); err != nil {
 		return err
 	}
 	if err := p.followRenames(ctx); err != nil {
@@ -84,13 +98,19 @@ func (p *planner) planFiles(ctx context.Context) (err error) {
 	}
 
 	for _, d := range p.files {
-		loads, err := p.decide(ctx, d)
+		loads, err := p.admit(ctx, d)
 		if err != nil {
 			return err
 		}
 		if loads {
 			d.sortKey = paddedName(d.Name)
 			p.deliveries = append(p.deliveries, d)
+		}
+	}
+
+	for _, d := range p.undecided { // a decision to proceed holds only for the same rejects
+		if _, err := p.setAsideIfUnreadable(ctx, d); err != nil {
+			return err
 		}
 	}
 
@@ -104,13 +124,14 @@ func (p *planner) planFiles(ctx context.Context) (err error) {
 	return p.skipSameContents(ctx)
 }
 
-func (p *planner) listFiles(ctx context.Context) (err error) {
-	p.files, err = p.folder.list(ctx, p.schema.Files)
+func (p *planner) listFiles(ctx context.Context, isData func(path string) bool) (err error) {
+	p.files, err = p.folder.list(ctx, p.schema.Files, isData)
 	if approved := p.node.ApprovedFiles(); approved != nil {
 		decided := map[string]bool{}
 		for _, file := range approved {
 			decided[file.Name] = true
 		}
+		p.undecided = slices.DeleteFunc(slices.Clone(p.files), func(d *delivery) bool { return decided[d.path] })
 		p.files = slices.DeleteFunc(p.files, func(d *delivery) bool { return !decided[d.path] })
 	}
 	return err
@@ -128,6 +149,21 @@ func (p *planner) earlierEntry(d *delivery) (earlier *ledger.Entry) {
 		}
 	}
 	return earlier
+}
+
+// admit is decide for a file that is ready and readable. Any other keeps its earlier rows and its entry, and the next run looks again.
+func (p *planner) admit(ctx context.Context, d *delivery) (loads bool, err error) {
+	if hold, isHeld := p.holds[d.path]; isHeld {
+		p.node.LogAndReport(slog.LevelInfo, hold.Note(d.path))
+		p.leaveForLater(d)
+		return false, nil
+	}
+
+	isSetAside, err := p.setAsideIfUnreadable(ctx, d)
+	if err != nil || isSetAside {
+		return false, err
+	}
+	return p.decide(ctx, d)
 }
 
 // decide tells whether a file loads. It reads the file only if its size or time has changed.

@@ -153,6 +153,10 @@ func (r *deliveryReader) addFileProperties(properties map[string]json.RawMessage
 		properties["columns"], _ = json.Marshal(l.asRead(columns)) // it holds only names and types
 	}
 
+	for _, name := range arrivalProperties { // the plan has applied them
+		delete(properties, name)
+	}
+
 	properties["path"] = script.Plain(r.delivery.path)
 	properties["all_text"] = json.RawMessage("true")
 	return nil
@@ -160,13 +164,11 @@ func (r *deliveryReader) addFileProperties(properties map[string]json.RawMessage
 
 // Begin finds each field among the source's columns.
 func (r *deliveryReader) Begin(schema record.Schema) error {
-	for i, field := range r.load.fields {
-		at := schema.Index(field.Name)
-		if at < 0 && i < len(r.load.listedFields()) || at >= 0 && schema[at].Type.ConversionTo(field.Type) == record.Never {
-			return errcode.IncompatibleTypes.Errorf("%s has no column %q that can be read as %s; correct the data schema",
-				r.delivery.Name, field.Name, field.Type)
-		}
-		r.sources = append(r.sources, at)
+	if err := r.load.checkFields(r.delivery, schema); err != nil {
+		return err
+	}
+	for _, field := range r.load.fields {
+		r.sources = append(r.sources, schema.Index(field.Name))
 	}
 
 	if r.load.schema.Table == "" {
@@ -174,6 +176,17 @@ func (r *deliveryReader) Begin(schema record.Schema) error {
 	}
 
 	r.rows = record.NewBatch(deliveryRows{r.load}.Schema())
+	return nil
+}
+
+func (l *load) checkFields(d *delivery, schema record.Schema) error {
+	for i, field := range l.fields {
+		at := schema.Index(field.Name)
+		if at < 0 && i < len(l.listedFields()) || at >= 0 && schema[at].Type.ConversionTo(field.Type) == record.Never {
+			return errcode.IncompatibleTypes.Errorf("%s has no column %q that can be read as %s; correct the data schema",
+				d.Name, field.Name, field.Type)
+		}
+	}
 	return nil
 }
 

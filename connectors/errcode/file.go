@@ -14,6 +14,9 @@ var (
 	FileLayout = define(2004, "file_layout",
 		"The file's layout is unclear or past a limit.",
 		"Set the read option that the message names.")
+	FileSetAside = define(2006, "file_set_aside",
+		"A whole file was left out, because it is damaged, of another kind, or has other columns.",
+		"Correct the file or have it sent again, and run the load again.")
 	FileExists = define(2030, "file_exists",
 		"A copy or a move would take the place of another file.",
 		"Choose another folder or name, or set `when_exists`.")

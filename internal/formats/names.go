@@ -25,6 +25,7 @@ const (
 	Uncompressed = "none"
 	Gzip         = "gzip"
 	Zstd         = "zstd"
+	Zip          = "zip" // an archive, for which there is package ziparchive
 )
 
 var (
@@ -33,7 +34,7 @@ var (
 		".xlsx": Excel, ".xlsm": Excel, ".parquet": Parquet, ".pq": Parquet, ".xml": XML,
 	}
 	delimiterByEnding   = map[string]string{".tsv": "\t", ".tab": "\t", ".psv": "|"}
-	compressionByEnding = map[string]string{".gz": Gzip, ".gzip": Gzip, ".zst": Zstd, ".zstd": Zstd}
+	compressionByEnding = map[string]string{".gz": Gzip, ".gzip": Gzip, ".zst": Zstd, ".zstd": Zstd, ".zip": Zip}
 )
 
 // Naming is what a file's name says about it.

@@ -100,7 +100,7 @@ func isIgnored(name string) bool {
 }
 
 var sidecarName = regexp.MustCompile(`(?i)^(readme|licen[cs]e|changelog|thumbs\.db$|desktop\.ini$|_(common_)?metadata$)|` +
-	`\.(md|rst|pdf|docx?|png|jpe?g|log|md5|sha\d*|crc|sig|asc|done|ok|lock|sql|py|sh|stv|db|sqlite3?)(-wal|-shm|-journal)?$`)
+	`\.(md|rst|pdf|docx?|png|jpe?g|log|md5|sha\d*|crc|sig|asc|xsd|dtd|xslt?|done|ok|lock|sql|py|sh|stv|db|sqlite3?)(-wal|-shm|-journal)?$`)
 
 // IsSidecar is true for a file that lies beside data files and holds no data, such as a README or a checksum.
 // Reading a whole folder leaves it out.

@@ -4,7 +4,9 @@ package writers
 import (
 	"cmp"
 	"io"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -13,6 +15,7 @@ import (
 	"stevedore/internal/formats/jsonl"
 	"stevedore/internal/formats/parquetfile"
 	"stevedore/internal/formats/xlsx"
+	"stevedore/internal/formats/ziparchive"
 )
 
 // Formats are the names of the formats that can be written.
@@ -20,8 +23,12 @@ var Formats = []string{formats.CSV, formats.JSONLines, formats.JSON, formats.Exc
 
 // FormatOf returns the format that a file's ending stands for.
 func FormatOf(path string) (string, error) {
-	if naming := formats.NamingOf(path); slices.Contains(Formats, naming.Format) && naming.Ending != ".xlsm" {
+	naming := formats.NamingOf(path)
+	if slices.Contains(Formats, naming.Format) && naming.Ending != ".xlsm" {
 		return naming.Format, nil
+	}
+	if naming.Format == "" && naming.Compression == formats.Zip {
+		return formats.CSV, nil
 	}
 	return "", errcode.InvalidProperty.Errorf(
 		"the ending of %s does not say what to write; use .csv, .tsv, .jsonl, .json, .xlsx or .parquet", path)
@@ -31,7 +38,7 @@ func FormatOf(path string) (string, error) {
 // The options apply to csv, whose delimiter follows the path if it is empty.
 func NewWriter(out io.Writer, path, format string, schema record.Schema, options delimited.WriteOptions) (formats.Writer, error) {
 	naming := formats.NamingOf(path)
-	compressor, err := formats.Compress(out, naming.Compression)
+	compressor, err := compress(out, path, format)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +57,20 @@ func NewWriter(out io.Writer, path, format string, schema record.Schema, options
 	}
 
 	return w, err
+}
+
+// compress names an archive's one member after the archive: both orders.zip and orders.csv.zip hold orders.csv.
+func compress(out io.Writer, path, format string) (io.WriteCloser, error) {
+	naming := formats.NamingOf(path)
+	if naming.Compression != formats.Zip {
+		return formats.Compress(out, naming.Compression)
+	}
+
+	member := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	if naming.Format == "" {
+		member += "." + format
+	}
+	return ziparchive.NewWriter(out, member)
 }
 
 type compressedWriter struct {

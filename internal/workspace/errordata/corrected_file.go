@@ -38,6 +38,8 @@ func examine(path string, batch *record.Batch) (*correctedFile, error) {
 	defer file.Close()
 
 	switch naming := formats.NamingOf(path); {
+	case naming.Compression == formats.Zip:
+		return nil, errcode.FileLayout.Errorf("the corrections must be one file, not an archive; unzip %s", path)
 	case naming.Format == formats.JSONLines, naming.Format == formats.JSON, naming.Format == formats.Parquet:
 		return f, nil
 	case naming.Format == formats.Excel && naming.Compression == formats.Uncompressed:
