@@ -125,7 +125,8 @@ func (e *expander) chooseMembers(node components.Node, name string, archive *zip
 	case len(all) == 0 && len(chosen) == 0:
 		return nil, errcode.FileLayout.Errorf("it has no member; have it sent again")
 	case len(chosen) == 0:
-		return nil, withMemberAnswers(all, errcode.FileLayout.Errorf("it has no member to read, only such as %s; check members", all[0].Name))
+		return nil, withMemberAnswers(all,
+			errcode.FileLayout.Errorf("it has no member to read, only such as %s; check members", all[0].Name))
 	case e.Members != "" && len(chosen) < len(all):
 		node.Log(slog.LevelInfo, fmt.Sprintf("%s: members that do not match %s: %d", name, e.Members, len(all)-len(chosen)))
 	}

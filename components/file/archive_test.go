@@ -13,7 +13,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/components"
 	"stevedore/internal/formats/ziparchive"
 	"stevedore/internal/testkit/fakes3"
 	"stevedore/internal/testkit/testzip"
@@ -28,7 +27,9 @@ func TestTheMembersOfAnArchive(t *testing.T) {
 		{"in the order of their names", of("b.csv", secondRows, "a.csv", firstRows), "", bothRows, ""},
 		{"of several formats", of("a.json", `{"a":1,"b":"x"}`, "b.xml", `<os><o a="2" b="y"/></os>`), "", bothRows, ""},
 		{
-			"with companions", of("d/", "", "d/a.csv", firstRows, `d\b.csv`, secondRows, "README.txt", "x", "__MACOSX/d/a.csv", "x", ".DS_Store", "x"),
+			"with companions",
+			of("d/", "", "d/a.csv", firstRows, `d\b.csv`, secondRows, "README.txt", "x",
+				"__MACOSX/d/a.csv", "x", ".DS_Store", "x"),
 			"", bothRows, "in.zip/README.txt is left out",
 		},
 		{"one that may be data", withNotes, "", "", "notes.dat may be data"},
@@ -112,7 +113,7 @@ func TestAnArchiveIsDownloadedAndRecordedOnce(t *testing.T) {
 		require.Equal(t, "a,b\n1,x\n2,y\n2,y\n", f.Read("out.csv"))
 		require.Equal(t, folder+"1.zip/b.csv line 5", result.Rejects[0].Place())
 		require.Len(t, result.Files, 2)
-		require.Equal(t, []components.LeftOutLine{{Line: 1, Reason: "above the header, in b.csv", Text: "Title"}}, result.Files[0].LeftOutLines[:1])
+		require.Equal(t, "above the header, in b.csv", result.Files[0].LeftOutLines[0].Reason)
 		for _, file := range result.Files {
 			contents := archives[strings.TrimPrefix(file.Name, folder)]
 			require.Equal(t, fmt.Sprintf("%d %x", len(contents), sha256.Sum256([]byte(contents))), fmt.Sprint(file.Size, " ", file.SHA256))

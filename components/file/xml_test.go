@@ -88,7 +88,7 @@ func TestXMLColumns(t *testing.T) {
 		{"a list of one", orders("<tags><tag>c</tag></tags>"), `"flatten": true`, `tags.tag:json / ["c"]`, ""},
 		{"a named list", orders("<tag>c</tag>"), `"lists": "tag"`, `tag:json / ["c"]`, ""},
 		{"a list by its type", orders("<tag>c</tag>"), typed("tag:json"), `tag:json / ["c"]`, ""},
-		{"repeated in a column for one", orders("<tag>c</tag>", tags), typed("tag:text"), "tag / c / !3 invalid_record", "name it in lists"},
+		{"repeated, but typed", orders("<tag>c</tag>", tags), typed("tag:text"), "tag / c / !3 invalid_record", "name it in lists"},
 		{"mixed", orders("<p>a <b>b</b> c</p>", "<p><b>d</b></p>"), "", "p / a <b>b</b> c / <b>d</b>", ""},
 		{"text in the record", orders("note<a>x</a>"), "", "order a / note<a>x</a>|x", ""},
 		{"an attribute and a child", `<os><o id="a"><id>b</id></o></os>`, "", "@id id / a|b", ""},

@@ -35,7 +35,7 @@ func Encoding(start []byte) (encoding.Encoding, error) {
 	found, err := htmlindex.Get(name)
 	if err != nil || found == encoding.Replacement {
 		return nil, errcode.FileLayout.Errorf(
-			"it declares the encoding %.40q, which is not known; set encoding to another name for it, or convert the file to UTF-8", match[1])
+			"it declares the encoding %.40q, which is not known; set encoding to another name for it, or convert it to UTF-8", match[1])
 	}
 	return found, nil
 }

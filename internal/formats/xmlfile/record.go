@@ -1,10 +1,10 @@
 package xmlfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"iter"
+	"strings"
 
 	"stevedore/connectors/errcode"
 	"stevedore/internal/formats"
@@ -177,10 +177,12 @@ func (t *tree) children(parent int) iter.Seq[int] {
 	}
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // contents returns an element's text or, if it has elements within, its XML as it is written.
 func (t *tree) contents(n *node) []byte {
 	if !n.hasElements {
 		return n.text
 	}
-	return bytes.ReplaceAll(t.raw[n.start:n.end], []byte("\r\n"), []byte("\n"))
+	return []byte(lineEnds.Replace(string(t.raw[n.start:n.end])))
 }

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/dustin/go-humanize"
 
@@ -26,9 +28,8 @@ func isLiteral(text []byte) bool {
 }
 
 var (
-	entityReference = regexp.MustCompile(`&([^\s&;#]+);`)
-	// surrogate is a reference to half of a UTF-16 pair, which encoding/xml would turn into U+FFFD.
-	surrogate = regexp.MustCompile(`&#(x0*[dD][89a-fA-F][[:xdigit:]]{2}|0*(5529[6-9]|55[3-9]\d\d|56\d{3}|57[0-2]\d\d|573[0-3]\d|5734[0-3]));`)
+	entityReference    = regexp.MustCompile(`&([^\s&;#]+);`)
+	characterReference = regexp.MustCompile(`&#(x?)([[:xdigit:]]+);`)
 )
 
 // decode takes text, or a CDATA section.
@@ -64,8 +65,8 @@ func explainText(syntax *xml.SyntaxError) error {
 }
 
 func (d *textDecoder) checkReferences(written []byte) error {
-	if bytes.Contains(written, []byte("&#")) && surrogate.Match(written) {
-		return fmt.Errorf("%s is half of a surrogate pair, which is no character", surrogate.Find(written))
+	if found := firstSurrogate(written); found != nil {
+		return fmt.Errorf("%s is half of a surrogate pair, which is no character", found)
 	}
 	if len(d.entities) == 0 {
 		return nil
@@ -79,6 +80,26 @@ func (d *textDecoder) checkReferences(written []byte) error {
 		d.expanded += len(d.entities[string(rest[at[2]:at[3]])])
 		if d.expanded > formats.MaxRowBytes {
 			return fmt.Errorf("its entities stand for more than %s", humanize.IBytes(formats.MaxRowBytes))
+		}
+		rest = rest[at[1]:]
+	}
+}
+
+// firstSurrogate finds a reference to half of a UTF-16 pair, which encoding/xml would turn into U+FFFD.
+func firstSurrogate(written []byte) []byte {
+	for rest := written; ; {
+		at := characterReference.FindSubmatchIndex(rest)
+		if at == nil {
+			return nil
+		}
+
+		base := 10
+		if at[3] > at[2] {
+			base = 16
+		}
+		code, err := strconv.ParseInt(string(rest[at[4]:at[5]]), base, 32)
+		if err == nil && utf16.IsSurrogate(rune(code)) {
+			return rest[at[0]:at[1]]
 		}
 		rest = rest[at[1]:]
 	}

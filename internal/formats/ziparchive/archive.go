@@ -140,7 +140,8 @@ func (a *Archive) Check(members []Member) error {
 	var unpacked uint64
 	for i, member := range members {
 		if i > 0 && members[i-1].Name == member.Name {
-			return errcode.FileLayout.Errorf("it has two members named %s, and either may be the one that counts; have it made anew", member.Name)
+			return errcode.FileLayout.Errorf("it has two members named %s, and either may be the right one; have it made anew",
+				member.Name)
 		}
 		if err := member.check(); err != nil {
 			return err
