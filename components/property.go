@@ -26,7 +26,8 @@ type Property struct {
 	TakesFolder bool
 	// Multiline gives a Text an editor that takes line breaks.
 	Multiline bool
-	// RowValues says that SQL accepts ${row.column} while the inlet "in" is linked. The step binds those values.
+	// RowValues says that SQL or a Text accepts ${row.column} while the inlet "in" is linked.
+	// The step gets it as it is written, and puts in those values and the variables.
 	RowValues bool
 
 	// Needs is what a Connection must offer. Empty is nothing in particular.

@@ -47,6 +47,24 @@ type Spec struct {
 
 	// New returns a pointer to a struct. The engine decodes the resolved properties into it as JSON.
 	New func() Step
+	// NewForRows is for a source with an optional inlet "in". It takes the place of New if that is linked, and the node is
+	// then a transform that keeps its input's columns and may make several rows of one.
+	NewForRows func() Step
+}
+
+// ForRows returns the Spec of a node whose inlet "in" is linked.
+func (s *Spec) ForRows() *Spec {
+	if s.NewForRows == nil {
+		return s
+	}
+
+	linked := *s
+	linked.Role = Transformer
+	linked.KeepsColumns = true
+	linked.MultipliesRows = true
+	linked.New = s.NewForRows
+	linked.Variables = slices.DeleteFunc(slices.Clone(s.Variables), func(v Variable) bool { return v.Name == readCount.Name })
+	return &linked
 }
 
 // Category is a section of the palette.

@@ -25,6 +25,7 @@ type Node interface {
 	RehearsalTracker
 	RunReader
 	ScriptRunner
+	ServiceCaller
 	SourceRunner
 	TableUseFinder
 	UpstreamInspector

@@ -213,7 +213,8 @@ func (d *designRun) try(ctx context.Context, n *node, do phase) {
 
 	isReported := slices.ContainsFunc(d.plan.Problems, func(p runreport.Problem) bool { return p.Node == n.ID && !p.Warning })
 	isExpected := errors.Is(failure, resolve.ErrNotYetKnown) || errors.Is(failure, builtinapi.ErrNothingToRead)
-	if isReported || isExpected || errors.Is(failure, connect.ErrOffline) || ctx.Err() != nil {
+	isNotAsked := errors.Is(failure, connect.ErrOffline) || errors.Is(failure, builtinapi.ErrNotCalled)
+	if isReported || isExpected || isNotAsked || ctx.Err() != nil {
 		return
 	}
 

@@ -38,6 +38,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/connect"
 	"stevedore/internal/engine/marks"
 	"stevedore/internal/engine/plan"
@@ -60,6 +61,8 @@ type Engine struct {
 	QueueBytes int
 	// MemoryBytes, if set, takes the place of each node's share of the script's budget.
 	MemoryBytes int
+	// Samples, if set, keeps what previews have fetched from web APIs, for the checks that follow them.
+	Samples *builtinapi.Samples
 }
 
 // Host finds what a script refers to by name.

@@ -13,6 +13,7 @@ import (
 	"stevedore/internal/engine/inputfiles"
 	"stevedore/internal/engine/marks"
 	"stevedore/internal/engine/paths"
+	"stevedore/internal/engine/plan"
 	"stevedore/internal/engine/rehearse"
 	"stevedore/internal/engine/resolve"
 	"stevedore/internal/engine/runreport"
@@ -81,6 +82,10 @@ type runContext struct {
 	marks            *marks.Run
 	fileOffers       *inputfiles.Offers
 	fileLoads        *inputfiles.Loads // nil without a project
+
+	// previewed are the nodes that may call a web API for a preview, and isSampled says that one has not given all its rows.
+	previewed []*plan.Node
+	isSampled atomic.Bool
 
 	anyStageSucceeded atomic.Bool
 	cleanups          []func() // for the end of the run

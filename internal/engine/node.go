@@ -75,6 +75,7 @@ type stepNode struct {
 	*nodeParts
 	*nodeEffects
 	*nodeRunSoFar
+	*nodeServices
 }
 
 func newNode(x *execution, planned *plan.Node, onlyErrorData bool) *node {
@@ -82,7 +83,7 @@ func newNode(x *execution, planned *plan.Node, onlyErrorData bool) *node {
 	n.counts = x.counts.NewNode(n.ID, account.Role{
 		IsSource:      n.Is(components.Source),
 		IsTarget:      n.Is(components.Target),
-		HasNoInlet:    n.Spec != nil && len(n.Spec.Inputs) == 0,
+		HasNoInlet:    n.Is(components.Source) || n.Spec != nil && len(n.Spec.Inputs) == 0,
 		CommitsItself: x.commitsItself(planned),
 		OnlyErrorData: onlyErrorData,
 	})
@@ -112,6 +113,7 @@ func (n *node) newAttempt() {
 		n.info, n.ports, n.columns, n.rejects, n.decisions, n.variables,
 		&nodeConnections{node: n}, n.files, n.inputFiles, n.outputs, n.state, n.marks, n.writes, n.calls, &nodeParts{node: n},
 		n.effects, &nodeRunSoFar{node: n},
+		&nodeServices{node: n},
 	}
 	n.participant = &commit.Participant{
 		NodeRef:       n.ref,

@@ -10,6 +10,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/account"
 	"stevedore/internal/engine/history"
 	"stevedore/internal/engine/resolve"
@@ -24,9 +25,10 @@ type nodeRejects struct {
 	// policies are those of all the targets that it feeds. Each counts its rejects.
 	policies []*targetPolicy
 
-	// raw is set for a source that can make its rows again, and namer if they have keys. sources are those upstream.
+	// raw is set for a source that can make its rows again, and namer or placer if they have keys. sources are those upstream.
 	raw     *history.RawSource
 	namer   components.RowNamer
+	placer  builtinapi.RowPlacer
 	sources []*node
 
 	// A history.RejectContext is saved once for many rejects. contexts has the ids of those for rows of contextSchema.
@@ -85,7 +87,7 @@ func (r *nodeRejects) add(reject record.Reject, schema record.Schema, reason err
 
 	r.log().Lock()
 	defer r.log().Unlock()
-	source, key := r.trace(reject.File, raw)
+	source, key := r.trace(record.Origin{File: reject.File, Line: reject.Line}, raw)
 	reject.Key = legible(key)
 	if reject.Raw != raw { // the row could not be made again from it
 		source = ""

@@ -36,6 +36,8 @@ type PreviewOptions struct {
 	Whole bool
 	// Input asks for the rows that the node receives, even if it emits some.
 	Input bool
+	// Automatic says that the user has not asked for it. A web API is then not called, and gives what an earlier preview fetched.
+	Automatic bool
 
 	// each, if set, is given the rows, which are then not kept.
 	each func(*record.Batch) error
@@ -52,6 +54,9 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 	d := e.newDesignRun(s, connect.ReadOnly)
 	defer d.close()
 	d.run.mode.sampling = !options.Whole
+	if n := d.node(id); n != nil && !options.Automatic {
+		d.run.previewed = n.Upstream()
+	}
 	d.prepareAll(ctx)
 
 	shown, port, err := previewedPort(d.node(id), id, options.Input)
@@ -85,7 +90,7 @@ func (e *Engine) Preview(ctx context.Context, s *script.Script, id string, optio
 	}
 
 	preview := collector.Preview
-	preview.Sampled = collector.wasCutShort.Load()
+	preview.Sampled = collector.wasCutShort.Load() || d.run.isSampled.Load()
 	d.rowSecrets.MaskRows(preview.Rows)
 	for _, problem := range d.problems[len(d.plan.Problems):] {
 		if problem.Warning && slices.Contains(nodes, d.node(problem.Node)) {

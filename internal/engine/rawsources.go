@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"stevedore/components"
+	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/history"
 	"stevedore/internal/engine/plan"
 )
@@ -14,12 +16,13 @@ import (
 func noteRawSource(n *node) {
 	if splitter, ok := n.step.(components.RawSplitter); ok && n.execution.run.mode.streams {
 		n.setRawSource(history.NewRawSource(n.schema, splitter.RawLayouts()))
+		n.rejects.placer, _ = n.step.(builtinapi.RowPlacer)
 	}
 }
 
 // trace returns the id of the one source upstream that has read a file, and the key of a row of it. Either may be empty.
 // It needs the log's lock to be held.
-func (r *nodeRejects) trace(file, raw string) (source, key string) {
+func (r *nodeRejects) trace(origin record.Origin, raw string) (source, key string) {
 	if r.sources == nil {
 		r.sources = r.node.execution.sourcesOf(r.node)
 	}
@@ -30,7 +33,7 @@ func (r *nodeRejects) trace(file, raw string) (source, key string) {
 		if n.rejects.raw == nil {
 			continue
 		}
-		own, hasRead := n.rejects.raw.Layout(file)
+		own, hasRead := n.rejects.raw.Layout(origin.File)
 		if !hasRead {
 			continue
 		}
@@ -45,6 +48,9 @@ func (r *nodeRejects) trace(file, raw string) (source, key string) {
 	}
 	if found.rejects.namer != nil {
 		key = found.rejects.namer.RowKey(raw, layout)
+	}
+	if found.rejects.placer != nil {
+		key = found.rejects.placer.PlaceOf(origin.Line)
 	}
 
 	return found.ID, key

@@ -25,6 +25,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine"
 	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
@@ -64,6 +65,7 @@ type Workspace struct {
 
 	Secrets   secret.Redactor
 	passwords secret.Passwords
+	samples   builtinapi.Samples
 }
 
 // Setup is what can differ from one run to the next.
@@ -125,5 +127,5 @@ func (w *Workspace) Engine(setup Setup) (*engine.Engine, error) {
 	// and would otherwise mask each half-typed secret for good.
 	secrets := w.Secrets.Child()
 	dir := cmp.Or(setup.Dir, w.Dir())
-	return &engine.Engine{Components: w.Components, Host: h, Secrets: secrets, Dir: dir, Variables: variables}, nil
+	return &engine.Engine{Components: w.Components, Host: h, Secrets: secrets, Dir: dir, Variables: variables, Samples: &w.samples}, nil
 }

@@ -68,6 +68,12 @@ func Build(registry *components.Registry, s *script.Script) *Plan {
 		}
 	}
 
+	for _, node := range p.Nodes {
+		if node.Spec != nil && node.RowsInto(script.In) != nil {
+			node.Spec = node.Spec.ForRows()
+		}
+	}
+
 	p.dropDisabled()
 	if err := p.cutIntoStages(); err != nil {
 		p.AddErrorf("", "%v", err)

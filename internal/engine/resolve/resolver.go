@@ -154,6 +154,10 @@ func (r Resolver) Property(p *components.Property, raw json.RawMessage) (json.Ra
 		return r.code(p, raw)
 	}
 
+	if p.RowValues {
+		return r.code(p, raw)
+	}
+
 	if p.Secret && !envReference.Match(raw) {
 		return nil, invalid("is a secret, which a script never holds; write ${env:NAME}")
 	}
@@ -183,7 +187,7 @@ func isUnset(p *components.Property, raw json.RawMessage) bool {
 
 // code passes SQL and expressions on as they are written: their steps put variables in as values.
 func (r Resolver) code(p *components.Property, raw json.RawMessage) (json.RawMessage, error) {
-	if raw[0] == '{' && p.Kind == components.SQL && p.Variables {
+	if raw[0] == '{' && p.Kind != components.Expression && p.Variables {
 		value, err := r.expression(raw)
 		return script.Plain(value.Text), err
 	}
@@ -195,6 +199,8 @@ func (r Resolver) code(p *components.Property, raw json.RawMessage) (json.RawMes
 
 	var err error
 	switch {
+	case p.Kind == components.Text:
+		err = r.checkRowText(cell.Text)
 	case r.Mode != Static:
 	case p.Kind == components.Expression:
 		err = r.checkExpression(cell.Text)
@@ -205,6 +211,26 @@ func (r Resolver) code(p *components.Property, raw json.RawMessage) (json.RawMes
 	}
 
 	return script.Text(cell.Text), err
+}
+
+// checkRowText looks up the variables of a Text with RowValues. Only a Static resolver knows whether rows are linked.
+func (r Resolver) checkRowText(text string) error {
+	parts, err := template.Parse(text)
+	for _, part := range parts {
+		_, isOfRow := part.RowColumn()
+		if part.Name == "" || isOfRow && (r.HasRows || r.Mode != Static) {
+			continue
+		}
+
+		value, err := r.Lookup(part.Name)
+		if err != nil {
+			return err
+		}
+		if r.Mode == Provisional && value.Null {
+			return ErrNotYetKnown
+		}
+	}
+	return err
 }
 
 // checkRowSQL leaves the names of columns to the step, which knows its input.

@@ -236,7 +236,7 @@ func (v validator) checkReference(reader *plan.Node, name string) error {
 	case !isOfNode:
 		return errcode.InvalidVariable.Errorf("${%s} is not declared; add it to the script's variables", name)
 	case owner == nil && strings.HasPrefix(name, template.RowPrefix):
-		return errcode.InvalidVariable.Errorf("${%s} is a column only in the SQL of an Execute SQL that has rows linked to it; "+
+		return errcode.InvalidVariable.Errorf("${%s} is a column only in an Execute SQL or a Read API that has rows linked to it; "+
 			"in an expression, write the column's name alone", name)
 	case owner == nil || owner.Spec == nil:
 		return errcode.InvalidVariable.Errorf("${%s}: there is no node %q", name, id)
