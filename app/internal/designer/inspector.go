@@ -222,7 +222,9 @@ func figuresOf(node runreport.NodeReport, spec *components.Spec, rehearsed bool)
 	case components.Action:
 		return nil
 	case components.Source:
-		in = read
+		if node.In == 0 { // with rows linked to it, it is a transform
+			in = read
+		}
 	case components.Target:
 		if len(spec.Inputs) == 0 {
 			in = read

@@ -100,7 +100,7 @@ func (c *mappingController) showDesign(design engine.Design) {
 func (c *mappingController) sampleInput() {
 	s := c.draftScript()
 	project.RunEngine(c.docs.Project, &c.sampling, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
-		return e.Preview(ctx, s, c.node.id, engine.PreviewOptions{Limit: mapping.SampleRows, Input: true})
+		return e.Preview(ctx, s, c.node.id, engine.PreviewOptions{Limit: mapping.SampleRows, Input: true, Automatic: true})
 	}, func(preview engine.Preview, err error) {
 		if err == nil && len(preview.Rejects) > 0 && (preview.Rows == nil || preview.Rows.Len() == 0) {
 			first := preview.Rejects[0]

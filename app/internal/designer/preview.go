@@ -1,6 +1,7 @@
 package designer
 
 import (
+	"errors"
 	"slices"
 
 	"stevedore/app/internal/session/checks"
@@ -8,8 +9,11 @@ import (
 	"stevedore/app/internal/views/form"
 	"stevedore/app/internal/views/panels"
 	"stevedore/app/internal/widgets/kit"
+	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/formats/profile"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
@@ -30,6 +34,8 @@ type previewController struct {
 	readsFile bool
 	// linesOf is the node whose raw text is shown.
 	linesOf string
+	// requestedFor is the node whose rows the user has asked for, until they have come.
+	requestedFor string
 }
 
 func newPreviewController(s *shared, canvas *canvasController, code *codeController, answers *answerController) *previewController {
@@ -45,6 +51,7 @@ func newPreviewController(s *shared, canvas *canvasController, code *codeControl
 func (c *previewController) refresh(requested bool) {
 	c.model.Cancel(checks.Rows)
 	if c.panels.Current() != &c.view.Tab {
+		c.requestedFor = ""
 		return
 	}
 
@@ -66,8 +73,18 @@ func (c *previewController) refresh(requested bool) {
 		c.view.ShowEmpty("The preview returns when the run has ended.")
 	default:
 		c.view.ShowEmpty("Reading the first rows…")
-		c.model.ReadRows(node.ID, requested)
+		c.readRows(node.ID, requested)
 	}
+}
+
+// readRows keeps up a request that is still open, since a check that ends meanwhile starts the read again.
+func (c *previewController) readRows(id string, requested bool) {
+	requested = requested || id == c.requestedFor
+	c.requestedFor = ""
+	if requested {
+		c.requestedFor = id
+	}
+	c.model.ReadRows(id, requested)
 }
 
 func (c *previewController) readLines(id string, requested bool) {
@@ -95,11 +112,18 @@ func (c *previewController) show(part checks.Part) {
 }
 
 func (c *previewController) showRows(rows checks.Result[engine.Preview]) {
+	if c.requestedFor != "" && slices.ContainsFunc(c.docs.Script().Nodes, c.readsAPI) {
+		c.checks.Schedule() // the replies have shown the columns
+	}
+	c.requestedFor = ""
+
 	answers := errcode.AnswersOf(rows.Err)
 	switch {
 	case errcode.PasswordNeeded.Is(rows.Err):
 		c.view.ShowEmpty("A connection needs its password. Press Refresh to type it.")
-	case c.readsFile && len(answers) > 0:
+	case errors.Is(rows.Err, engine.ErrNotCalled):
+		c.view.ShowEmpty("Press Refresh to call the API. It is not called while you edit.")
+	case len(answers) > 0 && (c.readsFile || c.isOwnError(rows)):
 		c.view.ShowEmpty(kit.AwaitingAnswer)
 		apply := func(answer errcode.Answer) { c.answers.applyToNode(rows.Node, answer) }
 		c.view.Question.Ask(c.sentence(rows.Err), answerButtons(answers, apply))
@@ -108,6 +132,21 @@ func (c *previewController) showRows(rows checks.Result[engine.Preview]) {
 	default:
 		c.view.Show(c.title(rows.Node), rows.Value, func(text string) string { return c.names().Reword(rows.Node, text) })
 	}
+}
+
+func (c *previewController) readsAPI(node script.Node) bool {
+	spec := c.specOf(&node)
+	return spec != nil && slices.ContainsFunc(spec.Properties, func(p components.Property) bool { return p.Needs == connectors.HTTPRequests })
+}
+
+// isOwnError tells whether the previewed node is the one that failed, so that an answer may be given to it.
+func (c *previewController) isOwnError(rows checks.Result[engine.Preview]) bool {
+	failure, isOfNode := errors.AsType[*runreport.NodeError](rows.Err)
+	if isOfNode {
+		return failure.Node.ID == rows.Node
+	}
+	hasLinkIn := slices.ContainsFunc(c.docs.Script().Links, func(link script.Link) bool { return link.Target().Node == rows.Node })
+	return !hasLinkIn
 }
 
 func (c *previewController) showLines(lines checks.Result[[]string]) {

@@ -34,7 +34,7 @@ type Result[T any] struct {
 }
 
 // Preview reads the start of a node's output, and writes nothing. A read takes the place of the last one of its part.
-// With mayPrompt set, it may ask for a password.
+// With mayPrompt set, it may ask for a password, and call a web API.
 type Preview struct {
 	// OnChange reports that a part has been read.
 	OnChange func(Part)
@@ -54,7 +54,8 @@ func NewPreview(docs *documents.Model) *Preview { return &Preview{documents: doc
 func (p *Preview) ReadRows(node string, mayPrompt bool) {
 	s := p.documents.Script()
 	read(p, Rows, &p.Rows, node, func(ctx context.Context, e *engine.Engine) (engine.Preview, error) {
-		return e.Preview(project.AllowPrompt(ctx, mayPrompt), s, node, engine.PreviewOptions{Limit: previewRows})
+		options := engine.PreviewOptions{Limit: previewRows, Automatic: !mayPrompt}
+		return e.Preview(project.AllowPrompt(ctx, mayPrompt), s, node, options)
 	})
 }
 
