@@ -1,0 +1,228 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"stevedore/components"
+	"stevedore/connectors/errcode"
+	"stevedore/connectors/record"
+	"stevedore/internal/script"
+	"stevedore/internal/spill/spool"
+)
+
+// parsedReplies has the records as rows, in the order of the input. Each one's line is the number of its input row.
+type parsedReplies struct {
+	records *rowQueue
+	// places has the column of records for each reply column, or -1.
+	places []int
+	// faults has the code and the reason of each record that could not be parsed.
+	faults *rowQueue
+}
+
+func (r *rowReader) parseReplies(ctx context.Context) (*parsedReplies, error) {
+	faultSchema := make(record.Schema, 2)
+	if r.fetcher.records == 0 {
+		return &parsedReplies{records: newRowQueue(nil), faults: newRowQueue(faultSchema)}, nil
+	}
+
+	p, places, err := r.columns.newParser(ctx, r.fetcher)
+	if err != nil {
+		return nil, err
+	}
+	defer p.close()
+
+	parsed := &parsedReplies{records: newRowQueue(p.schema), places: places, faults: newRowQueue(faultSchema)}
+	err = p.run(ctx, rowSink{
+		rows:   func(batch *record.Batch) error { return parsed.addRecords(r.fetcher.file, batch) },
+		reject: func(reject record.Reject, reason error) error { return parsed.addFault(r.fetcher.file, reject, reason) },
+	})
+	if err != nil {
+		parsed.close()
+		return nil, err
+	}
+	return parsed, nil
+}
+
+func (p *parsedReplies) addRecords(file *recordFile, batch *record.Batch) error {
+	for index, origin := range batch.Origins {
+		from, err := file.placeOf(origin.Line)
+		if err != nil {
+			return err
+		}
+		batch.Origins[index].Line = from.inputRow
+		if err := p.records.push(batchRow{batch: batch, index: index}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *parsedReplies) addFault(file *recordFile, reject record.Reject, reason error) error {
+	from, err := file.placeOf(reject.Line)
+	if err != nil {
+		return err
+	}
+
+	subject := "it"
+	if reject.Field != "" {
+		subject = fmt.Sprintf("%s %.100q", reject.Field, reject.Value)
+	}
+	fault := record.NewBatch(make(record.Schema, 2))
+	fault.Columns[0].AppendBytes([]byte(errcode.Of(reason).Code))
+	fault.Columns[1].AppendBytes(fmt.Appendf(nil, "has a bad record in its reply (%s): %s %v", from, subject, reason))
+	fault.EndRow(record.Origin{Line: from.inputRow}, nil)
+	return p.faults.push(batchRow{batch: fault})
+}
+
+// faultOf takes the faults of an input row, and returns the first as its reason.
+func (p *parsedReplies) faultOf(number int64) (reason, err error) {
+	err = p.faults.takeLine(number, func(fault batchRow) error {
+		if reason == nil {
+			code, kinds := string(fault.batch.Columns[0].Bytes(fault.index)), errcode.All()
+			kind := kinds[slices.IndexFunc(kinds, func(kind *errcode.Kind) bool { return kind.Code == code })]
+			reason = kind.Errorf("%s", fault.batch.Columns[1].Bytes(fault.index))
+		}
+		return nil
+	})
+	return reason, err
+}
+
+func (p *parsedReplies) close() {
+	p.records.close()
+	p.faults.close()
+}
+
+// join gives each waiting row once for each of its records. One bad record rejects the row, so that a replay doubles none of the others.
+func (r *rowReader) join(ctx context.Context, node components.Node) error {
+	replies, err := r.parseReplies(ctx)
+	if err != nil {
+		return err
+	}
+	defer replies.close()
+
+	j := &joiner{node: node, replies: replies, out: record.NewBatch(r.schema)}
+	for number := int64(1); number <= r.waitingCount; number++ {
+		row, _, err := r.waiting.peek()
+		if err != nil {
+			return err
+		}
+		if err := j.joinRow(ctx, row, number); err != nil {
+			return err
+		}
+		r.waiting.skip()
+	}
+	return node.Emit(ctx, script.Out, j.out)
+}
+
+type joiner struct {
+	node    components.Node
+	replies *parsedReplies
+	out     *record.Batch
+}
+
+func (j *joiner) joinRow(ctx context.Context, row batchRow, number int64) error {
+	reason, err := j.replies.faultOf(number)
+	if err != nil {
+		return err
+	}
+
+	records := 0
+	err = j.replies.records.takeLine(number, func(reply batchRow) error {
+		if reason != nil {
+			return nil
+		}
+		records++
+		if records > 1 {
+			j.node.Count(components.Made, 1)
+		}
+		return j.add(ctx, row, reply)
+	})
+
+	switch {
+	case err != nil:
+		return err
+	case reason != nil:
+		return j.node.RejectRow(row.batch, row.index, "", reason)
+	case records == 0:
+		return j.add(ctx, row, batchRow{})
+	}
+	return nil
+}
+
+// add gives NULLs for the zero reply.
+func (j *joiner) add(ctx context.Context, row, reply batchRow) error {
+	width := len(row.batch.Columns)
+	for i := range j.out.Columns {
+		values := &j.out.Columns[i]
+		switch {
+		case i < width:
+			values.AppendFrom(&row.batch.Columns[i], row.index)
+		case reply.batch == nil || j.replies.places[i-width] < 0:
+			values.AppendNull()
+		default:
+			values.AppendFrom(&reply.batch.Columns[j.replies.places[i-width]], reply.index)
+		}
+	}
+
+	j.out.EndRow(row.batch.Origins[row.index], row.batch.Raw.Bytes(row.index))
+	if j.out.Size() < batchBytes {
+		return nil
+	}
+	return j.node.Emit(ctx, script.Out, j.out)
+}
+
+// rowQueue holds rows in order, on disk past a small budget. All are pushed before the first is taken.
+type rowQueue struct {
+	queue *spool.Queue
+	tail  *record.Batch
+	head  batchRow
+}
+
+func newRowQueue(schema record.Schema) *rowQueue {
+	const budget = 4 << 20
+	return &rowQueue{queue: spool.New(schema, budget, true), tail: record.NewBatch(schema), head: batchRow{batch: record.NewBatch(schema)}}
+}
+
+func (q *rowQueue) push(row batchRow) error {
+	q.tail.AppendRow(row.batch, row.index)
+	if q.tail.Size() < batchBytes {
+		return nil
+	}
+	defer q.tail.Truncate(0)
+	return q.queue.Push(q.tail)
+}
+
+// peek returns the oldest row, which is valid until the next is asked for.
+func (q *rowQueue) peek() (row batchRow, found bool, err error) {
+	if q.head.index < q.head.batch.Len() {
+		return q.head, true, nil
+	}
+
+	q.head.index = 0
+	found, err = q.queue.Pop(q.head.batch)
+	if !found && err == nil {
+		q.head.batch, q.tail = q.tail, q.head.batch
+		q.tail.Truncate(0)
+	}
+	return q.head, q.head.batch.Len() > 0, err
+}
+
+func (q *rowQueue) skip() { q.head.index++ }
+
+// takeLine takes the oldest rows, as long as they have a line.
+func (q *rowQueue) takeLine(line int64, use func(batchRow) error) error {
+	for {
+		row, found, err := q.peek()
+		if !found || err != nil || row.batch.Origins[row.index].Line != line {
+			return err
+		}
+		if err := use(row); err != nil {
+			return err
+		}
+		q.skip()
+	}
+}
+
+func (q *rowQueue) close() { q.queue.Close() }

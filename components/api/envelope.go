@@ -1,0 +1,194 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// envelope is what a reply says besides its records. APIs share no names for these things, so the usual ones are tried.
+type envelope struct {
+	header http.Header
+	fields []field
+}
+
+// field is a value outside the records. A null has no text.
+type field struct {
+	path string // with dots, as the reply spells it
+	name string // the path in lower case, with only its letters and dots
+	parameter
+}
+
+func newField(path string, value parameter) field {
+	name := strings.Map(func(r rune) rune {
+		if r == '.' || unicode.IsLetter(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, path)
+	return field{path: path, name: name, parameter: value}
+}
+
+func (f field) String() string { return fmt.Sprintf("%s is %.100s", f.path, f.text) }
+
+// aboutPages is the start of a name that describes the page, and not some other thing, as facets.colour.count would.
+const aboutPages = `^((.*\.)?(meta|metadata|paging|pagination|pageinfo|page|pages|info|hits|odata|response|resultinfo)\.|(data|result)\.)?`
+
+var (
+	totalName      = regexp.MustCompile(aboutPages + `(total(count|results|items|records|elements|size|entries|rows)?|count|recordcount)$`)
+	totalPagesName = regexp.MustCompile(aboutPages + `(totalpages|pagecount|numpages|lastpage|pages)$`)
+	hasMoreName    = regexp.MustCompile(`(^|\.)(hasmore(results|pages|items)?|hasnext(page)?|more(results|available)?|istruncated)$`)
+	isLastName     = regexp.MustCompile(`(^|\.)(islast(page)?|last(page)?|done|endofstream)$`)
+	nextName       = regexp.MustCompile(`(^|\.)(next(page)?(cursor|token|marker|url|uri|link|offset)?|nextrecordsurl|endcursor|` +
+		`(next)?continuation(token)?|scrollid|after(cursor|url)?)(\.(href|url|link|after|cursor|token))?$`)
+	// plainCursorName may also be the cursor of the page itself, so it is no sign that there are more.
+	plainCursorName = regexp.MustCompile(`(^|\.)(cursor|marker|pagetoken)$`)
+	errorName       = regexp.MustCompile(`^(errors?|fault|exception)(\.|$)|^error(message|code|description)$`)
+	successName     = regexp.MustCompile(`^(ok|success)$`)
+	failedStatus    = regexp.MustCompile(`(?i)^(error|fail|failed|failure|[45]\d\d)$`)
+	urlStart        = regexp.MustCompile(`^(https?://|/|\?)`)
+)
+
+func (e envelope) named(pattern *regexp.Regexp) []field {
+	return slices.DeleteFunc(slices.Clone(e.fields), func(f field) bool { return !pattern.MatchString(f.name) })
+}
+
+// at returns the field at a path that the user gave, or one with no text.
+func (e envelope) at(path string) field {
+	path = strings.ReplaceAll(strings.TrimPrefix(path, "$."), "/", ".")
+	for _, f := range e.fields {
+		if f.path == path {
+			return f
+		}
+	}
+	return field{path: path}
+}
+
+// failure returns the field that reports an error, if there is one.
+func (e envelope) failure() (field, bool) {
+	for _, f := range e.fields {
+		isSet := !slices.Contains([]string{"", "false", "0", "none", "ok"}, strings.ToLower(f.text))
+		isFailure := errorName.MatchString(f.name) && isSet ||
+			successName.MatchString(f.name) && f.text == "false" ||
+			f.name == "status" && failedStatus.MatchString(f.text)
+		if isFailure {
+			return f, true
+		}
+	}
+	return field{}, false
+}
+
+// total returns how many records the whole list has, or -1.
+func (e envelope) total() int64 {
+	_, ofRange, _ := strings.Cut(e.header.Get("Content-Range"), "/")
+	if strings.HasPrefix(e.header.Get("Content-Range"), "bytes") {
+		ofRange = ""
+	}
+	return greatest(e.named(totalName), ofRange, e.header.Get("X-Total-Count"), e.header.Get("X-Total"), e.header.Get("X-WP-Total"))
+}
+
+// totalPages returns -1 if the reply does not say.
+func (e envelope) totalPages() int64 {
+	return greatest(e.named(totalPagesName), e.header.Get("X-Total-Pages"), e.header.Get("X-WP-TotalPages"))
+}
+
+// greatest is of the whole numbers, since a reply may count both its page and the list. It returns -1 if there is none.
+func greatest(fields []field, texts ...string) int64 {
+	for _, f := range fields {
+		texts = append(texts, f.text)
+	}
+
+	found := int64(-1)
+	for _, text := range texts {
+		if number, err := strconv.ParseInt(text, 10, 64); err == nil {
+			found = max(found, number)
+		}
+	}
+	return found
+}
+
+// moreFlag returns the field, such as has_more, that says whether another page follows. It has no path if there is none.
+func (e envelope) moreFlag() (flag field, hasMore bool) {
+	for _, f := range e.fields {
+		value := strings.ToLower(f.text)
+		switch {
+		case value != "true" && value != "false":
+		case hasMoreName.MatchString(f.name):
+			return f, value == "true"
+		case isLastName.MatchString(f.name):
+			return f, value == "false"
+		}
+	}
+	return field{}, false
+}
+
+// saysIsLast tells whether a flag says that no page follows.
+func (e envelope) saysIsLast() bool {
+	flag, hasMore := e.moreFlag()
+	return flag.path != "" && !hasMore
+}
+
+// leadsOn is false for the values by which APIs say that there is no next page.
+func (f field) leadsOn() bool {
+	return !slices.Contains([]string{"", "false", "true", "0", "-1"}, f.text)
+}
+
+func (f field) isURL() bool {
+	return urlStart.MatchString(f.text) && !strings.HasSuffix(f.name, "cursor") && !strings.HasSuffix(f.name, "token") ||
+		strings.Contains(f.text, "?")
+}
+
+func (e envelope) nextURLs() []field {
+	return slices.DeleteFunc(e.named(nextName), func(f field) bool { return !f.leadsOn() || !f.isURL() })
+}
+
+func (e envelope) nextCursors() []field {
+	return slices.DeleteFunc(e.named(nextName), func(f field) bool { return !f.leadsOn() || f.isURL() })
+}
+
+var (
+	link         = regexp.MustCompile(`<([^>]*)>((?:"[^"]*"|[^<"])*)`)
+	linkRelation = regexp.MustCompile(`(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))`)
+)
+
+// nextLink returns the target of the Link header's rel=next, or nothing.
+func (e envelope) nextLink() string {
+	for _, match := range link.FindAllStringSubmatch(strings.Join(e.header.Values("Link"), ","), -1) {
+		relation := linkRelation.FindStringSubmatch(match[2])
+		if relation == nil {
+			continue
+		}
+		if slices.Contains(strings.Fields(strings.ToLower(cmp.Or(relation[1], relation[2]))), "next") {
+			return match[1]
+		}
+	}
+	return ""
+}
+
+// signOfMore says what shows that another page follows, and which value of pages would read it. Either may be empty.
+func (e envelope) signOfMore() (sign, pages string) {
+	flag, hasMore := e.moreFlag()
+	urls, cursors := e.nextURLs(), e.nextCursors()
+	switch {
+	case e.saysIsLast():
+		return "", ""
+	case e.nextLink() != "":
+		return "its Link header has rel=next", byLink
+	case len(urls) > 0:
+		return urls[0].path + " has a URL", byNextURL
+	case len(cursors) > 0 && cursors[0].isNumber && strings.HasSuffix(cursors[0].name, "page"):
+		return cursors[0].String(), byPage
+	case len(cursors) > 0:
+		return cursors[0].path + " has a value", byCursor
+	case e.header.Get("X-Next-Page") != "":
+		return "it has the header X-Next-Page", byPage
+	case hasMore:
+		return flag.String(), ""
+	}
+	return "", ""
+}
