@@ -95,7 +95,7 @@ func (b *nodeBuilder) derive() error {
 func (b *nodeBuilder) checkDescribed() error {
 	isKnown := b.described.Output != nil && b.described.Unknown == ""
 	if b.planned.Is(components.Target) {
-		lacksInput := !b.planned.Is(components.Source) && len(b.planned.Spec.Inputs) > 0 && len(b.node.inputs) == 0
+		lacksInput := len(b.planned.Spec.Inputs) > 0 && len(b.node.inputs) == 0
 		isKnown = b.described.Inputs != nil && !b.planned.Disabled && !lacksInput
 	}
 	if !isKnown || b.planned.Spec == nil {

@@ -21,6 +21,7 @@ var examples = map[string]string{
 	"rows":            `"columns": [{"name": "a"}]`,
 	"file.read":       `"path": "in.csv", "tidy_names": true`,
 	"files.list":      `"path_column": "b"`,
+	"http.read":       `"connection": "api", "path": "items/${row.a}", "columns": [{"name": "c"}]`,
 	"table.read":      `"connection": "db", "query": "select a from t"`,
 	"mapper":          `"keep_input": true, "columns": [{"name": "c", "expr": "a + 1"}, {"name": "B", "type": "text"}]`,
 	"filter":          `"condition": "a > 0"`,
@@ -53,6 +54,7 @@ func TestEveryColumnOfEveryBuiltInComponentHasALineage(t *testing.T) {
 	f := scripttest.New(t)
 	f.Write("in.csv", "A B\n1\n")
 	f.Exec("create table t (a integer, b integer)")
+	f.Connections["api"] = "http://localhost/never-called"
 
 	for _, spec := range builtin.Specs() {
 		if spec.Role == components.Action || spec.Type == "redshift.copy" { // only the server reads a COPY command

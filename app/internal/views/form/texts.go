@@ -89,5 +89,5 @@ func jsonEditor(f *field) fyne.CanvasObject {
 }
 
 func (f *field) completeVariable(before string) []kit.Suggestion {
-	return completeVariable(before, f.form.context.Variables)
+	return append(completeReference(before, f.rowReferences()), completeVariable(before, f.form.context.Variables)...)
 }
