@@ -221,6 +221,9 @@ func (s *Script) LiteralSecret() *LiteralSecret {
 
 func (n *Node) literalSecret(secrecy Secrecy) *LiteralSecret {
 	if literals := secrecy.literalAssignments(n); len(literals) > 0 {
+		if literals[0].isOfRequest {
+			return &LiteralSecret{Node: n.ID, Property: literals[0].property}
+		}
 		return &LiteralSecret{Node: n.ID, Property: literals[0].property, Variable: literals[0].variable}
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.Properties)) {

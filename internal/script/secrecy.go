@@ -30,7 +30,26 @@ func (s *Script) Secrecy() Secrecy {
 			decided[name] = true
 		}
 	}
+	for i := range s.Nodes {
+		for _, name := range s.Nodes[i].credentialVariables() {
+			decided[name] = true
+		}
+	}
 	return Secrecy{decided}
+}
+
+// credentialVariables returns those that stand in a header or a parameter which carries a login.
+func (n *Node) credentialVariables() (names []string) {
+	for _, list := range assignmentLists {
+		var items []struct{ Name, Value string }
+		_ = json.Unmarshal(n.Properties[list.property], &items) // most nodes have no such list
+		for _, item := range items {
+			if list.isOfRequest && secret.IsCredentialName(item.Name) {
+				names = append(names, secret.VariablesIn(item.Value)...)
+			}
+		}
+	}
+	return names
 }
 
 // IsSecret takes a name as it stands inside ${...}.
@@ -92,11 +111,15 @@ type assignmentList struct {
 	// constantIn returns the constant that a value consists of, or nothing. masked is the value that hides one.
 	constantIn func(value string) string
 	masked     string
+	// isOfRequest says that the names are those of HTTP, and of no variables.
+	isOfRequest bool
 }
 
 var assignmentLists = []assignmentList{
 	{property: "variables", constantIn: constantIn, masked: "'" + secret.Mask + "'"}, // of Set variables and Run script
 	{property: "environment", constantIn: constantText, masked: secret.Mask},         // of Run command
+	{property: "headers", constantIn: constantText, masked: secret.Mask, isOfRequest: true},
+	{property: "query", constantIn: constantText, masked: secret.Mask, isOfRequest: true},
 }
 
 // constantText is constantIn for a text with references.
@@ -130,7 +153,11 @@ func (s Secrecy) constantAssignments(node *Node) (found []assignment) {
 				value = constantIn(formula.Expr)
 			}
 
-			if value != "" && s.IsSecret(item.Name) {
+			isSecret := s.IsSecret(item.Name)
+			if list.isOfRequest {
+				isSecret = secret.IsCredentialName(item.Name)
+			}
+			if value != "" && isSecret {
 				found = append(found, assignment{list, i, item.Name, value})
 			}
 		}

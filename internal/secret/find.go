@@ -53,6 +53,9 @@ func findKeys(text string) []key {
 	if strings.Contains(lower, "password=") || strings.Contains(lower, "pwd=") {
 		all = append(all, optionPasswords(text)...)
 	}
+	if strings.Contains(text, "?") && strings.Contains(text, "=") {
+		all = append(all, queryKeys(text)...)
+	}
 	if strings.Contains(text, ":/") && strings.Contains(text, "@") {
 		all = append(all, urlPasswords(text)...)
 	}

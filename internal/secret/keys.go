@@ -9,7 +9,7 @@ import (
 )
 
 // In this package, a key is a secret that can be recognised by the text around it:
-// a cloud key or a password in SQL, or a password in a URL.
+// a cloud key or a password in SQL, or a password or an API key in a URL.
 
 var (
 	reference      = regexp.MustCompile(`\$\{[^}]*\}`)
@@ -45,11 +45,17 @@ func HoldsMask(text string) bool {
 // KeyVariables returns the names of the variables that stand where a key belongs.
 func KeyVariables(text string) (names []string) {
 	for _, k := range findKeys(text) {
-		parts, _ := template.Parse(k.in(text)) // validation reports a bad reference
-		for _, part := range parts {
-			if part.Name != "" {
-				names = append(names, part.Name)
-			}
+		names = append(names, VariablesIn(k.in(text))...)
+	}
+	return names
+}
+
+// VariablesIn returns the names of all the variables in a text.
+func VariablesIn(text string) (names []string) {
+	parts, _ := template.Parse(text) // validation reports a bad reference
+	for _, part := range parts {
+		if part.Name != "" {
+			names = append(names, part.Name)
 		}
 	}
 	return names
