@@ -55,6 +55,7 @@ func options(security ...connectors.Option) []connectors.Option {
 		{Name: "audience", Label: "Audience", OnlyWith: onlyWith(authOAuth2), Help: "Some providers need it to issue a token."},
 	}
 	requests := []connectors.Option{
+		{Name: "query", Label: "Parameters of every request", Help: "As in a URL, such as api-version=2&lang=en."},
 		{Name: "check_path", Label: "Path to test", Help: "A path that needs the login and changes nothing, such as me. The test gets it."},
 		{Name: "retries", Label: "Retries", Help: "How often a request is tried again; 5 by default."},
 		{Name: "max_wait", Label: "Longest wait (s)", Help: "A longer Retry-After fails the request; 300 by default."},
@@ -100,6 +101,8 @@ func parseSettings(text string) (settings, error) {
 		}
 		base.RawQuery = withoutParameter(base.RawQuery, option.Name)
 	}
+
+	base.RawQuery = overlay(base.RawQuery, escapeStrays(given.Get("query")))
 
 	if err := s.readLimits(given); err != nil {
 		return settings{}, err

@@ -39,6 +39,9 @@ func (a Address) URL() string {
 
 	host := strings.TrimSuffix(net.JoinHostPort(a.Host, a.Port), ":")
 	whole := url.URL{Scheme: a.Kind, Host: host, Path: "/" + a.Database, RawQuery: query.Encode()}
+	if unescaped, err := url.PathUnescape(whole.Path); err == nil && isWeb(a.Kind) {
+		whole.Path, whole.RawPath = unescaped, whole.Path
+	}
 	if a.Password != "" {
 		whole.User = url.UserPassword(a.User, a.Password)
 	} else if a.User != "" {

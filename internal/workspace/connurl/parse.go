@@ -72,7 +72,10 @@ func (d Drivers) parseURL(text, jdbcOptions string) (Address, error) {
 
 	var hidden placeholders
 	parsed, err := url.Parse(hidden.hide(text))
-	if err != nil || isMisread(parsed, driver.Options) {
+	if err == nil && isWeb(driver.Kind) && !isMisreadWebURL(parsed) {
+		return webAddress(parsed, driver, hidden)
+	}
+	if err != nil || isWeb(driver.Kind) || isMisread(parsed, driver.Options) {
 		return Address{}, errcode.InvalidURL.Errorf("the URL must look like %s://user:password@host:port/database, "+
 			"with any / ? # %% or space in the user or password written as %%2F %%3F %%23 %%25 or %%20, "+
 			"and a colon in the user as %%3A", driver.Kind)
