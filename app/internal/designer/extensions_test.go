@@ -107,6 +107,6 @@ func TestAServiceIsNeitherADatabaseNorAStore(t *testing.T) {
 	require.Equal(t, 2, strings.Count(f.Text(), "SQLite"), "in the browser, and among the connections")
 	require.Equal(t, 1, strings.Count(f.Text(), "Test mail"), "only among the connections")
 
-	f.Click("File", "Data sources…", "Add…", "Folder", "S3 prefix", "The default credentials")
+	f.Click("File", "Data sources…", "Add…", "Folder", "SFTP or S3 folder", "The default credentials")
 	require.Equal(t, "The default credentials", f.Text())
 }
