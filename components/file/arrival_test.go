@@ -14,10 +14,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/testkit/scripttest"
+	"stevedore/internal/testkit/testssh"
 	"stevedore/internal/testkit/testzip"
 )
 
@@ -65,6 +65,25 @@ func TestOnlyReadyFilesAreRead(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestArchivesAndMarkersOnAnSFTPServer(t *testing.T) {
+	const members = noWait + setsAside + `, "connection": "supplier", "marker": "{stem}.go", "when_no_files": "skip"`
+	f := newFolder(t)
+	f.Connections["supplier"] = testssh.Start(t).URL()
+	f.deliver("in/1.zip", testzip.Of(t, "a.csv", firstRows, "b.xml", `<os><o a="2" b="y"/></os>`), 0)
+	for _, name := range []string{"1.go", "2.zip", "2.go", "3.zip", "4.zip.filepart"} {
+		f.Write("in/"+name, "half")
+	}
+
+	remote := testssh.Path(f.Path("in")) + "/"
+	result := f.MustRun(copying(remote, members, "out.csv"))
+	require.Equal(t, "a,b\n1,x\n2,y\n", f.Read("out.csv"))
+	require.Equal(t, remote+"1.zip", filesRead(result))
+	require.Equal(t, "file_set_aside", result.RejectCodes())
+
+	require.Equal(t, runreport.Skipped, f.MustRun(copying(remote+"3.zip", members, "out.csv")).Nodes["write"].Status)
+	require.Equal(t, "file_not_found", f.Run(copying(remote+"gone/*.zip", members, "out.csv")).FailureType())
 }
 
 func TestAgeAndStaleMarkers(t *testing.T) {
@@ -118,8 +137,7 @@ func TestHavingNoFile(t *testing.T) {
 	f.withBucket()
 	f.deliver("in/a.csv", firstRows, 0)
 	for _, path := range []string{"in", "in/*.xml", "in/b.csv", inBucket, inBucket + "b.csv"} {
-		_, err := f.preview(path, skips)
-		require.ErrorContains(t, err, builtinapi.ErrNothingToRead.Error(), path)
+		require.Equal(t, runreport.Skipped, f.MustRun(copying(path, skips, "out.csv")).Nodes["write"].Status, path)
 	}
 
 	for _, path := range []string{"gone/*.csv", "gone/", "gone/a.csv"} {

@@ -19,7 +19,8 @@ import (
 // layoutFinder has each file's format find its header and the shape of its rows.
 type layoutFinder struct {
 	*config
-	first *source
+	first     *source
+	sharedXML *xmlfile.Shared
 	// showsAll reads every row as it stands, for a look at the file.
 	showsAll bool
 }
@@ -40,7 +41,7 @@ func (f *layoutFinder) findLayout(ctx context.Context, s *source, designing bool
 
 	switch format {
 	case formats.XML:
-		return s.findXML(ctx, xmlfile.Options{Records: f.Records, Sample: sample, Decoded: decoded})
+		return s.findXML(ctx, xmlfile.Options{Records: f.Records, Sample: sample, Decoded: decoded, Shared: f.sharedXML})
 	case formats.Parquet:
 		return findParquet(ctx, s)
 	case formats.JSON, formats.JSONLines:

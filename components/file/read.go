@@ -14,14 +14,16 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
+	"stevedore/internal/formats/xmlfile"
 )
 
 // reader is the step of Read file. It finds the files, has its parts work out their columns and types, and reads the rows.
 type reader struct {
 	config
-	finder   fileFinder
-	expander expander
-	files    []*inputFile
+	finder    fileFinder
+	expander  expander
+	files     []*inputFile
+	sharedXML xmlfile.Shared
 
 	columns   columnSet
 	inference typeInference
@@ -122,10 +124,13 @@ func (r *reader) examineFile(ctx context.Context, node components.Node, f *input
 	}
 
 	r.columns.sources = append(r.columns.sources, f.sources...)
-	layouts := layoutFinder{config: &r.config, first: r.columns.sources[0]}
-	for _, s := range f.sources {
+	layouts := layoutFinder{config: &r.config, first: r.columns.sources[0], sharedXML: &r.sharedXML}
+	for i, s := range f.sources {
 		if err := layouts.findLayout(ctx, s, node.Designing()); err != nil {
 			return s.explain(s.withEncodingAnswers(ctx, err))
+		}
+		if i > 0 && slices.Equal(s.Notes, f.sources[i-1].Notes) { // an archive may have thousands of like members
+			continue
 		}
 		for _, note := range s.Notes {
 			node.Log(slog.LevelInfo, s.name+": "+note)

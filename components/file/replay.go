@@ -67,9 +67,13 @@ func (r *reader) checkSameColumns(then record.Schema) error {
 
 // RawLayouts has what each file has told so far about its spellings.
 func (r *reader) RawLayouts() map[string]string {
-	layouts := map[string]string{}
+	layouts, previous := map[string]string{}, ""
 	for _, s := range r.columns.sources {
-		layouts[s.name] = layoutIn(&s.rowLayout, s.group).String()
+		text := layoutIn(&s.rowLayout, s.group).String()
+		if text != previous { // otherwise one copy will do, for there may be very many files
+			previous = text
+		}
+		layouts[s.name] = previous
 	}
 	return layouts
 }

@@ -15,6 +15,8 @@ type Options struct {
 	Records string // the name or the path of the element that is a row; empty has it found
 	Sample  int    // how many records to take the columns from; 0 is all
 	Decoded bool   // as for formats.HasInvalidBytes
+	// Shared, if set, lets the layouts of like files share their memory, for there may be very many.
+	Shared *Shared
 }
 
 // Layout is how one file is laid out. Its Names are those of its records' own attributes and children.
@@ -43,6 +45,7 @@ func FindLayout(text formats.Text, options Options) (*Layout, error) {
 		return l, text(func(text io.Reader) error { return l.checkHasNoRecords(text, options.Records) })
 	}
 
+	l.usage = options.Shared.firstLike(l.usage)
 	for _, child := range l.usage.children {
 		l.Names = append(l.Names, child.Local)
 	}
@@ -110,7 +113,7 @@ func (l *Layout) survey(text io.Reader, options Options) error {
 		}
 	}
 
-	if l.usage.count == 0 {
+	if len(l.usage.children) == 0 && !l.usage.hasText {
 		return firstFault
 	}
 	return nil

@@ -2,6 +2,7 @@ package xmlfile
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"stevedore/connectors/errcode"
@@ -151,4 +152,34 @@ func (u *usage) mergeCases() {
 		earlier.spellings = append(earlier.spellings, child.Local)
 		return true
 	})
+}
+
+// Shared is what the files of one input have had in their records.
+type Shared struct{ bySignature map[string]*usage }
+
+func (s *Shared) firstLike(u *usage) *usage {
+	if s == nil {
+		return u
+	}
+	if s.bySignature == nil {
+		s.bySignature = map[string]*usage{}
+	}
+
+	signature := string(u.appendSignature(nil))
+	if s.bySignature[signature] == nil {
+		s.bySignature[signature] = u
+	}
+	return s.bySignature[signature]
+}
+
+// appendSignature writes all that merge takes from a usage. NUL parts the names, since none can have it.
+func (u *usage) appendSignature(out []byte) []byte {
+	out = append(out, u.Local+"\x00"+u.Space+"\x00"...)
+	for _, flag := range []bool{u.IsAttribute, u.IsForeign, u.repeats, u.hasText, u.hasElements, u.holdsJSON, u.isDistinct} {
+		out = strconv.AppendBool(out, flag)
+	}
+	for _, child := range u.children {
+		out = child.appendSignature(append(out, '<'))
+	}
+	return append(out, '>')
 }
