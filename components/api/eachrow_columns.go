@@ -90,7 +90,7 @@ func asWholeReply(raw []byte, format string) ([]byte, error) {
 // newParser returns one that reads just these columns, and the place of each among its own, or -1 if no record has it.
 func (columns replyColumns) newParser(ctx context.Context, f *fetcher) (p *parser, places []int, err error) {
 	const origin = "the replies"
-	properties := map[string]any{"columns": nil, "rename": nil, "all_text": true}
+	properties := map[string]any{"columns": nil, "rename": nil, "all_text": true, "missing_keys": "keep"}
 	keys, err := newParser(ctx, f, parserOptions{origin: origin, properties: properties, isQuiet: true})
 	if err != nil {
 		return nil, nil, err

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,14 +18,18 @@ type parsedReplies struct {
 	records *rowQueue
 	// places has the column of records for each reply column, or -1.
 	places []int
+	// needsValue says that a record must have some of the columns, since not all are optional.
+	needsValue bool
 	// faults has the code and the reason of each record that could not be parsed.
 	faults *rowQueue
+	// strays is the same for the records that have none of the columns. They come in order too, but apart from those.
+	strays *rowQueue
 }
 
 func (r *rowReader) parseReplies(ctx context.Context) (*parsedReplies, error) {
 	faultSchema := make(record.Schema, 2)
 	if r.fetcher.records == 0 {
-		return &parsedReplies{records: newRowQueue(nil), faults: newRowQueue(faultSchema)}, nil
+		return &parsedReplies{records: newRowQueue(nil), faults: newRowQueue(faultSchema), strays: newRowQueue(faultSchema)}, nil
 	}
 
 	p, places, err := r.columns.newParser(ctx, r.fetcher)
@@ -33,10 +38,13 @@ func (r *rowReader) parseReplies(ctx context.Context) (*parsedReplies, error) {
 	}
 	defer p.close()
 
-	parsed := &parsedReplies{records: newRowQueue(p.schema), places: places, faults: newRowQueue(faultSchema)}
+	parsed := &parsedReplies{records: newRowQueue(p.schema), places: places, faults: newRowQueue(faultSchema), strays: newRowQueue(faultSchema)}
+	parsed.needsValue = slices.ContainsFunc(r.columns, func(c replyColumn) bool { return !c.Optional })
 	err = p.run(ctx, rowSink{
-		rows:   func(batch *record.Batch) error { return parsed.addRecords(r.fetcher.file, batch) },
-		reject: func(reject record.Reject, reason error) error { return parsed.addFault(r.fetcher.file, reject, reason) },
+		rows: func(batch *record.Batch) error { return parsed.addRecords(r.fetcher.file, batch) },
+		reject: func(reject record.Reject, reason error) error {
+			return addFault(parsed.faults, r.fetcher.file, reject, reason)
+		},
 	})
 	if err != nil {
 		parsed.close()
@@ -51,15 +59,39 @@ func (p *parsedReplies) addRecords(file *recordFile, batch *record.Batch) error 
 		if err != nil {
 			return err
 		}
+
+		row := batchRow{batch: batch, index: index}
 		batch.Origins[index].Line = from.inputRow
-		if err := p.records.push(batchRow{batch: batch, index: index}); err != nil {
+		if p.needsValue && !p.hasAny(row) {
+			err = addFault(p.strays, file, record.Reject{Line: origin.Line}, errNoColumn)
+		} else {
+			err = p.records.push(row)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *parsedReplies) addFault(file *recordFile, reject record.Reject, reason error) error {
+// errNoColumn is for what may be a server's message in a record's place.
+var errNoColumn = errcode.InvalidRecord.Errorf("has none of the listed columns; make them optional if that is usual")
+
+// has tells whether a record has the key of a reply column, even with a NULL.
+func (p *parsedReplies) has(reply batchRow, column int) bool {
+	return p.places[column] >= 0 && !reply.batch.Columns[p.places[column]].IsUnset(reply.index)
+}
+
+func (p *parsedReplies) hasAny(reply batchRow) bool {
+	for column := range p.places {
+		if p.has(reply, column) {
+			return true
+		}
+	}
+	return false
+}
+
+func addFault(to *rowQueue, file *recordFile, reject record.Reject, reason error) error {
 	from, err := file.placeOf(reject.Line)
 	if err != nil {
 		return err
@@ -73,25 +105,27 @@ func (p *parsedReplies) addFault(file *recordFile, reject record.Reject, reason 
 	fault.Columns[0].AppendBytes([]byte(errcode.Of(reason).Code))
 	fault.Columns[1].AppendBytes(fmt.Appendf(nil, "has a bad record in its reply (%s): %s %v", from, subject, reason))
 	fault.EndRow(record.Origin{Line: from.inputRow}, nil)
-	return p.faults.push(batchRow{batch: fault})
+	return to.push(batchRow{batch: fault})
 }
 
 // faultOf takes the faults of an input row, and returns the first as its reason.
 func (p *parsedReplies) faultOf(number int64) (reason, err error) {
-	err = p.faults.takeLine(number, func(fault batchRow) error {
+	keepFirst := func(fault batchRow) error {
 		if reason == nil {
 			code, kinds := string(fault.batch.Columns[0].Bytes(fault.index)), errcode.All()
 			kind := kinds[slices.IndexFunc(kinds, func(kind *errcode.Kind) bool { return kind.Code == code })]
 			reason = kind.Errorf("%s", fault.batch.Columns[1].Bytes(fault.index))
 		}
 		return nil
-	})
+	}
+	err = cmp.Or(p.faults.takeLine(number, keepFirst), p.strays.takeLine(number, keepFirst))
 	return reason, err
 }
 
 func (p *parsedReplies) close() {
 	p.records.close()
 	p.faults.close()
+	p.strays.close()
 }
 
 // join gives each waiting row once for each of its records. One bad record rejects the row, so that a replay doubles none of the others.
@@ -102,7 +136,7 @@ func (r *rowReader) join(ctx context.Context, node components.Node) error {
 	}
 	defer replies.close()
 
-	j := &joiner{node: node, replies: replies, out: record.NewBatch(r.schema)}
+	j := &joiner{node: node, replies: replies, out: record.NewBatch(r.schema), keepsUnset: r.MissingKeys == "keep"}
 	for number := int64(1); number <= r.waitingCount; number++ {
 		row, _, err := r.waiting.peek()
 		if err != nil {
@@ -120,6 +154,8 @@ type joiner struct {
 	node    components.Node
 	replies *parsedReplies
 	out     *record.Batch
+	// keepsUnset has an upsert keep the stored value where a record lacks a key.
+	keepsUnset bool
 }
 
 func (j *joiner) joinRow(ctx context.Context, row batchRow, number int64) error {
@@ -159,10 +195,14 @@ func (j *joiner) add(ctx context.Context, row, reply batchRow) error {
 		switch {
 		case i < width:
 			values.AppendFrom(&row.batch.Columns[i], row.index)
-		case reply.batch == nil || j.replies.places[i-width] < 0:
+		case reply.batch == nil:
 			values.AppendNull()
-		default:
+		case j.replies.has(reply, i-width):
 			values.AppendFrom(&reply.batch.Columns[j.replies.places[i-width]], reply.index)
+		case j.keepsUnset:
+			values.AppendUnset()
+		default:
+			values.AppendNull()
 		}
 	}
 

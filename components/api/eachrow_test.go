@@ -35,7 +35,7 @@ const withScore = `"path": "users/${row.user}", "columns": [{"name": "score", "t
 
 var users = map[string]string{
 	"ann": `{"id": 1, "score": 5, "tags": [{"a": 1}]}`, "two": `[{"score": 1}, {"score": 2}]`, "none": "[]",
-	"bad": `[{"score": 3}, {"score": "high"}]`, "down": "500\n\n",
+	"bad": `[{"score": 3}, {"score": "high"}]`, "down": "500\n\n", "odd": `{"note": "no such user"}`,
 }
 
 func TestEachRowIsEnrichedOrAccountedFor(t *testing.T) {
@@ -51,6 +51,12 @@ func TestEachRowIsEnrichedOrAccountedFor(t *testing.T) {
 		assert.Equal(t, want, s.Rows("select * from t")+" | "+result.RejectCodes(), properties)
 	}
 	require.Contains(t, s.Run(enriching(withScore+`, "on_failure": "stop"`)).Error.Message, "the request for in.csv line 7")
+}
+
+func TestARecordWithNoneOfTheColumnsIsNoRowOfNulls(t *testing.T) {
+	s := newSite(t, byName(users))
+	s.Write("in.csv", "n,user\n1,odd\n2,bad\n3,ann\n")
+	require.Equal(t, "3,ann,5 rejected:invalid_record rejected:invalid_integer", s.read(enriching(withScore)))
 }
 
 func TestAReplayAsksAgainOnlyForTheRejectedRows(t *testing.T) {

@@ -40,7 +40,9 @@ func (f field) String() string { return fmt.Sprintf("%s is %.100s", f.path, f.te
 const aboutPages = `^((.*\.)?(meta|metadata|paging|pagination|pageinfo|page|pages|info|hits|odata|response|resultinfo)\.|(data|result)\.)?`
 
 var (
-	totalName      = regexp.MustCompile(aboutPages + `(total(count|results|items|records|elements|size|entries|rows)?|count|recordcount)$`)
+	totalName      = regexp.MustCompile(aboutPages + `total(count|results|items|records|elements|size|entries|rows)?$`)
+	countName      = regexp.MustCompile(aboutPages + `(count|odatacount|recordcount)$`)
+	nextPageName   = regexp.MustCompile(`(^|\.)next(page)?(url)?$`)
 	totalPagesName = regexp.MustCompile(aboutPages + `(totalpages|pagecount|numpages|lastpage|pages)$`)
 	hasMoreName    = regexp.MustCompile(`(^|\.)(hasmore(results|pages|items)?|hasnext(page)?|more(results|available)?|istruncated)$`)
 	isLastName     = regexp.MustCompile(`(^|\.)(islast(page)?|last(page)?|done|endofstream)$`)
@@ -90,6 +92,14 @@ func (e envelope) total() int64 {
 		ofRange = ""
 	}
 	return greatest(e.named(totalName), ofRange, e.header.Get("X-Total-Count"), e.header.Get("X-Total"), e.header.Get("X-WP-Total"))
+}
+
+// count is a number of records that may be the list's or only the page's, or -1.
+func (e envelope) count() int64 { return greatest(e.named(countName)) }
+
+// hasEmptyNext tells whether the reply has a place for the next page, with nothing in it.
+func (e envelope) hasEmptyNext() bool {
+	return slices.ContainsFunc(e.named(nextPageName), func(f field) bool { return f.text == "" })
 }
 
 // totalPages returns -1 if the reply does not say.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -176,6 +178,11 @@ func (l *listing) keep(ctx context.Context, raw []byte) (err error) {
 	return ctx.Err()
 }
 
+// pastEndStatuses are those with which APIs refuse a page past their last.
+var pastEndStatuses = []int{
+	http.StatusBadRequest, http.StatusNotFound, http.StatusRequestedRangeNotSatisfiable, http.StatusUnprocessableEntity,
+}
+
 // endWithError takes a failed request for the end of the list, if the evidence or the user says so.
 func (l *listing) endWithError(ctx context.Context, err error) error {
 	status, isStatus := errors.AsType[*connectors.HTTPStatusError](err)
@@ -187,7 +194,10 @@ func (l *listing) endWithError(ctx context.Context, err error) error {
 		return nil
 	case !isStatus || !errcode.RequestRefused.Is(err):
 		return err
-	case status.Status == l.options.EndStatus, l.options.countsPages() && l.tally.matchesTotal():
+	}
+
+	isComplete := l.options.countsPages() && (l.tally.page.seemsLast || l.tally.matchesTotal())
+	if status.Status == l.options.EndStatus || isComplete && slices.Contains(pastEndStatuses, status.Status) {
 		return l.checkComplete(ctx)
 	}
 

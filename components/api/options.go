@@ -87,6 +87,7 @@ type replyOptions struct {
 	RecordsOptional bool   `json:"records_optional"`
 	Format          string `json:"format"`
 	Encoding        string `json:"encoding"`
+	MissingKeys     string `json:"missing_keys"`
 	AllowUnframed   bool   `json:"allow_unframed"`
 	Delimiter       string `json:"delimiter"`
 	Header          bool   `json:"header"`

@@ -51,6 +51,16 @@ func (p *page) unexpected(format string, args ...any) error {
 	return errcode.UnexpectedReply.Errorf("%s. It reads: %s", what, cmp.Or(formats.Excerpt([]byte(excerpt), 200), "(nothing)"))
 }
 
+// checkFramed is for a text that may end after any line, so that only HTTP can tell that it is whole.
+func (p *page) checkFramed(o *options) error {
+	if !p.Unframed || o.AllowUnframed {
+		return nil
+	}
+	err := errcode.UnexpectedReply.Errorf("the reply has no Content-Length and no chunks, so it could be cut short unnoticed; " +
+		"ask for JSON or XML, or turn on allow_unframed")
+	return errcode.WithAnswers(err, errcode.PropertyAnswer("Take it as whole", "allow_unframed", "true"))
+}
+
 // formatReader takes apart the pages of one format, and remembers what the first have shown.
 type formatReader interface {
 	// open fills in the page's envelope and eachRecord.
@@ -89,11 +99,10 @@ func (r *pageReader) open(reply *reply) (*page, error) {
 		return nil, err
 	}
 
-	endsAnywhere := format == formats.CSV || format == formats.JSONLines
-	if endsAnywhere && reply.Unframed && !r.options.AllowUnframed {
-		err := errcode.UnexpectedReply.Errorf("the reply has no Content-Length and no chunks, so it could be cut short unnoticed; " +
-			"ask for JSON or XML, or turn on allow_unframed")
-		return nil, errcode.WithAnswers(err, errcode.PropertyAnswer("Take it as whole", "allow_unframed", "true"))
+	if format == formats.CSV || format == formats.JSONLines {
+		if err := p.checkFramed(r.options); err != nil {
+			return nil, err
+		}
 	}
 
 	reader := r.reader

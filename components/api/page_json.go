@@ -40,6 +40,9 @@ func (r *jsonReader) open(p *page) error {
 		return nil
 	case jsonl.ObjectArray:
 		p.eachRecord = recordsAt(p, strings.TrimPrefix(path, topLevel))
+		if p.Unframed && bytes.HasPrefix(p.start(), []byte("{")) { // JSON Lines under another label
+			return p.checkFramed(r.options)
+		}
 		return nil
 	}
 	return p.unexpected("the reply is a single value, and not records")
@@ -70,6 +73,10 @@ func readOutline(p *page, path string) (jsonl.Outline, error) {
 var noteArray = regexp.MustCompile(`(?i)(^|\.)_?(links|errors?|warnings)$`)
 
 func (r *jsonReader) openObject(p *page, path string, members []jsonl.Member) (err error) {
+	if len(members) == 0 {
+		return nil
+	}
+
 	p.envelope.fields = fieldsOf(members, path)
 	failure, hasFailed := p.envelope.failure()
 	isOneRecord := path == topLevel || path == "" && r.looksLikeRecord(members)
@@ -155,7 +162,7 @@ func (r *jsonReader) findRecords(p *page, members []jsonl.Member) (string, error
 
 // mayLackRecords tells whether a page with no array can be taken for an empty one.
 func (r *jsonReader) mayLackRecords(p *page) bool {
-	return r.options.RecordsOptional || p.envelope.total() == 0 || p.envelope.saysIsLast()
+	return r.options.RecordsOptional || p.envelope.total() == 0 || p.envelope.count() == 0 || p.envelope.saysIsLast()
 }
 
 func (r *jsonReader) openRecords(p *page, path string, members []jsonl.Member) error {

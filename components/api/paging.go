@@ -68,8 +68,7 @@ func (p *pager) advance(current *page, t *tally) (hasNext bool, err error) {
 // advanceByCount goes on until a page is empty or says that it is the last. A short one proves nothing, since servers cap the size.
 func (p *pager) advanceByCount(current *page, t *tally) (hasNext bool, err error) {
 	_, hasMore := current.envelope.moreFlag()
-	isLastByNumber := p.options.Pages == byPage && t.pages == current.envelope.totalPages() && t.kept >= t.lastTotal
-	if current.envelope.saysIsLast() || isLastByNumber && !hasMore {
+	if current.envelope.saysIsLast() || t.page.seemsLast && t.matchesTotal() && !hasMore {
 		return false, nil
 	}
 

@@ -28,9 +28,11 @@ type tally struct {
 // pageTally is what one page has given.
 type pageTally struct {
 	received, kept int64
-	total          int64 // of the list, as the page states it, or -1
-	digest         uint64
-	records        map[uint64]bool // their digests
+	total, count   int64 // as the page states them, or -1
+	// seemsLast says that it names no next page, or has the last number.
+	seemsLast bool
+	digest    uint64
+	records   map[uint64]bool // their digests
 }
 
 func newTally(options *pagingOptions) *tally {
@@ -40,7 +42,9 @@ func newTally(options *pagingOptions) *tally {
 func (t *tally) beginPage(p *page) {
 	t.pages++
 	t.previous = t.page
-	t.page = pageTally{total: p.envelope.total(), records: map[uint64]bool{}}
+	e := p.envelope
+	t.page = pageTally{total: e.total(), count: e.count(), records: map[uint64]bool{}}
+	t.page.seemsLast = e.hasEmptyNext() || t.options.Pages == byPage && t.pages == e.totalPages()
 }
 
 // take tells whether to keep a record. It is false for one that the page before has given.
@@ -68,7 +72,7 @@ func (t *tally) take(raw []byte) bool {
 
 // isRepeat tells a record that has moved on to this page, as new ones came before it, from another that has the same values.
 func (t *tally) isRepeat(raw []byte) bool {
-	if t.previous.total > t.previous.received && t.page.total-t.previous.total >= t.page.received {
+	if t.lastTotal > t.previous.received && max(t.page.total, t.page.count)-t.lastTotal >= t.page.received {
 		return true
 	}
 	return memberOf(raw, "id") != nil
@@ -91,7 +95,7 @@ func memberOf(raw []byte, keys ...string) []byte {
 func (t *tally) endPage() (isPastEnd bool, err error) {
 	const mostEmptyPages, mostRemembered = 100, 100_000
 	if earlier := t.seenPages[t.page.digest]; earlier > 0 && t.page.received > 0 {
-		if t.options.countsPages() && t.matchesTotal() {
+		if t.options.countsPages() && (t.previous.seemsLast || t.matchesTotal()) {
 			return true, nil
 		}
 		return false, errcode.PagingInDoubt.Errorf("it has the same records as page %d, so the API does not go by this paging; "+
@@ -123,6 +127,9 @@ var withoutTotal = errcode.PropertyAnswer("Do not check the total", "check_total
 // noteTotal ignores a total that may count only the page's own records.
 func (t *tally) noteTotal() error {
 	total := t.page.total
+	if t.page.count > t.page.received {
+		total = max(total, t.page.count)
+	}
 	if total <= t.page.received && t.pages > 1 || total < 0 {
 		return nil
 	}
