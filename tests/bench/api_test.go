@@ -17,22 +17,20 @@ import (
 // BenchmarkAPIMemory reads pages of 100 records into SQLite, and then ten times as many pages.
 func BenchmarkAPIMemory(b *testing.B) {
 	const records = 200_000
-	for _, c := range []struct {
-		name, format, properties string
-		mostMB                   float64
-	}{
-		{"json", "json", "", headlessMB},
-		{"csv", "csv", "", headlessMB},
-		{"xml", "xml", "", headlessMB},
-		{"watermark", "json", `, "watermark": "id", "key": ["id"]`, headlessMB},
+	const mostMB = headlessMB + 16 // for SQLite's cache, as in a load from a file
+	for _, c := range []struct{ name, format, properties string }{
+		{"json", "json", ""},
+		{"csv", "csv", ""},
+		{"xml", "xml", ""},
+		{"watermark", "json", `, "watermark": "id", "key": ["id"]`},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			small := readAPI(b, records, c.format, c.properties)
 			large := readAPI(b, 10*records, c.format, c.properties)
 			report(b, map[string]float64{"s": small.wall, "peak-MB": small.peakMB, "s-at-10x": large.wall, "peak-MB-at-10x": large.peakMB})
-			if large.peakMB > 1.25*small.peakMB || large.peakMB > c.mostMB {
-				b.Errorf("took %.0f MB, and %.0f MB at ten times the size; the target is 1.25 times that, within %.0f MB",
-					small.peakMB, large.peakMB, c.mostMB)
+			if large.peakMB > 1.25*small.peakMB || large.peakMB > mostMB {
+				b.Errorf("took %.0f MB, and %.0f MB at ten times the size; the target is 1.25 times that, within %d MB",
+					small.peakMB, large.peakMB, mostMB)
 			}
 		})
 	}
