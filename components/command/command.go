@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +16,6 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/base/commandline"
 	"stevedore/internal/builtinapi"
-	"stevedore/internal/secret"
 )
 
 // Specs returns the family's components.
@@ -56,7 +54,7 @@ var spec = components.Spec{
 		},
 		{
 			Name: "exit_codes", Label: "Accepted exit codes", Kind: components.Names, Variables: true, Default: "0",
-			Help: "Any other fails the stage. With none listed, only 0 is accepted.",
+			Help: "Any other fails the stage. By default only 0; if you add one, add 0 too.",
 		},
 	},
 	Variables: []components.Variable{
@@ -127,7 +125,7 @@ func (c *command) check() error {
 
 func (c *command) Run(ctx context.Context, public components.Node) error {
 	node := builtinapi.Of(public)
-	mask := c.newMask(node)
+	mask := newMask(node, c.Environment)
 	words := []string{mask(c.Program)}
 	for _, argument := range c.Arguments {
 		words = append(words, mask(argument)) // before it is quoted, which could hide a secret from the log
@@ -156,17 +154,6 @@ func (c *command) environment() []string {
 		variables = append(variables, variable.Name+"="+variable.Value)
 	}
 	return variables
-}
-
-// newMask also hides the secrets of the program's environment, which the run may never have read.
-func (c *command) newMask(node builtinapi.Node) func(string) string {
-	var ofEnvironment secret.Redactor
-	for _, variable := range slices.Concat(os.Environ(), c.environment()) {
-		if name, value, _ := strings.Cut(variable, "="); secret.IsEnvName(name) && !secret.IsShort(value) {
-			ofEnvironment.Add(value)
-		}
-	}
-	return func(text string) string { return ofEnvironment.Redact(node.Redact(text)) }
 }
 
 // execute sets the variables however the program ends, since a failure link needs them most.

@@ -139,6 +139,23 @@ func TestSecretsReachTheProgramAndNothingElse(t *testing.T) {
 	require.NotContains(t, result.Log, "97531")
 }
 
+func TestASettingThatOnlyLooksSecretIsNotMasked(t *testing.T) {
+	f := scripttest.New(t)
+	t.Setenv("OLDPWD", f.Dir)
+	t.Setenv("TOKENIZERS_PARALLELISM", "false")
+	require.Equal(t, f.Dir+" false", f.MustRun(alone(shell("echo "+f.Dir+" false"))).Variable("run.output"))
+}
+
+func TestOutputThatBecomesASecretIsNotKept(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	fetch := strings.Replace(shell("echo fresh-$((97530 + 1))"), "{", `{"assign": {"output": "token"}, `, 1)
+	result := f.Record(scriptOf(`"variables": [{"name": "token"}]`, []string{fetch, node("stop", "fail", "")}, "run.success > stop"))
+	require.Equal(t, "******", result.Variable("run.output"))
+
+	require.NoError(t, f.Workspace.Project.Checkpoint())
+	require.NotContains(t, f.Read(scripttest.ProjectName), "fresh-97531")
+}
+
 // withChildren starts children that ignore SIGTERM, also outside its process group and its session. Each holds the pipe "alive" open.
 const withChildren = `mkfifo alive; exec 3> alive; trap '' TERM
 	sleep 600 >/dev/null 2>&1 &

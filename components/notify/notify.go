@@ -123,8 +123,9 @@ func (n *notifier) Run(ctx context.Context, public components.Node) error {
 	}
 
 	if node.Rehearsing() {
-		node.Log(slog.LevelInfo, "would send "+n.channel.describe(maskOf(node)))
-		node.Unchecked("whether the connection " + n.Connection + " takes the message, which was not sent")
+		intent := "would send " + n.channel.describe(maskOf(node))
+		node.Log(slog.LevelInfo, intent)
+		node.Unchecked("nothing was sent; a run " + intent)
 		return nil
 	}
 

@@ -46,8 +46,14 @@ func (e *nodeEffects) RunOnce(act func() error) error {
 // journalKey is not the stage's own key, under which a stage that runs again is forgotten.
 func (e *nodeEffects) journalKey() string { return e.node.stageKey() + " acted" }
 
+// save keeps nothing if a variable is about to become a secret, so only the stage's checkpoint then keeps act from being repeated.
 func (e *nodeEffects) save() error {
 	n := e.node
+	for own, target := range n.Assign {
+		if n.execution.scope.HoldsSecret(target, n.variables.own[own]) {
+			return nil
+		}
+	}
 	return n.execution.run.journal.HoldRows(e.journalKey(), n.writes.settingsDigest, n.variables.encodeOwn())
 }
 
