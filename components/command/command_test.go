@@ -25,8 +25,8 @@ func node(id, componentType, properties string) string {
 
 // shell is the node "run", which gives some lines to sh.
 func shell(lines string, more ...string) string {
-	properties := append(more, `"program": "sh", "arguments": ["-c", `+string(script.Plain(lines))+`]`)
-	return node("run", "command", strings.Join(properties, ", "))
+	program := `"program": "sh", "arguments": ["-c", ` + string(script.Plain(lines)) + `]`
+	return node("run", "command", strings.Join(append(more, program), ", "))
 }
 
 // scriptOf takes settings as JSON members, and links written as "from > to".
@@ -162,14 +162,13 @@ const withChildren = `mkfifo alive; exec 3> alive; trap '' TERM
 	if [ -d /proc/self ]; then setsid sleep 600 >/dev/null 2>&1 & timeout 600 sleep 600 >/dev/null 2>&1 & fi
 	trap - TERM; echo started; touch started; wait`
 
-// awaitFile returns whether a file came to be.
-func awaitFile(path string) bool {
+// awaitFile gives up after a minute, and leaves it to the test to fail.
+func awaitFile(path string) {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 		if _, err := os.Stat(path); err == nil {
-			return true
+			return
 		}
 	}
-	return false
 }
 
 // watchChildren returns a function that fails unless all the processes of withChildren end.
@@ -289,4 +288,20 @@ func TestResumeRunsAFailedCommandAgain(t *testing.T) {
 	f.Write("ready", "")
 	require.Nil(t, f.Resume(first, jobs.Resumption{}).Error)
 	require.Equal(t, "ran\nran\n", f.Read("runs"))
+}
+
+func TestRowsThatAFailedCommandWasToUseAreNotSkippedByTheWatermark(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table t (id integer primary key); insert into t values (1)")
+	document := scriptOf(`"name": "Export"`, []string{
+		node("read", "table.read", `"connection": "db", "table": "t", "watermark": "id"`),
+		node("write", "file.write", `"path": "new.csv"`), shell("test -e ready && cat new.csv"),
+	}, "read > write", "write.success > run")
+	require.Equal(t, "command_failed", f.Record(document).FailureType())
+
+	f.Write("ready", "")
+	f.Exec("insert into t values (2)")
+	result := f.Record(document)
+	require.Nil(t, result.Error)
+	require.Equal(t, "id\n1\n2", result.Variable("run.output"))
 }

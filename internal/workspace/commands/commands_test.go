@@ -80,7 +80,8 @@ func TestACallerCountsOnlyIfItsValuesCanReachTheCommand(t *testing.T) {
 	const called = `{"name": "Called", "variables": [{"name": "v", "default": "DEFAULT"}],
 		"nodes": [{"id": "run", "type": "command", "properties": {"program": "true"}}]}`
 	caller := func(name, of, more string) string {
-		return `{"name": "` + name + `", "nodes": [{"id": "call", "type": "script.run", "properties": {"script": "` + of + `"` + more + `}}]}`
+		return `{"name": "` + name + `", "nodes": [{"id": "call", "type": "script.run",
+			"properties": {"script": "` + of + `"` + more + `}}]}`
 	}
 	inject := func(node, property string) string {
 		return `, "inject": [{"node": "` + node + `", "property": "` + property + `", "value": "x"}]`

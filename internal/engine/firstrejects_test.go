@@ -1,0 +1,25 @@
+package engine
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
+)
+
+func TestTheRejectsOfAStageThatIsTriedAgainMakeRoomForItsNewOnes(t *testing.T) {
+	log := newRejectLog(RunOptions{})
+	require.NoError(t, log.add(record.Reject{Line: 9}, 0))
+	require.NoError(t, log.add(record.Reject{Line: 1, Raw: strings.Repeat("x", builtinapi.FirstRejectBytes)}, 0))
+	require.NoError(t, log.add(record.Reject{Line: 2}, 0))
+	require.Len(t, log.first.rejects, 2)
+
+	require.NoError(t, log.retract("stage", 1))
+	require.NoError(t, log.add(record.Reject{Line: 3}, 0))
+	kept, err := log.firstRejects()
+	require.NoError(t, err)
+	require.Equal(t, []record.Reject{{Line: 3}, {Line: 9}}, kept)
+}
