@@ -69,7 +69,7 @@ type notifier struct {
 }
 
 var notifierSpec = components.Spec{
-	Type: "notify", Role: components.Action, New: func() components.Step { return &notifier{} },
+	Type: "example.notify", Role: components.Action, New: func() components.Step { return &notifier{} },
 	Properties: []components.Property{{Name: "connection", Kind: components.Connection, Needs: "sends"}},
 }
 
@@ -80,13 +80,13 @@ func (n *notifier) Prepare(ctx context.Context, node components.Node) (record.Sc
 }
 
 func (n *notifier) Run(_ context.Context, node components.Node) error {
-	saved, err := node.LoadState("notify.runs")
+	saved, err := node.LoadState("example.notify.runs")
 	if err != nil {
 		return err
 	}
 	runs, _ := strconv.Atoi(string(saved))
 	n.box.sent = append(n.box.sent, strconv.Itoa(runs))
-	node.SaveState("notify.runs", json.RawMessage(strconv.Itoa(runs+1)))
+	node.SaveState("example.notify.runs", json.RawMessage(strconv.Itoa(runs+1)))
 	return nil
 }
 
@@ -95,7 +95,7 @@ func TestAServiceIsChosenByCapabilityIsNotOpenedOfflineAndIsAlwaysClosed(t *test
 	withComponents(t, f, notifierSpec)
 	box := withMailbox(f)
 	notifying := func(connection string) string {
-		return scriptOf("", []string{node("tell", "notify", `"connection": "`+connection+`"`)})
+		return scriptOf("", []string{node("tell", "example.notify", `"connection": "`+connection+`"`)})
 	}
 
 	problems := f.Engine().Validate(f.Parse(notifying("db")))
@@ -116,7 +116,7 @@ func TestStateIsSavedOnlyByAWholeRunThatSucceeds(t *testing.T) {
 		f := scripttest.New(t).WithProject()
 		withComponents(t, f, notifierSpec)
 		box := withMailbox(f)
-		f.Write("child.json", scriptOf(`"format": 1`, []string{node("tell", "notify", `"connection": "post"`)}))
+		f.Write("child.json", scriptOf(`"format": 1`, []string{node("tell", "example.notify", `"connection": "post"`)}))
 		parent := scriptOf(`"transaction": "`+transaction+`"`,
 			[]string{node("call", "script.run", `"script": "child.json"`), sql("last", "insert into t values (1)")}, "call.success > last")
 
