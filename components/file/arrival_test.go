@@ -187,7 +187,7 @@ func TestTheTableSaysWhichColumnsAreRight(t *testing.T) {
 
 	f.Exec("create table t (a integer, b text)")
 	f.Write("in/3.csv", "a,b,c\n8,z,z\n")
-	require.Equal(t, "2.csv", filesRead(f.MustRun(loading(setsAside, `"max_errors": 2`))))
+	require.Equal(t, "2.csv", filesRead(f.MustRun(loading(setsAside, `"max_errors": 0`))))
 }
 
 func TestABrokenDownloadIsNotSetAside(t *testing.T) {
@@ -212,7 +212,7 @@ func TestABrokenDownloadIsNotSetAside(t *testing.T) {
 }
 
 func TestSyncDeletesNothingForAFileThatIsNotRead(t *testing.T) {
-	const sync = `"mode": "sync", "max_errors": 1`
+	const sync = `"mode": "sync"`
 	f := folder{scripttest.New(t).WithProject(), t}
 	f.Exec("create table t (a integer primary key, b text); insert into t values (2, 'y')")
 	f.deliver("in/1.csv", firstRows, time.Hour)
@@ -223,4 +223,28 @@ func TestSyncDeletesNothingForAFileThatIsNotRead(t *testing.T) {
 	require.Nil(t, run.Error)
 	require.Equal(t, "1,x 2,y", f.Rows("select * from t order by 1"))
 	require.Equal(t, "file_set_aside", f.Replay(run).RejectCodes())
+}
+
+func TestReplaceStopsAtAFileThatIsNotRead(t *testing.T) {
+	const replace = `"mode": "replace", "max_errors": -1`
+	f := newFolder(t)
+	f.Exec("create table t (a integer, b text); insert into t values (2, 'y')")
+	f.deliver("in/1.csv", firstRows, time.Hour)
+	f.deliver("in/2.csv.gz", "damaged", 0)
+	for _, members := range []string{setsAside, `"min_age": 600`} {
+		require.Equal(t, "partial_input", f.Run(loading(members, replace)).FailureType())
+		require.Equal(t, "2,y", f.Rows("select * from t"))
+	}
+
+	f.MustRun(loading(setsAside, replace+`, "only_new_rows": true`))
+	require.Equal(t, "1,x", f.Rows("select * from t"))
+}
+
+func TestAFileThatIsSetAsideAllowsNoBadRow(t *testing.T) {
+	f := newFolder(t)
+	f.Exec("create table t (a integer, b text)")
+	f.deliver("in/1.csv.gz", "damaged", 0)
+	f.Write("in/2.csv", firstRows+"many,y\n")
+	require.Equal(t, "too_many_errors", f.Run(loading(setsAside, `"max_errors": 0`)).FailureType())
+	require.EqualValues(t, 2, f.MustRun(loading(setsAside, `"max_errors": 1`)).Rejected)
 }

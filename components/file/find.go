@@ -20,7 +20,8 @@ type fileFinder struct {
 	listing *builtinapi.FileListing // nil unless another step has found the file
 	caches  []*download.Cache       // that it must close
 
-	hasLooked, hasHeldBack bool
+	hasLooked bool
+	heldBack  string // one of the files that are not ready
 }
 
 // findFiles returns at least one file, in the order of the patterns.
@@ -88,11 +89,11 @@ func (f *fileFinder) withoutHeld(node components.Node, files []*inputFile, holds
 		return nil, errcode.WithAnswers(err, skipAnswer)
 	}
 
-	f.hasHeldBack = f.hasHeldBack || len(holds) > 0
 	return slices.DeleteFunc(files, func(file *inputFile) bool {
 		hold := holdOf(file)
 		if hold.Reason != "" {
 			builtinapi.Of(node).LogAndReport(slog.LevelInfo, hold.Note(file.name))
+			f.heldBack = file.name
 		}
 		return hold.Reason != ""
 	}), nil

@@ -52,10 +52,21 @@ func (r *reader) UseListing(listing builtinapi.FileListing) {
 
 // ReadsOnlySome keeps a sync from deleting the rows of a file that is not ready. Before Prepare, any might not be.
 func (r *reader) ReadsOnlySome() string {
-	if r.finder.hasLooked && !r.finder.hasHeldBack {
+	if r.finder.hasLooked && r.finder.heldBack == "" {
 		return ""
 	}
 	return r.Chooser()
+}
+
+// UnreadFile implements builtinapi.IncompleteSource.
+func (r *reader) UnreadFile() string {
+	if at := slices.IndexFunc(r.files, func(f *inputFile) bool { return f.fault != nil }); at >= 0 {
+		return "a file is set aside: " + r.files[at].fault.Error()
+	}
+	if r.finder.heldBack != "" {
+		return r.finder.heldBack + " is not ready"
+	}
+	return ""
 }
 
 func (r *reader) Prepare(ctx context.Context, node components.Node) (_ record.Schema, err error) {

@@ -48,7 +48,9 @@ func (l *load) ErrorRule() components.ErrorRule {
 }
 
 func (l *load) ObserveReject(reject record.Reject) error {
-	l.limit.add(reject, l.MaxErrors)
+	if reject.Code != errcode.FileSetAside.Name {
+		l.limit.add(reject, l.MaxErrors)
+	}
 	return nil
 }
 

@@ -19,6 +19,12 @@ type PartialSource interface {
 	ReadsOnlySome() string
 }
 
+// IncompleteSource is a source that may leave out a file which it has found. It is asked after Prepare.
+type IncompleteSource interface {
+	// UnreadFile says which file it leaves out and why, or is "".
+	UnreadFile() string
+}
+
 // ColumnPasser is a step that passes some columns on unchanged, though its Spec does not say KeepsColumns.
 type ColumnPasser interface {
 	// PassedColumn returns the column of the input that one of the output is, or -1. It is asked after Prepare.

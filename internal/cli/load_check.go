@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/survey"
 	"stevedore/internal/formats/profile"
@@ -30,7 +31,7 @@ func (c *loadCommand) showSurvey(ctx context.Context, s *script.Script, setup wo
 		return report.Table.Err
 	}
 
-	if c.maxErrors >= 0 && report.Rejected > int64(c.maxErrors) {
+	if c.maxErrors >= 0 && rejectedRows(report) > int64(c.maxErrors) {
 		c.exitCode = exitFailed
 	} else if report.Rejected > 0 {
 		c.exitCode = exitWithRejects
@@ -94,6 +95,17 @@ func (c *loadCommand) printColumns(columns []profile.FoundColumn) error {
 		}
 	}
 	return list.Flush()
+}
+
+// rejectedRows leaves out the files that are set aside, as max_errors does.
+func rejectedRows(report survey.Report) int64 {
+	rows := report.Rejected
+	for _, reason := range report.Reasons {
+		if reason.Code == errcode.FileSetAside.Name {
+			rows -= reason.Rows
+		}
+	}
+	return rows
 }
 
 func (c *loadCommand) printReasons(report survey.Report) error {

@@ -162,6 +162,10 @@ func prepare(ctx context.Context, n *node) (err error) {
 		}
 	}
 
+	if source, ok := n.step.(builtinapi.IncompleteSource); ok {
+		n.writes.unreadFile = source.UnreadFile()
+	}
+
 	n.hasSchema = true
 	n.rejects.locator, _ = n.step.(components.FieldLocator)
 	noteRawSource(n)
@@ -186,8 +190,9 @@ func lock(ctx context.Context, n *node) error {
 	return nil
 }
 
-func checkReplay(_ context.Context, n *node) error   { return n.writes.checkReplay() }
-func checkHeldRows(_ context.Context, n *node) error { return n.writes.checkHeldRows() }
+func checkReplay(_ context.Context, n *node) error      { return n.writes.checkReplay() }
+func checkHeldRows(_ context.Context, n *node) error    { return n.writes.checkHeldRows() }
+func checkUnreadFiles(_ context.Context, n *node) error { return n.writes.checkUnreadFiles() }
 func checkLaterRuns(_ context.Context, n *node) error {
 	return n.execution.run.resumer.checkLaterRuns(n)
 }

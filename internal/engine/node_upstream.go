@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/lookahead"
 	"stevedore/internal/engine/plan"
@@ -19,6 +20,22 @@ func (w *nodeWrites) MissingRows() string {
 		}
 	}
 	return ""
+}
+
+// checkUnreadFiles keeps a table from being replaced by the rows of only some of its files.
+func (w *nodeWrites) checkUnreadFiles() error {
+	table := w.table()
+	if table == nil || !table.Empties || table.OnlyNewRows || w.node.info.Replaying() {
+		return nil
+	}
+
+	for _, sender := range w.senders() {
+		if reason := sender.writes.unreadFile; reason != "" {
+			return errcode.PartialInput.Errorf("%s would be emptied and filled without all its files, since %s. "+
+				"Run again once that file can be read, or turn on only_new_rows if the table is for one run's rows", table.Table, reason)
+		}
+	}
+	return nil
 }
 
 // stepOf returns a node's step or, once its stage has ended, one with the same properties.

@@ -26,6 +26,7 @@ type nodeWrites struct {
 	keys           *keyset.Log         // of an upsert
 	dimensionLoad  *dimensionlog.Load
 	sinceRejects   writelog.SinceRejects
+	unreadFile     string // of a builtinapi.IncompleteSource, which later stages ask for too
 }
 
 // table returns nil unless the node fills one table.

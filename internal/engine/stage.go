@@ -207,7 +207,7 @@ func (s *stageRun) work(ctx context.Context) error {
 	if err := s.files.prepareAll(ctx); err != nil {
 		return err
 	}
-	if err := inPhases(ctx, s.nodes, trackLines, lock, checkReplay, checkLaterRuns, checkHeldRows); err != nil {
+	if err := inPhases(ctx, s.nodes, trackLines, lock, checkReplay, checkLaterRuns, checkHeldRows, checkUnreadFiles); err != nil {
 		return err
 	}
 	if err := inTurn(ctx, readersFirst, start); err != nil {

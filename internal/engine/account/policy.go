@@ -32,10 +32,13 @@ type Policy struct {
 	Warn     func(text string)
 
 	rejected int64
+	setAside int64 // those of them that are whole files, which the user has allowed with on_unreadable
 }
 
 // Rejected returns the count so far.
 func (p *Policy) Rejected() int64 { return p.rejected }
+
+func (p *Policy) rejectedRows() int64 { return p.rejected - p.setAside }
 
 // AddRefused counts rows of which a server has told only the number.
 func (p *Policy) AddRefused(rows int64) { p.rejected += rows }
@@ -45,16 +48,16 @@ func (p *Policy) Discards() bool { return p.OnError == "discard" || p.Rule.Disca
 
 // HasGivenUp tells whether the target's own rule has it stop loading.
 func (p *Policy) HasGivenUp() bool {
-	return p.Rule.GiveUpAfter != nil && p.rejected > *p.Rule.GiveUpAfter
+	return p.Rule.GiveUpAfter != nil && p.rejectedRows() > *p.Rule.GiveUpAfter
 }
 
 // Question returns why a person must decide, or "". It is asked once the whole input has been read.
 // A strict question does not offer to proceed.
 func (p *Policy) Question() (reason string, strict bool) {
-	if !p.IsPassedBy(p.rejected) || !p.Asks() {
+	if !p.IsPassedBy(p.rejectedRows()) || !p.Asks() {
 		return "", false
 	}
-	return fmt.Sprintf("%s rejected, and max_errors is %d", runreport.Rows(p.rejected), p.MaxErrors), p.IsStrict()
+	return fmt.Sprintf("%s rejected, and max_errors is %d", runreport.Rows(p.rejectedRows()), p.MaxErrors), p.IsStrict()
 }
 
 // Admit counts a reject, and returns an error if the stage must stop.
@@ -66,7 +69,12 @@ func (p *Policy) Admit(reject record.Reject) error {
 		}
 	}
 
-	isOver := p.IsPassedBy(p.rejected) && !p.Asks()
+	if reject.Code == errcode.FileSetAside.Name {
+		p.setAside++
+		return nil
+	}
+
+	isOver := p.IsPassedBy(p.rejectedRows()) && !p.Asks()
 	switch {
 	case p.Target == nil && isOver:
 		return errcode.TooManyErrors.Errorf("%s. Its stage has no target whose max_errors could allow that", describeReject(reject))
@@ -76,12 +84,12 @@ func (p *Policy) Admit(reject record.Reject) error {
 		return p.fail("%s. Nothing was committed, because on_error is stop", describeReject(reject))
 	case isOver && !p.Proceeds():
 		err := p.fail("%s. That makes %s rejected and max_errors is %d, so nothing was committed",
-			describeReject(reject), runreport.Rows(p.rejected), p.MaxErrors)
+			describeReject(reject), runreport.Rows(p.rejectedRows()), p.MaxErrors)
 		if advisor, ok := p.Observer.(builtinapi.RejectAdvisor); ok && advisor.AnswersFor(reject) != nil {
 			return errcode.WithAnswers(err, advisor.AnswersFor(reject)...)
 		}
 		return err
-	case isOver && p.rejected == p.MaxErrors+1 && p.Warn != nil:
+	case isOver && p.rejectedRows() == p.MaxErrors+1 && p.Warn != nil:
 		p.Warn(fmt.Sprintf("more than %s rejected; going on, because over_limit is proceed", runreport.Rows(p.MaxErrors)))
 	}
 
