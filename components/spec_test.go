@@ -37,7 +37,7 @@ func TestConnectionKinds(t *testing.T) {
 
 	assert.Nil(t, kinds(components.Property{}), "it takes any")
 	assert.Equal(t, []string{"vertica"}, kinds(components.Property{Choices: []string{"vertica"}}))
-	assert.Equal(t, []string{"s3"}, kinds(components.Property{Needs: connectors.FileStore}))
+	assert.Equal(t, []string{"s3", "sftp"}, kinds(components.Property{Needs: connectors.FileStore}))
 	assert.Equal(t, []string{"postgres", "mysql", "oracle", "outside"}, kinds(components.Property{Needs: connectors.BatchWrites}))
 	assert.Equal(t, []string{}, kinds(components.Property{Needs: "telepathy"}), "it takes none, which is not nil")
 }

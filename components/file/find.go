@@ -3,8 +3,10 @@ package file
 import (
 	"context"
 	"log/slog"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"stevedore/components"
@@ -39,7 +41,7 @@ func (f *fileFinder) findFiles(ctx context.Context, node components.Node, patter
 	if len(files) == 0 {
 		return nil, builtinapi.ErrNothingToRead
 	}
-	return files, nil
+	return f.withoutLoaded(ctx, node, files)
 }
 
 func (f *fileFinder) findReady(ctx context.Context, node components.Node, pattern string, deadline time.Time) ([]*inputFile, error) {
@@ -68,12 +70,40 @@ func (f *fileFinder) findReady(ctx context.Context, node components.Node, patter
 		return nil, l.checkMayBeEmpty(ctx)
 	}
 
-	if f.listing != nil {
-		for _, file := range l.files {
-			file.partitions = f.listing.Partitions
-		}
+	for _, file := range l.files {
+		f.describe(file, l.root)
 	}
 	return f.withoutHeld(node, l.files, holds)
+}
+
+// describe adds what the listing knows of a file, which is below root.
+func (f *fileFinder) describe(file *inputFile, root string) {
+	if f.listing != nil {
+		file.partitions = f.listing.Partitions
+		file.found = builtinapi.File{}
+		return
+	}
+
+	if file.stored != nil {
+		file.found = builtinapi.StoredFile(f.Connection, file.stored.object)
+	}
+	file.found.Subfolder, _ = path.Split(strings.TrimPrefix(filepath.ToSlash(file.name), root))
+}
+
+// withoutLoaded leaves out the files that an earlier run has loaded, and never got as far as archiving.
+func (f *fileFinder) withoutLoaded(ctx context.Context, node components.Node, files []*inputFile) ([]*inputFile, error) {
+	var found []builtinapi.File
+	for _, file := range files {
+		if file.found.Path != "" {
+			found = append(found, file.found)
+		}
+	}
+	if found == nil {
+		return files, nil
+	}
+
+	loaded, err := builtinapi.Of(node).TrackFiles(ctx, found, f.AfterFailure)
+	return slices.DeleteFunc(files, func(file *inputFile) bool { return loaded[file.found.Path] }), err
 }
 
 func (f *fileFinder) withoutHeld(node components.Node, files []*inputFile, holds map[string]readiness.Hold) ([]*inputFile, error) {

@@ -13,6 +13,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/wildcard"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/spill/download"
 )
 
@@ -25,6 +26,8 @@ type inputFile struct {
 	size       int64
 	modified   time.Time
 	partitions []wildcard.Partition
+	// found is how the files outlet describes it. It has no Path unless this step has found it in a folder or a store.
+	found builtinapi.File
 
 	sources []*source
 	archive io.ReaderAt // its contents, if its sources are members
@@ -56,6 +59,7 @@ func newLocalFile(node components.Node, name string) (*inputFile, error) {
 	f.local = &localFile{path: path, found: versionOf(info)}
 	f.size = info.Size()
 	f.modified = info.ModTime()
+	f.found = builtinapi.LocalFile(path, info)
 	f.open = f.local.open
 	return f, nil
 }

@@ -56,6 +56,7 @@ type readOptions struct {
 	readiness.Rules
 	WhenNoFiles  string `json:"when_no_files"`
 	OnUnreadable string `json:"on_unreadable"`
+	AfterFailure string `json:"after_failure"`
 
 	TidyNames bool       `json:"tidy_names"`
 	Rename    []renaming `json:"rename"`

@@ -195,10 +195,15 @@ func (r *reader) readFile(ctx context.Context, node components.Node, f *inputFil
 		read.SHA256 = f.sources[0].read.SHA256
 	}
 
-	if err == nil {
-		node.RecordFile(read)
+	if err != nil {
+		return err
 	}
-	return err
+
+	node.RecordFile(read)
+	if f.found.Path != "" {
+		builtinapi.Of(node).OfferFile(f.found)
+	}
+	return nil
 }
 
 func (r *reader) readSource(ctx context.Context, node components.Node, s *source, b *batcher) (formats.Omissions, error) {

@@ -3,8 +3,10 @@ package file
 import (
 	"stevedore/components"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/extrarows"
+	"stevedore/internal/incremental/watermark"
 )
 
 var readSpec = components.Spec{
@@ -17,10 +19,10 @@ var readSpec = components.Spec{
 		"csv", "tsv", "excel", "xlsx", "spreadsheet", "json", "parquet", "fixed width", "delimited", "s3", "import", "extract",
 		"text file input", "flat file source", "tfileinputdelimited", "xml", "zip", "sftp",
 	},
-	Outputs: []components.Port{{Name: "out", Label: "Rows"}},
+	Outputs: []components.Port{{Name: "out", Label: "Rows"}, builtinapi.FilesPort},
 	Properties: []components.Property{
 		{
-			Name: "path", Label: "File", Kind: components.InputPath, Required: true, Variables: true,
+			Name: "path", Label: "File", Kind: components.InputPath, Required: true, Variables: true, TakesFolder: true,
 			Help: "A file, a folder, s3://bucket/key, sftp://host/absolute/path, or - for standard input. " +
 				"* and ? match several files, and ** every subfolder.",
 		},
@@ -140,6 +142,10 @@ var readSpec = components.Spec{
 			"Reads a row of empty fields as NULLs.")),
 		option("Advanced", "more_paths", "More files", components.Names, "",
 			"They are read after the first, and matched to it by column name."),
+		choice("Advanced", "after_failure", "Files of a run that never archived them",
+			"By default such a file is only archived if it was loaded, and the run stops if it was loaded in part.",
+			map[string]string{watermark.Auto: "Go by the record", watermark.ReadAgain: "Load them again", watermark.GoOn: "Only archive them"},
+			watermark.Auto, watermark.ReadAgain, watermark.GoOn),
 		storeProperty,
 	},
 	Variables: []components.Variable{

@@ -23,9 +23,10 @@ import (
 
 // folder is a data source's location, on this machine or in a store.
 type folder struct {
-	location string // as the source has it
-	local    string
-	store    *download.Cache // gives each file as it was listed
+	location   string // as the source has it
+	local      string
+	connection string
+	store      *download.Cache // gives each file as it was listed
 	// hasHeldFiles says that some have been staged from it.
 	hasHeldFiles bool
 }
@@ -33,6 +34,7 @@ type folder struct {
 func (p *planner) openFolder(ctx context.Context) (f folder, err error) {
 	source := p.activity.source
 	f.location = source.Location
+	f.connection = source.Connection
 	if strings.Contains(f.location, "://") {
 		f.location = strings.TrimSuffix(f.location, "/") + "/"
 		f.hasHeldFiles = slices.ContainsFunc(p.activity.loads, func(other *load) bool { return len(other.ledger.entries) > 0 })
@@ -95,7 +97,9 @@ func (f folder) list(ctx context.Context, files string, isData func(path string)
 		}
 		listing := builtinapi.FileListing{Partitions: match.Partitions}
 		entry := ledger.Entry{Name: name, Size: info.Size(), Modified: info.ModTime()}
-		found = append(found, &delivery{Entry: entry, path: path.Join(f.location, name), listing: listing})
+		file := builtinapi.LocalFile(filepath.Join(f.local, name), info)
+		file.Subfolder, _ = path.Split(name)
+		found = append(found, &delivery{Entry: entry, path: path.Join(f.location, name), file: file, listing: listing})
 	}
 
 	return found, nil
@@ -113,7 +117,9 @@ func (f folder) listObjects(ctx context.Context, files string, isData func(path 
 		f.store.Pin(match.Object)
 		listing := builtinapi.FileListing{Partitions: match.Partitions, Cache: f.store}
 		entry := ledger.Entry{Name: strings.TrimPrefix(match.Path, f.location), Size: match.Size, Modified: match.Modified}
-		found = append(found, &delivery{Entry: entry, path: match.Path, listing: listing})
+		file := builtinapi.StoredFile(f.connection, match.Object)
+		file.Subfolder, _ = path.Split(entry.Name)
+		found = append(found, &delivery{Entry: entry, path: match.Path, file: file, listing: listing})
 	}
 
 	if len(found) == 0 && !f.hasHeldFiles {

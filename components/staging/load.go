@@ -32,8 +32,10 @@ type load struct {
 
 	// The plan.
 	deliveries []*delivery
-	outdated   []int64     // further entries whose rows this run replaces
-	keys       *keyTracker // nil unless files go to a table with a key
+	outdated   []int64 // further entries whose rows this run replaces
+	// staged are the files that it loads, or has loaded before, by their names.
+	staged map[string]builtinapi.File
+	keys   *keyTracker // nil unless files go to a table with a key
 
 	filesRead, skipped int64
 	cleanups           []func()

@@ -17,6 +17,7 @@ import (
 type delivery struct {
 	ledger.Entry
 	path          string
+	file          builtinapi.File // as it was listed
 	listing       builtinapi.FileListing
 	replacesEntry bool // it takes over an earlier entry, whose rows it replaces
 	// wasLoaded says that its contents have been loaded under this name before, and isSkipped that it only gets an entry.
@@ -53,6 +54,7 @@ type planner struct {
 }
 
 func (l *load) plan(ctx context.Context) (err error) {
+	l.staged = map[string]builtinapi.File{}
 	p := &planner{load: l, rotated: map[int64]bool{}}
 	if l.schema.Table != "" {
 		err = p.planTable()
@@ -162,6 +164,10 @@ func (p *planner) admit(ctx context.Context, d *delivery) (loads bool, err error
 	isSetAside, err := p.setAsideIfUnreadable(ctx, d)
 	if err != nil || isSetAside {
 		return false, err
+	}
+
+	if d.Size > 0 { // an empty one is yet to get its contents
+		p.staged[d.Name] = d.file
 	}
 	return p.decide(ctx, d)
 }

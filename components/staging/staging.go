@@ -36,6 +36,7 @@ var spec = components.Spec{
 	Help: "Loads one or more schemas of a data source in one transaction, each into a table that it generates. " +
 		"A ledger in the same database remembers the files. " +
 		"For each schema it also sets the variables `<schema>_table` and `<schema>_count`.",
+	Outputs: []components.Port{builtinapi.FilesPort},
 	Properties: []components.Property{
 		{
 			Name: "source", Label: "Data source", Kind: components.DataSource, Required: true,
@@ -219,6 +220,9 @@ func (a *activity) Run(ctx context.Context, node components.Node) error {
 		a.unrecorded = append(a.unrecorded, l)
 	}
 
+	if err := a.offerFiles(ctx, builtinapi.Of(node)); err != nil {
+		return err
+	}
 	return a.writeLedgers(ctx)
 }
 

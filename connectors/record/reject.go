@@ -47,6 +47,9 @@ func (r Reject) Place() string {
 	if r.Key != "" {
 		return fmt.Sprintf("%s (%s)", r.File, r.Key)
 	}
+	if r.Line == 0 { // it stands for the whole file
+		return r.File
+	}
 	return fmt.Sprintf("%s line %d", r.File, r.Line)
 }
 

@@ -20,17 +20,18 @@ import (
 func saveCheckpoint(s *stageRun, outcome plan.Outcome) (encoded []byte, err error) {
 	x := s.execution
 	c := history.Checkpoint{
-		Failed:    outcome.Failed,
-		IsHandler: s.isHandler,
-		Branches:  outcome.Branches,
-		Nodes:     map[string]account.Figures{},
-		Links:     map[string]history.SavedLink{},
-		Sources:   rawSourcesOf(s),
-		Files:     x.counts.FilesAfter(s.start.files),
-		FollowUps: x.followUps.after(s.start.followUps),
-		WorkLocks: x.run.workLocks.After(s.start.workLocks),
-		Paths:     x.run.paths.After(s.start.paths),
-		Offers:    x.run.fileOffers.After(s.start.fileOffers),
+		Failed:      outcome.Failed,
+		IsHandler:   s.isHandler,
+		Branches:    outcome.Branches,
+		Nodes:       map[string]account.Figures{},
+		Links:       map[string]history.SavedLink{},
+		UnreadFiles: map[string]string{},
+		Sources:     rawSourcesOf(s),
+		Files:       x.counts.FilesAfter(s.start.files),
+		FollowUps:   x.followUps.after(s.start.followUps),
+		WorkLocks:   x.run.workLocks.After(s.start.workLocks),
+		Paths:       x.run.paths.After(s.start.paths),
+		Offers:      x.run.fileOffers.After(s.start.fileOffers),
 	}
 
 	var variables []string
@@ -39,6 +40,9 @@ func saveCheckpoint(s *stageRun, outcome plan.Outcome) (encoded []byte, err erro
 		actionWrote := n.Is(components.Action) && (n.participant.UsedSession || n.effects.hasActed || len(n.counts.Calls.Totals()) > 0)
 		c.Wrote = c.Wrote || n.Is(components.Target) || actionWrote
 		c.Nodes[n.ID] = savedFigures(n, outcome)
+		if n.writes.unreadFile != "" {
+			c.UnreadFiles[n.ID] = n.info.Redact(n.writes.unreadFile)
+		}
 		variables = append(variables, n.variables.names()...)
 		called.Add(n.counts.Calls.Totals())
 		if !outcome.Failed {
@@ -162,6 +166,7 @@ func restoreCheckpoint(s *stageRun, c *history.Checkpoint) error {
 
 	for _, n := range s.nodes {
 		n.counts.Restore(c.Nodes[n.ID])
+		n.writes.unreadFile = c.UnreadFiles[n.ID]
 	}
 
 	result := scriptResult{Nodes: account.TotalsOf(c.Called), Files: c.Files, FollowUps: c.FollowUps}

@@ -25,6 +25,8 @@ type Checkpoint struct {
 	Scans map[string]json.RawMessage `json:"Readings,omitempty"`
 	// Sources are kept, by their ids, if any of their rows are rejects or may yet be.
 	Sources map[string]RawSource `json:"Sources,omitempty"`
+	// UnreadFiles says which file each of its sources has left out, by the source's id.
+	UnreadFiles map[string]string `json:"UnreadFiles,omitempty"`
 	// Sheets are those that its own nodes wrote.
 	Sheets []Sheet `json:"Sheets,omitempty"`
 

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"stevedore/components"
-	"stevedore/connectors"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/lookahead"
 	"stevedore/internal/engine/plan"
@@ -28,7 +27,7 @@ type Pattern struct {
 // NeedsOffers tells whether a script may take files away, by itself or through one that it calls.
 func NeedsOffers(p *plan.Plan) bool {
 	return slices.ContainsFunc(p.Nodes, func(node *plan.Node) bool {
-		callsScript := hasProperty(node, func(p components.Property) bool { return p.Kind == components.ScriptName })
+		callsScript := node.HasProperty(func(p components.Property) bool { return p.Kind == components.ScriptName })
 		return callsScript || removesFiles(node) || slices.ContainsFunc(node.Out, (*plan.Link).IsFiles)
 	})
 }
@@ -39,10 +38,6 @@ func removesFiles(node *plan.Node) bool {
 	}
 	_, isRemover := node.Spec.New().(builtinapi.FileRemover)
 	return isRemover
-}
-
-func hasProperty(node *plan.Node, fits func(components.Property) bool) bool {
-	return node.Spec != nil && slices.ContainsFunc(node.Spec.Properties, fits)
 }
 
 // ArchivingOf looks at the stages after a source, and at those of its script's callers.
@@ -111,7 +106,7 @@ func writersBefore(archivers []*plan.Stage, source *plan.Node) (writers []*plan.
 				continue
 			}
 			for _, node := range stage.Nodes {
-				if writesData(node) && !slices.Contains(writers, node) && !takesReports(node) {
+				if node.WritesData() && !slices.Contains(writers, node) && !node.TakesReports() {
 					writers = append(writers, node)
 				}
 			}
@@ -119,17 +114,4 @@ func writersBefore(archivers []*plan.Stage, source *plan.Node) (writers []*plan.
 	}
 
 	return writers
-}
-
-// writesData is false for an action such as Log or Notify.
-func writesData(node *plan.Node) bool {
-	reachesTables := func(p components.Property) bool {
-		return p.Kind == components.SQL || p.Kind == components.ScriptName || p.Needs == connectors.Database
-	}
-	return node.Is(components.Target) || node.Is(components.Action) && hasProperty(node, reachesTables)
-}
-
-// takesReports tells a node that writes error data, totals or a list of files, and so none of the files' rows.
-func takesReports(writer *plan.Node) bool {
-	return slices.ContainsFunc(writer.Upstream(), func(node *plan.Node) bool { return slices.ContainsFunc(node.In, (*plan.Link).IsReport) })
 }

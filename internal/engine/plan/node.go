@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/internal/script"
 )
 
@@ -39,6 +40,24 @@ func (n *Node) Is(role components.Role) bool { return n.Spec != nil && n.Spec.Ro
 
 // Writes tells whether the node has side effects.
 func (n *Node) Writes() bool { return n.Is(components.Target) || n.Is(components.Action) }
+
+// WritesData tells a target, or an action that reaches tables. It is false for one such as Log or Notify.
+func (n *Node) WritesData() bool {
+	reachesTables := func(p components.Property) bool {
+		return p.Kind == components.SQL || p.Kind == components.ScriptName || p.Needs == connectors.Database
+	}
+	return n.Is(components.Target) || n.Is(components.Action) && n.HasProperty(reachesTables)
+}
+
+// HasProperty tells whether the node's component has a property that fits.
+func (n *Node) HasProperty(fits func(components.Property) bool) bool {
+	return n.Spec != nil && slices.ContainsFunc(n.Spec.Properties, fits)
+}
+
+// TakesReports tells a node whose rows come from error data, totals or a list of files.
+func (n *Node) TakesReports() bool {
+	return slices.ContainsFunc(n.Upstream(), func(node *Node) bool { return slices.ContainsFunc(node.In, (*Link).IsReport) })
+}
 
 // NeedsAllRows tells whether the node's result depends on its input as a whole. That of a node with several data inlets does.
 func (n *Node) NeedsAllRows() bool {

@@ -31,7 +31,7 @@ func (o Outcomes) Fired(link *Link) bool {
 	case !ran, outcome.HadNothing:
 		return false
 	case link.IsFiles():
-		return !slices.ContainsFunc(link.Sender.Downstream(), func(node *Node) bool { return o[node.Stage.Name].Failed })
+		return !slices.ContainsFunc(link.Sender.usersOfRows(), func(user *Stage) bool { return o[user.Name].Failed })
 	case outcome.DoneEarlier:
 		return link.FromPort == script.Success || link.FromPort == script.Always
 	case link.IsErrorsOrTotals(), link.FromPort == script.Always:

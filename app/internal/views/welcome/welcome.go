@@ -95,7 +95,7 @@ func (v *View) paintDropZone(f *kit.Frame, r draw.Rect) {
 	}
 	f.Card(r, outline, 12)
 	f.Tile("file-in", draw.Square(middle.X, r.Y+50, 48), draw.Blue)
-	f.TextAround("Drop a CSV, Excel, JSON or Parquet file here", fyne.NewPos(middle.X, r.Y+98), draw.Body)
+	f.TextAround("Drop a CSV, Excel, JSON, XML or Parquet file here", fyne.NewPos(middle.X, r.Y+98), draw.Body)
 	button := draw.Rect{X: middle.X - 68, Y: r.Y + 126, W: 136, H: 34}
 	f.Box(button, draw.Blue, 6)
 	f.TextAround("Load a file…", button.Center(), draw.Strong.In(draw.OnAccent))
