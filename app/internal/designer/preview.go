@@ -136,7 +136,8 @@ func (c *previewController) showRows(rows checks.Result[engine.Preview]) {
 
 func (c *previewController) readsAPI(node script.Node) bool {
 	spec := c.specOf(&node)
-	return spec != nil && slices.ContainsFunc(spec.Properties, func(p components.Property) bool { return p.Needs == connectors.HTTPRequests })
+	needsHTTP := func(p components.Property) bool { return p.Needs == connectors.HTTPRequests }
+	return spec != nil && slices.ContainsFunc(spec.Properties, needsHTTP)
 }
 
 // isOwnError tells whether the previewed node is the one that failed, so that an answer may be given to it.

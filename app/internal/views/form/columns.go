@@ -10,11 +10,12 @@ import (
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/components"
+	"stevedore/connectors/record"
 )
 
 // columnsEditor edits names and types. Where the node finds its own columns, they are listed, and only corrections are stored.
 func columnsEditor(f *field) fyne.CanvasObject {
-	if f.Required {
+	if f.Required || len(f.form.context.Node.Input(f.Port)) > 0 { // a node with input rows adds only the columns that are listed
 		return declaredColumnsEditor(f)
 	}
 
@@ -49,7 +50,7 @@ type typeOverrides struct {
 }
 
 func (c *typeOverrides) show() {
-	schema := c.field.form.context.Node.Output()
+	schema := ownColumns(c.field)
 	if len(schema) > 0 { // a half-typed type makes the node find nothing, and must not take its field away
 		c.found = schema.Names()
 	}
@@ -94,11 +95,18 @@ func (c *typeOverrides) show() {
 	}
 }
 
+// ownColumns leaves out those that the node only passes on.
+func ownColumns(f *field) record.Schema {
+	node := f.form.context.Node
+	output := node.Output()
+	return output[min(len(output), len(node.Input(f.Port))):]
+}
+
 // startNaming lists every column that was found, in order, which is how those of a file with no header are named.
 func startNaming(f *field) {
 	items := Items(f.value())
 	var listed []Values
-	for _, name := range f.form.context.Node.Output().Names() {
+	for _, name := range ownColumns(f).Names() {
 		item := Values{"name": FromText(name)}
 		if i := indexOfItem(items, name); i >= 0 {
 			item = items[i]
