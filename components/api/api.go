@@ -6,9 +6,10 @@
 //	request.go, template.go   what is sent
 //	caller.go                 one request, or the sample that a preview has kept of it
 //	page*.go, envelope.go     a reply's records, and what it says about further pages
-//	listing.go, paging.go     all the pages of one request, and the checks that each record came once
+//	listing.go, paging.go     all the pages of one request
+//	tally.go                  the checks that each record came once
 //	recordfile.go, parser.go  from records to rows
-//	read.go, incremental.go   the step with no input, and its watermark
+//	read.go, incremental*.go  the step with no input, and its watermark
 //	eachrow*.go               the step that makes a request for each input row
 package api
 

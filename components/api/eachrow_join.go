@@ -10,7 +10,6 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/script"
-	"stevedore/internal/spill/spool"
 )
 
 // parsedReplies has the records as rows, in the order of the input. Each one's line is the number of its input row.
@@ -26,10 +25,15 @@ type parsedReplies struct {
 	strays *rowQueue
 }
 
+var faultSchema = record.Schema{{Name: "code"}, {Name: "reason"}}
+
+func newParsedReplies(schema record.Schema, places []int) *parsedReplies {
+	return &parsedReplies{records: newRowQueue(schema), places: places, faults: newRowQueue(faultSchema), strays: newRowQueue(faultSchema)}
+}
+
 func (r *rowReader) parseReplies(ctx context.Context) (*parsedReplies, error) {
-	faultSchema := make(record.Schema, 2)
 	if r.fetcher.records == 0 {
-		return &parsedReplies{records: newRowQueue(nil), faults: newRowQueue(faultSchema), strays: newRowQueue(faultSchema)}, nil
+		return newParsedReplies(nil, nil), nil
 	}
 
 	p, places, err := r.columns.newParser(ctx, r.fetcher)
@@ -38,7 +42,7 @@ func (r *rowReader) parseReplies(ctx context.Context) (*parsedReplies, error) {
 	}
 	defer p.close()
 
-	parsed := &parsedReplies{records: newRowQueue(p.schema), places: places, faults: newRowQueue(faultSchema), strays: newRowQueue(faultSchema)}
+	parsed := newParsedReplies(p.schema, places)
 	parsed.needsValue = slices.ContainsFunc(r.columns, func(c replyColumn) bool { return !c.Optional })
 	err = p.run(ctx, rowSink{
 		rows: func(batch *record.Batch) error { return parsed.addRecords(r.fetcher.file, batch) },
@@ -101,7 +105,7 @@ func addFault(to *rowQueue, file *recordFile, reject record.Reject, reason error
 	if reject.Field != "" {
 		subject = fmt.Sprintf("%s %.100q", reject.Field, reject.Value)
 	}
-	fault := record.NewBatch(make(record.Schema, 2))
+	fault := record.NewBatch(faultSchema)
 	fault.Columns[0].AppendBytes([]byte(errcode.Of(reason).Code))
 	fault.Columns[1].AppendBytes(fmt.Appendf(nil, "has a bad record in its reply (%s): %s %v", from, subject, reason))
 	fault.EndRow(record.Origin{Line: from.inputRow}, nil)
@@ -212,57 +216,3 @@ func (j *joiner) add(ctx context.Context, row, reply batchRow) error {
 	}
 	return j.node.Emit(ctx, script.Out, j.out)
 }
-
-// rowQueue holds rows in order, on disk past a small budget. All are pushed before the first is taken.
-type rowQueue struct {
-	queue *spool.Queue
-	tail  *record.Batch
-	head  batchRow
-}
-
-func newRowQueue(schema record.Schema) *rowQueue {
-	const budget = 4 << 20
-	return &rowQueue{queue: spool.New(schema, budget, true), tail: record.NewBatch(schema), head: batchRow{batch: record.NewBatch(schema)}}
-}
-
-func (q *rowQueue) push(row batchRow) error {
-	q.tail.AppendRow(row.batch, row.index)
-	if q.tail.Size() < batchBytes {
-		return nil
-	}
-	defer q.tail.Truncate(0)
-	return q.queue.Push(q.tail)
-}
-
-// peek returns the oldest row, which is valid until the next is asked for.
-func (q *rowQueue) peek() (row batchRow, found bool, err error) {
-	if q.head.index < q.head.batch.Len() {
-		return q.head, true, nil
-	}
-
-	q.head.index = 0
-	found, err = q.queue.Pop(q.head.batch)
-	if !found && err == nil {
-		q.head.batch, q.tail = q.tail, q.head.batch
-		q.tail.Truncate(0)
-	}
-	return q.head, q.head.batch.Len() > 0, err
-}
-
-func (q *rowQueue) skip() { q.head.index++ }
-
-// takeLine takes the oldest rows, as long as they have a line.
-func (q *rowQueue) takeLine(line int64, use func(batchRow) error) error {
-	for {
-		row, found, err := q.peek()
-		if !found || err != nil || row.batch.Origins[row.index].Line != line {
-			return err
-		}
-		if err := use(row); err != nil {
-			return err
-		}
-		q.skip()
-	}
-}
-
-func (q *rowQueue) close() { q.queue.Close() }

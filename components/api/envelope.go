@@ -45,6 +45,7 @@ var (
 	nextPageName   = regexp.MustCompile(`(^|\.)next(page)?(url)?$`)
 	totalPagesName = regexp.MustCompile(aboutPages + `(totalpages|pagecount|numpages|lastpage|pages)$`)
 	hasMoreName    = regexp.MustCompile(`(^|\.)(hasmore(results|pages|items)?|hasnext(page)?|more(results|available)?|istruncated)$`)
+	ownName        = regexp.MustCompile(aboutPages + `[^.]*$`)
 	isLastName     = regexp.MustCompile(`(^|\.)(islast(page)?|last(page)?|done|endofstream)$`)
 	nextName       = regexp.MustCompile(`(^|\.)(next(page)?(cursor|token|marker|url|uri|link|offset)?|nextrecordsurl|endcursor|` +
 		`(next)?continuation(token)?|scrollid|after(cursor|url)?)(\.(href|url|link|after|cursor|token))?$`)
@@ -123,18 +124,19 @@ func greatest(fields []field, texts ...string) int64 {
 }
 
 // moreFlag returns the field, such as has_more, that says whether another page follows. It has no path if there is none.
+// Any flag can say that one does, but only the page's own that none does.
 func (e envelope) moreFlag() (flag field, hasMore bool) {
 	for _, f := range e.fields {
-		value := strings.ToLower(f.text)
+		isTrue, isFalse := strings.EqualFold(f.text, "true"), strings.EqualFold(f.text, "false")
+		isHasMore, isLast := hasMoreName.MatchString(f.name), isLastName.MatchString(f.name)
 		switch {
-		case value != "true" && value != "false":
-		case hasMoreName.MatchString(f.name):
-			return f, value == "true"
-		case isLastName.MatchString(f.name):
-			return f, value == "false"
+		case isHasMore && isTrue, isLast && isFalse:
+			return f, true
+		case (isHasMore && isFalse || isLast && isTrue) && ownName.MatchString(f.name):
+			flag = f
 		}
 	}
-	return field{}, false
+	return flag, false
 }
 
 // saysIsLast tells whether a flag says that no page follows.

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"slices"
 
 	"stevedore/connectors/record"
 	"stevedore/internal/incremental/watermark"
@@ -26,9 +27,10 @@ func (in *incremental) send(ctx context.Context, records *parser, file *recordFi
 	return err
 }
 
-// keepMark is for a run with no record. No target lacks any, so the first one's mark will do for all.
+// keepMark is for a run with no record. No target lacks any, so all go on from the mark that is furthest on.
 func (in *incremental) keepMark() error {
-	old, next := in.cursors[0], &in.scan.Next
+	old := slices.MaxFunc(in.cursors, func(a, b *cursor) int { return a.value.compare(b.value) })
+	next := &in.scan.Next
 	next.Value = old.Mark.Value
 	next.Progress.Floor = old.Mark.Floor()
 	next.Progress.Types = old.Mark.Progress.Types

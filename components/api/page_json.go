@@ -148,7 +148,7 @@ func (r *jsonReader) findRecords(p *page, members []jsonl.Member) (string, error
 	hasValues := slices.ContainsFunc(members, func(member jsonl.Member) bool { return !isArray(member) && mayBeData(member) })
 	isList := !hasValues || r.options.Pages != onePage
 	switch {
-	case isList && len(filled) == 1 && (len(answers) == 1 || r.options.Pages != onePage):
+	case isList && len(filled) == 1 && len(answers) == 1:
 		r.found = filled[0]
 		return r.found, nil
 	case isList && len(filled) == 0 && (len(answers) > 0 || r.mayLackRecords(p)):

@@ -47,7 +47,8 @@ func (p *pager) advance(current *page, t *tally) (hasNext bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if !next.leadsOn() || current.envelope.saysIsLast() && p.options.Pages != byLink {
+	hasNext = next.leadsOn() || p.options.NextKey != "" && next.text != "" // an id may well be 0
+	if !hasNext || current.envelope.saysIsLast() && p.options.Pages != byLink {
 		return false, p.checkIsLast(current, t)
 	}
 

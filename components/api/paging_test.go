@@ -85,6 +85,9 @@ func TestPagingAsAPIsDoIt(t *testing.T) {
 			"1", "?pageToken=a%2B%2F"},
 		"the last id as the cursor": {`"pages": "cursor", "next_key": "id", "page_parameter": "after"`,
 			[]string{page(`"has_more": true`, one, two), page(`"has_more": false`, three)}, "1 2 3", "?after=2"},
+		"a flag of something else": {`"pages": "cursor"`, []string{page(`"tags": {"has_more": false}, "next": "a"`, one), page("", two)},
+			"1 2", ""},
+		"another array on an empty page": {`"pages": "page"`, []string{page(`"facets": [{"n": 1}]`)}, "error: set records", ""},
 		"an array of links": {`"pages": "next_url"`, []string{page(`"links": [{"rel": "next", "href": "?p=2"}]`, one), page("", two)},
 			"1 2", "?p=2"},
 		"Atom": {`"pages": "next_url", "records": "entry"`, []string{

@@ -28,12 +28,21 @@ type reader struct {
 
 var (
 	_ builtinapi.IncrementalSource = (*reader)(nil)
+	_ builtinapi.PartialSource     = (*reader)(nil)
 	_ builtinapi.RowPlacer         = (*reader)(nil)
 	_ components.FieldLocator      = (*reader)(nil)
 )
 
 // HasWatermark lets a script be checked before it runs.
 func (r *reader) HasWatermark() bool { return r.Watermark != "" }
+
+// ReadsOnlySome keeps a sync from taking the first pages for the whole list.
+func (r *reader) ReadsOnlySome() string {
+	if r.MaxPages > 0 {
+		return "max_pages"
+	}
+	return ""
+}
 
 // Prepare fetches every page, since the columns and their types come from all the records.
 func (r *reader) Prepare(ctx context.Context, node components.Node) (schema record.Schema, err error) {

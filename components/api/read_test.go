@@ -90,7 +90,8 @@ func TestAPageThatIsAlwaysCutLoadsNothing(t *testing.T) {
 func TestAnEmptyResultIsAnOrdinaryNight(t *testing.T) {
 	toFile := strings.Replace(loading("", ""), `"table.write", "properties": {"connection": "db", "table": "t", "create": true`,
 		`"file.write", "properties": {"path": "out.csv"`, 1)
-	for _, empty := range []string{"[]", "null", "{}", "204\n\n", `{"items": [], "total": 0}`, `{"count": 0}`, asXML + "<items/>", asLines} {
+	empties := []string{"[]", "null", "{}", "204\n\n", `{"items": [], "total": 0}`, `{"count": 0}`, asXML + "<items/>", asLines}
+	for _, empty := range empties {
 		s := newSite(t, replies(empty))
 		s.WithProject()
 		require.Nil(t, s.Record(loading("", "")).Error, "with no table yet: %s", empty)

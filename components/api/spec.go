@@ -7,6 +7,7 @@ import (
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/internal/expr/template"
 	"stevedore/internal/formats"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
@@ -120,16 +121,27 @@ func watermarkProperties() []components.Property {
 	}
 
 	column := text("watermark", "Watermark", "A column of times or numbers that grows with each change. Each run gives only new records.")
+	column.Applies = func(properties map[string]json.RawMessage) bool { return !usesRow(properties) }
 	return append([]components.Property{column}, dependent...)
 }
 
+// usesRow tells a node that is meant to have input rows, since a form cannot see its links.
+func usesRow(properties map[string]json.RawMessage) bool {
+	hasReference := func(name string) bool { return strings.Contains(string(properties[name]), "${"+template.RowPrefix) }
+	return slices.ContainsFunc([]string{"path", "query", "body", "headers"}, hasReference)
+}
+
 func rowProperties() []components.Property {
-	return []components.Property{
+	properties := []components.Property{
 		choice("no_match", "If there is no record", "For a 404, an empty list, or a NULL in the path or query.",
 			rejectRow, "Reject the row", fillNulls, "Add NULLs", dropRow, "Leave the row out"),
 		choice("on_failure", "If the request fails", "A refused login, or a server that fails for five rows running, stops the run.",
 			rejectRow, "Reject the row", fillNulls, "Add NULLs", stopRun, "Stop the run"),
 	}
+	for i := range properties {
+		properties[i].Applies = usesRow
+	}
+	return properties
 }
 
 func valueProperties() (properties []components.Property) {

@@ -9,7 +9,7 @@ import (
 )
 
 // ErrNotCalled is why a design knows nothing of a web API's rows.
-var ErrNotCalled = errors.New("the API is called only for a preview or a run")
+var ErrNotCalled = errors.New("the API is called only for a preview or a run, so preview it to see its columns")
 
 // ServiceCaller is the part of a Node for a source whose calls may be counted or charged for.
 type ServiceCaller interface {
