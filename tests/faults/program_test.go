@@ -89,6 +89,9 @@ func mainUntil(boundary int) {
 	}
 	drivers := builtin.Drivers()
 	for i, driver := range drivers {
+		if driver.Open == nil {
+			continue
+		}
 		drivers[i].Open = func(ctx context.Context, endpoint connectors.Endpoint) (connectors.Session, error) {
 			session, err := driver.Open(ctx, endpoint)
 			if err != nil {
