@@ -7,6 +7,7 @@ import (
 )
 
 // RunReader is the part of a Node that tells of the whole run so far: its called scripts, and its earlier attempts.
+// The rejects include those of a run whose files it only archives, unless that run got as far as this node.
 type RunReader interface {
 	// RejectedInRun counts the rejects, with those that were discarded.
 	RejectedInRun() int64

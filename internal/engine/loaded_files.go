@@ -121,6 +121,9 @@ func (l *loadedFileFinder) sort(ctx context.Context, archived []builtinapi.File)
 			continue
 		}
 		loaded[file.Path] = true
+		if loads := n.execution.run.fileLoads; !slices.Contains(loads.TakenOver, run) {
+			loads.TakenOver = append(loads.TakenOver, run)
+		}
 		n.info.LogAndReport(slog.LevelInfo, fmt.Sprintf("%s is not read again: run %d loaded it, and did not archive it", file.Name(), run))
 	}
 

@@ -37,6 +37,8 @@ type RunOptions struct {
 	RejectsPath string
 	// SavedRejects passes on the first so many rejects that History has, over all attempts.
 	SavedRejects func(limit int, use func(record.Reject) error) error
+	// OpenRejectsOf does the same for the open rejects of another run of the project, and counts them all.
+	OpenRejectsOf func(run int64, limit int, use func(record.Reject) error) (total int, err error)
 	// WriteReceipt lays out the report of a run that is still going on.
 	WriteReceipt func(out io.Writer, soFar runreport.Report) error
 

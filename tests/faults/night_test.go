@@ -79,15 +79,18 @@ func (n wholeNight) deliver() {
 	n.Deliver()
 }
 
+func (n wholeNight) requireOneMailOfTwoRejects() {
+	rejects := n.Mail.TakeOne().Attachments["rejects.csv"]
+	require.Equal(n.site.t, 2, strings.Count(rejects, ".zip/west.csv"), rejects)
+}
+
 func TestTheWholeNightLoadsArchivesAndMails(t *testing.T) {
 	n := newWholeNight(t)
 	n.deliver()
 	require.EqualValues(t, 2*testnight.GoodRows, n.succeeds(n.args...).Loaded)
 	n.RequireEachFileOnce()
 
-	for _, rejects := range n.Mail.TakeOne().Attachments {
-		require.Equal(t, 2, strings.Count(rejects, ".zip/west.csv"), rejects)
-	}
+	n.requireOneMailOfTwoRejects()
 
 	require.Zero(t, n.succeeds(n.args...).Loaded)
 	require.Empty(t, n.Mail.Take())
@@ -123,6 +126,7 @@ func TestTheWholeNightAfterAKillAtAnyPacket(t *testing.T) {
 
 	t.Logf("%d kills among %d packets", kills, total)
 	require.Greater(t, kills, 10, "most runs must get as far as their kill")
+	n.RequireEachRejectMailed()
 	n.requireSoundProject()
 }
 
@@ -134,11 +138,10 @@ func TestTheWholeNightAfterAKillAtItsCommit(t *testing.T) {
 			require.True(t, n.killedAt(boundary, n.args...))
 			if resumes {
 				n.succeeds(append([]string{"resume", fmt.Sprint(len(n.statuses()))}, n.args[2:]...)...)
-				n.Mail.TakeOne()
 			} else {
 				n.succeeds(n.args...)
-				n.Mail.Take()
 			}
+			n.requireOneMailOfTwoRejects()
 			n.RequireEachFileOnce()
 		}
 	}

@@ -20,6 +20,9 @@ type Loads struct {
 	ReadOnly bool
 	Verifier commit.Verifier
 
+	// TakenOver are the earlier runs whose files this one only archives.
+	TakenOver []int64
+
 	// ofEarlierRuns is read once, since a loop asks for each of its files.
 	ofEarlierRuns map[history.FileVersion][]*Load
 	// outputs has whether each output file of a commit that was cut off had become visible. It can be asked only once.

@@ -109,3 +109,15 @@ func (s *Servers) RequireEachFileOnce() {
 		require.Equal(s.t, s.delivered[filepath.Base(path)], string(contents))
 	}
 }
+
+// RequireEachRejectMailed checks that the mails so far name every file. A run that is killed just after it has sent one sends it again.
+func (s *Servers) RequireEachRejectMailed() {
+	s.t.Helper()
+	var attached strings.Builder
+	for _, mail := range s.Mail.Take() {
+		attached.WriteString(mail.Attachments["rejects.csv"])
+	}
+	for name := range s.delivered {
+		require.Contains(s.t, attached.String(), name+"/west.csv")
+	}
+}

@@ -53,6 +53,7 @@ func (r *projectRecorder) attach(options engine.RunOptions) engine.RunOptions {
 	options.ID = r.recording.ID
 	options.History = r.recording
 	options.SavedRejects = r.eachReject
+	options.OpenRejectsOf = r.eachOpenReject
 	options.OnLog = func(entry runreport.LogEntry) {
 		r.log(projectstore.LogLine(entry))
 		if onLog != nil {
@@ -60,6 +61,15 @@ func (r *projectRecorder) attach(options engine.RunOptions) engine.RunOptions {
 		}
 	}
 	return options
+}
+
+func (r *projectRecorder) eachOpenReject(run int64, limit int, use func(record.Reject) error) (total int, err error) {
+	query := projectstore.RejectQuery{Run: run, State: projectstore.StateOpen}
+	total, err = r.project.Rejects.Count(query)
+	if err != nil {
+		return 0, err
+	}
+	return total, r.project.Rejects.Each(query, 0, limit, func(saved projectstore.Reject) error { return use(saved.Reject) })
 }
 
 func (r *projectRecorder) eachReject(limit int, use func(record.Reject) error) error {
