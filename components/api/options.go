@@ -146,6 +146,8 @@ func (o *options) check() error {
 	switch {
 	case o.Body != "" && o.Method != http.MethodPost:
 		return components.InvalidPropertyf("body", "is sent only with POST; set method")
+	case o.Next != "" && o.NextHeader+o.NextKey != "", o.NextHeader != "" && o.NextKey != "":
+		return components.InvalidPropertyf("next", "give only one of next, next_header and next_key")
 	case o.Watermark != "" && o.MaxPages > 0:
 		return components.InvalidPropertyf("max_pages", "cannot go with a watermark, which would pass the records that are left out")
 	case o.Watermark == "" && o.WatermarkParameter != "":

@@ -67,10 +67,9 @@ func pagingProperties() []components.Property {
 			byCursor, "By a cursor", byPage, "By page number", byOffset, "By offset"),
 		when("pages", []string{byNextURL, byCursor}, text("next", "Place in the reply",
 			"Where the URL or cursor is, such as meta.next_cursor. If empty, it is found.")),
-		when("pages", []string{byNextURL, byCursor}, insteadOf("next", text("next_header", "Header",
-			"The header that has the URL or cursor."))),
-		when("pages", []string{byCursor}, insteadOf("next", text("next_key", "Last record's key",
-			"JSON: the key, such as id, whose value in a page's last record is the cursor."))),
+		when("pages", []string{byNextURL, byCursor}, text("next_header", "Or a header", "The header that has the URL or cursor.")),
+		when("pages", []string{byCursor}, text("next_key", "Or the last record's key",
+			"JSON: the key, such as id, whose value in a page's last record is the cursor.")),
 		when("pages", []string{byCursor, byPage, byOffset}, text("page_parameter", "Parameter",
 			"It takes the cursor, page number or offset. If empty: cursor, page or offset.")),
 		when("pages", []string{byPage, byOffset}, number("first_page", "First number", "", 0,
@@ -207,11 +206,6 @@ func pairs(name, label, help, nameHelp string) components.Property {
 // templated has the step put in the property's variables, since each place has its own escapes.
 func templated(p components.Property) components.Property {
 	p.RowValues = true
-	return p
-}
-
-func insteadOf(other string, p components.Property) components.Property {
-	p.InsteadOf = other
 	return p
 }
 
