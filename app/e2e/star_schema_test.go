@@ -1,19 +1,15 @@
 package e2e
 
 import (
-	"encoding/json"
-	"slices"
 	"testing"
 
-	"fyne.io/fyne/v2"
 	"github.com/stretchr/testify/require"
 
-	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 )
 
 // starSchema follows the steps of "Draw it" in docs/star-schema.md.
-type starSchema struct{ tutorial }
+type starSchema struct{ drawing }
 
 // TestScreenshotsOfTheStarSchema takes some minutes, so it runs only for `make screenshots`.
 func TestScreenshotsOfTheStarSchema(t *testing.T) {
@@ -21,7 +17,7 @@ func TestScreenshotsOfTheStarSchema(t *testing.T) {
 		t.Skip("`make screenshots` runs it")
 	}
 
-	s := starSchema{tutorial{desktop: newDesktop(t)}}
+	s := starSchema{drawing{tutorial{desktop: newDesktop(t)}}}
 	project, err := workspace.WriteSample(s.dir)
 	require.NoError(t, err)
 
@@ -47,63 +43,6 @@ func TestScreenshotsOfTheStarSchema(t *testing.T) {
 	s.keys("ctrl+1")
 	s.picture("star-schema", wholeScreen)
 	s.quit()
-}
-
-// withoutIDs lists a script's nodes and links by their names.
-func withoutIDs(t *testing.T, document string) (lines []string) {
-	s, err := script.Parse([]byte(document))
-	require.NoError(t, err)
-	for _, node := range s.Nodes {
-		var properties any
-		written, _ := json.Marshal(node.Properties)
-		require.NoError(t, json.Unmarshal(written, &properties))
-		written, _ = json.Marshal(properties) // with its keys in order
-		lines = append(lines, node.Name+" "+node.Type+" "+string(written))
-	}
-
-	for _, link := range s.Links {
-		from, to := link.Source(), link.Target()
-		lines = append(lines, s.Node(from.Node).Name+"."+from.Port+" > "+s.Node(to.Node).Name+"."+to.Port)
-	}
-	return slices.Sorted(slices.Values(lines))
-}
-
-// add links the new component to the selected one, if that gives rows.
-func (s starSchema) add(component, name string) {
-	s.pick("add " + component)
-	s.set("Name", name)
-}
-
-func (s starSchema) set(label, text string) {
-	s.fill(s.inInspector(label), text)
-	s.keys("Tab")
-}
-
-func (s starSchema) choose(label, choice string) {
-	s.clickAt(s.inInspector(label).AddXY(0, 28))
-	s.click(choice)
-}
-
-func (s starSchema) tick(label string) { s.clickAt(s.inInspector(label)) }
-
-// addTo clicks the link at the right end of a list's label.
-func (s starSchema) addTo(label string) { s.clickAt(fyne.NewPos(1404, s.inInspector(label).Y)) }
-
-func (s starSchema) addColumn(label, column string) {
-	s.addTo(label)
-	s.click(column)
-}
-
-func (s starSchema) addItem(label, firstField string) {
-	s.addTo(label)
-	s.enter(firstField)
-}
-
-// link takes the choice that the words find, among the links from a node.
-func (s starSchema) link(from, words string) {
-	s.pick(from)
-	s.keys("ctrl+l")
-	s.enter(words)
 }
 
 func (s starSchema) inWarehouse(table string) {
