@@ -51,7 +51,7 @@ package:
 	scripts/package
 
 # The faults and the histories that `make test` tries a few of: 200 of the one, and 1,000 of the other.
-# It also repeats on MariaDB the kills at each commit, and the restart.
+# It also repeats on MariaDB the kills at each commit and the restart, and kills the whole night's job at every packet.
 soak:
 	scripts/install-packages test
 	STEVEDORE_SOAK=200 STEVEDORE_HISTORIES=1000 $(WITH_SERVERS) go test ./tests/faults -run 'Soak|Kill|Restart' -v -timeout 4h
@@ -59,7 +59,7 @@ soak:
 # Retakes the pictures in docs/images.
 screenshots:
 	scripts/install-packages screenshots
-	go test ./app/e2e -run TestScreenshots -count 1 -screenshots $(abspath docs/images)
+	scripts/with-postgres go test ./app/e2e -run TestScreenshots -count 1 -screenshots $(abspath docs/images)
 
 # Writes the pages that are generated from the Specs and the message catalogue.
 docs:

@@ -219,9 +219,10 @@ func (p painter) paintPort(pen *draw.Pen, s placedPort) {
 	font := draw.Font{Size: 10, Color: draw.Muted}.Scaled(max(p.view.zoom(), 0.9))
 	switch {
 	case s.exit && pointed:
-		font = font.Scaled(min(p.view.zoom()+0.1, 1))
+		const roomyExits = 4.4 // the names of more would touch
+		font = font.Scaled(min(p.view.zoom()+0.1, 1) * min(roomyExits/float32(len(s.card.Exits)), 1))
 		paintPortName(pen, s.Name, at.X-font.Width(s.Name)/2, at.Y+side/2+8, font)
-	case s.exit && s.Style == Dashed && p.highlight.Cards[s.card.ID] == "":
+	case s.exit && s.Style != Alert && p.highlight.Cards[s.card.ID] == "":
 		paintPortName(pen, s.Name, at.X+6, at.Y+side/2+7, font)
 	case s.input && len(s.card.Inputs) > 1 && (pointed || p.wiring):
 		paintPortName(pen, s.Name, at.X-side/2-3-font.Width(s.Name), at.Y-9, font)

@@ -108,6 +108,7 @@ type Port struct {
 	Totals bool
 	// Files marks the outlet of a built-in component that gives a row for each file that it has read. The engine fills it.
 	// It is always held, and delivered once every stage that the files' rows go to has ended well.
+	// On an inlet, it has the window link such an outlet by preference.
 	Files bool
 }
 

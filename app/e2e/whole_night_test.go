@@ -24,6 +24,7 @@ func TestScreenshotsOfTheWholeNight(t *testing.T) {
 	n.start("shop.stv")
 	n.drawLoad()
 	n.drawWhatFollows()
+	n.pick("Arrange automatically")
 	n.keys("ctrl+s")
 	n.find("Saved")
 
@@ -98,9 +99,9 @@ func (n wholeNight) drawWhatFollows() {
 	n.addItem("To", "orders@example.com")
 	n.set("Subject", "Rejected orders of ${today}")
 	n.tick("The rejects, as CSV")
+	n.link("Orders", "Mail the rejects success")
 
+	n.pick("Supplier's orders")
 	n.add("move files", "Archive")
-	n.link("Supplier's orders", "Archive files")
-	n.pick("Archive")
 	n.set("To", "sftp://files.example.com/~/archive/${today}/")
 }

@@ -45,7 +45,7 @@ var copyProperties = []components.Property{
 
 var copySpec = components.Spec{
 	Type: "files.copy", Title: "Copy files", Summary: "Between folders, SFTP and S3", Icon: "copy-files",
-	Category: components.Flow, Role: components.Action, Caption: "to", Inputs: rowInput,
+	Category: components.Flow, Role: components.Action, Caption: "to", Inputs: fileInput,
 	Keywords:   []string{"download", "upload", "fetch", "transfer", "sftp get", "sftp put", "s3", "tfilecopy"},
 	Help:       "Copies the files of a path, or the file of each input row. Each copy appears whole or not at all.",
 	Properties: copyProperties,
@@ -55,7 +55,7 @@ var copySpec = components.Spec{
 
 var moveSpec = components.Spec{
 	Type: "files.move", Title: "Move files", Summary: "Archive or rename files", Icon: "move-files",
-	Category: components.Flow, Role: components.Action, Caption: "to", Inputs: rowInput,
+	Category: components.Flow, Role: components.Action, Caption: "to", Inputs: fileInput,
 	Keywords: []string{"archive", "rename", "processed", "sftp", "s3"},
 	Help: "Moves the files of a path, or the file of each input row, and removes each only once its copy is whole. " +
 		"Link a source's `files` outlet to it to archive just the files that were loaded.",

@@ -10,7 +10,7 @@ import (
 
 var deleteSpec = components.Spec{
 	Type: "files.delete", Title: "Delete files", Summary: "Remove files for good", Icon: "trash",
-	Category: components.Flow, Role: components.Action, Caption: "path", Inputs: rowInput,
+	Category: components.Flow, Role: components.Action, Caption: "path", Inputs: fileInput,
 	Keywords: []string{"remove", "clean up", "purge", "sftp", "s3", "tfiledelete"},
 	Help: "Deletes the files of a path, or the file of each input row. It deletes no folder, and a missing file is no fault. " +
 		"A file that came too late for one of the run's sources stays where it is.",

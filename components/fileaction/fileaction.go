@@ -15,7 +15,11 @@ func Specs() []components.Spec {
 	return []components.Spec{listSpec, copySpec, moveSpec, deleteSpec, waitSpec}
 }
 
-var rowInput = []components.Port{{Name: "in", Label: "Files", Optional: true}}
+// The inlet of List files and Wait for files takes paths, and that of the others takes files.
+var (
+	rowInput  = []components.Port{{Name: "in", Label: "Paths", Optional: true}}
+	fileInput = []components.Port{{Name: "in", Label: "Files", Optional: true, Files: true}}
+)
 
 var (
 	pathProperty = components.Property{

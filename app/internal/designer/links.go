@@ -64,7 +64,7 @@ func (c *linkController) addAfterSelected(spec *components.Spec) {
 	c.code.onCanvas(func() {
 		node := c.newNode(spec)
 		var with []edit.Command
-		if from, free := c.freeOutlet(c.canvas.selectedNode()); free {
+		if from, free := c.freeOutlet(c.canvas.selectedNode(), spec); free {
 			if link, fits := c.linkToNew(from, node); fits {
 				with = append(with, edit.PutLink(link))
 			}
@@ -73,12 +73,23 @@ func (c *linkController) addAfterSelected(spec *components.Spec) {
 	})
 }
 
-// freeOutlet returns the first outlet of a node that passes rows on, if it has no link.
-func (c *linkController) freeOutlet(node *script.Node) (outlet script.End, free bool) {
-	if node == nil || !c.givesRows(node) {
+// freeOutlet returns the outlet of a node that a new component would follow, if it has no link.
+// That is the first of a node that passes rows on or, for a component such as Move files, the one of the node's files.
+func (c *linkController) freeOutlet(node *script.Node, next *components.Spec) (outlet script.End, free bool) {
+	if node == nil {
 		return outlet, false
 	}
-	outlet = script.End{Node: node.ID, Port: c.outletsOf(node)[0].Name}
+
+	isOfFiles := func(port components.Port) bool { return port.Files }
+	at := slices.IndexFunc(c.outletsOf(node), isOfFiles)
+	if at < 0 || !slices.ContainsFunc(next.Inputs, isOfFiles) {
+		if !c.givesRows(node) {
+			return outlet, false
+		}
+		at = 0
+	}
+
+	outlet = script.End{Node: node.ID, Port: c.outletsOf(node)[at].Name}
 	linked := slices.ContainsFunc(c.docs.Script().Links, func(l script.Link) bool { return l.Source() == outlet })
 	return outlet, !linked
 }
