@@ -44,7 +44,8 @@ func Specs() []components.Spec {
 // Drivers returns every built-in connector.
 func Drivers() []connectors.Driver {
 	databasesAndStores := []connectors.Driver{
-		sqlite.Driver(), postgres.Driver(), mysql.Driver(), redshift.Driver(), vertica.Driver(), oracle.Driver(), s3.Driver(), sftp.Driver(),
+		sqlite.Driver(), postgres.Driver(), mysql.Driver(), redshift.Driver(), vertica.Driver(), oracle.Driver(),
+		s3.Driver(), sftp.Driver(),
 	}
 	return slices.Concat(databasesAndStores, httpapi.Drivers(), smtp.Drivers())
 }

@@ -9,6 +9,8 @@ type TableWrite struct {
 	Found      *connectors.Table // nil until it has been described, or while it is missing
 	Empties    bool
 	Key        []string // by which it overwrites rows; empty but not nil is the primary key of a table not yet described
+	// Syncs says that it deletes the rows that its input lacks.
+	Syncs bool
 	// OnlyNewRows says that the user wants only each run's new rows in it.
 	OnlyNewRows bool
 	// SQLBefore and SQLAfter run in the load's transaction.

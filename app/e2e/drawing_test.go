@@ -70,5 +70,3 @@ func (s drawing) link(from, words string) {
 	s.keys("ctrl+l")
 	s.enter(words)
 }
-
-

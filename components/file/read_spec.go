@@ -144,7 +144,9 @@ var readSpec = components.Spec{
 			"They are read after the first, and matched to it by column name."),
 		choice("Advanced", "after_failure", "Files of a run that never archived them",
 			"By default such a file is only archived if it was loaded, and the run stops if it was loaded in part.",
-			map[string]string{watermark.Auto: "Go by the record", watermark.ReadAgain: "Load them again", watermark.GoOn: "Only archive them"},
+			map[string]string{
+				watermark.Auto: "Go by the record", watermark.ReadAgain: "Load them again", watermark.GoOn: "Only archive them",
+			},
 			watermark.Auto, watermark.ReadAgain, watermark.GoOn),
 		storeProperty,
 	},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats/xmlfile"
 )
@@ -55,6 +56,9 @@ func (cs *columnSet) shareElements(node components.Node, requested record.Schema
 	if _, _, err := cs.commonKeys(node, files, requested); err != nil {
 		return err
 	}
+	if err := cs.checkSameRecords(files); err != nil {
+		return err
+	}
 
 	layouts := make([]*xmlfile.Layout, len(files))
 	for i, s := range files {
@@ -73,6 +77,22 @@ func (cs *columnSet) shareElements(node components.Node, requested record.Schema
 		s.xml.Columns = len(names)
 	}
 	return err
+}
+
+// checkSameRecords keeps such as orders and refunds, which were found in different files, from becoming one table.
+func (cs *columnSet) checkSameRecords(files []*source) error {
+	var first *source
+	for _, s := range files {
+		switch name := s.xml.RecordName(); {
+		case name == "" || cs.Records != "":
+		case first == nil:
+			first = s
+		case !strings.EqualFold(name, first.xml.RecordName()):
+			return errcode.FileLayout.Errorf("the records of %s are <%s>, and those of %s are <%s>; "+
+				"read each kind with a path of its own", first.name, first.xml.RecordName(), s.name, name)
+		}
+	}
+	return nil
 }
 
 // xmlOptions has the expected columns under the names that the file would give them.

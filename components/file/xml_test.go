@@ -152,3 +152,23 @@ func TestXMLFilesShareTheirColumns(t *testing.T) {
 	f.Write("in/4.xml", `<shops><shop><name>x</name><city>y</city></shop></shops>`)
 	f.check("in", example{says: "mostly not those of the files before it"})
 }
+
+func TestXMLFilesOfOtherRecordsAreNotMerged(t *testing.T) {
+	f := newFolder(t)
+	f.deliver("in/1.xml", `<orders><order id="1" total="5"/></orders>`, 0)
+	f.Write("in/2.xml", `<refunds><refund id="2" total="5"/></refunds>`)
+	require.Contains(t, f.Run(copying("in", "", "out.csv")).Error.Message, "are <order>, and those of in/2.xml are <refund>")
+
+	f.Write("in/2.xml", `<errors><error id="2" total="5"/></errors>`)
+	require.Contains(t, f.Run(copying("in/2.xml", "", "out.csv")).Error.Message, "set records")
+}
+
+func TestOneXMLRecordsTextLeavesTheOthersJSONAsItIs(t *testing.T) {
+	f := newFolder(t)
+	f.Write("in.xml", `<os><o id="1"><tags><tag>x</tag></tags></o><o id="2"><tags/></o><o id="3"><tags>12</tags></o></os>`)
+	f.MustRun(copying("in.xml", `"columns": [{"name": "tags", "type": "json"}]`, "out.jsonl"))
+	require.Equal(t, `{"id":1,"tags":{"tag":["x"]}}
+{"id":2,"tags":null}
+{"id":3,"tags":{"#text":"12"}}
+`, f.Read("out.jsonl"))
+}

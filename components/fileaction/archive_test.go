@@ -68,11 +68,11 @@ func succeeds(t *testing.T, result scripttest.Result) scripttest.Result {
 
 func ids(f *scripttest.Folder) string { return f.Rows("SELECT id FROM t ORDER BY 1") }
 
-// recordWith calls meanwhile just before the stage of a node.
-func recordWith(f *scripttest.Folder, document, node string, meanwhile func()) scripttest.Result {
+// recordWith calls meanwhile just before the stage of the gate.
+func recordWith(f *scripttest.Folder, document string, meanwhile func()) scripttest.Result {
 	return f.Job(func(options engine.RunOptions) (*jobs.Job, error) {
 		options.BeforeStage = func(_ context.Context, nodes []string) {
-			if nodes[0] == node {
+			if nodes[0] == "gate" {
 				meanwhile()
 			}
 		}
@@ -84,7 +84,8 @@ func TestAFileThatArrivesOrChangesMeanwhileStaysForTheNextRun(t *testing.T) {
 	for name, night := range nights {
 		t.Run(name, func(t *testing.T) {
 			f := inbox(t, files{"open": "", "in/a.csv": "id\n1\n", "in/b.csv": "id\n2\n"})
-			first := succeeds(t, recordWith(f, night, "gate", func() { put(t, f.Dir, files{"in/b.csv": "id\n30\n", "in/c.csv": "id\n4\n"}) }))
+			late := files{"in/b.csv": "id\n30\n", "in/c.csv": "id\n4\n"}
+			first := succeeds(t, recordWith(f, night, func() { put(t, f.Dir, late) }))
 			assert.Equal(t, files{"a.csv": "id\n1\n"}, tree(t, f.Path("done")))
 			assert.Equal(t, runreport.Counts{Read: first.Read, Loaded: 2, Consumed: first.Read - 2}, first.Counts)
 
@@ -152,12 +153,12 @@ func TestAFailureLinkCanSetAsideTheFilesThatWereFound(t *testing.T) {
 	assert.FileExists(t, f.Path("done/a.csv"))
 }
 
-// viaWorkTable fails at its merge while t is missing.
+// viaWorkTable fails at its merge while t is missing. Its work table keeps its rows.
 var viaWorkTable = document("read>load load.success>merge merge.success>gate gate.success>archive read.files>archive",
-	read, strings.Replace(load, `"t"`, `"work", "mode": "replace"`, 1), sql("merge", "INSERT INTO t SELECT id FROM work"), gate, moveRows)
+	read, strings.Replace(load, `"t"`, `"work"`, 1), sql("merge", "INSERT INTO t SELECT id FROM work"), gate, moveRows)
 
 func TestAFileWhoseRowsAreHalfWayStopsTheNextRun(t *testing.T) {
-	for answer, want := range map[string]string{"resume": "1", "read_again": "1", "go_on": ""} {
+	for answer, want := range map[string]string{"resume": "1", "read_again": "1 1", "go_on": ""} {
 		f := inbox(t, files{"open": "", "in/a.csv": "id\n1\n"})
 		failed := f.Record(viaWorkTable)
 		f.Exec("CREATE TABLE t (id integer)")
@@ -181,13 +182,6 @@ func TestAMergeThatHasCommittedIsNotRepeated(t *testing.T) {
 	succeeds(t, f.Record(viaWorkTable))
 	assert.Equal(t, "1", ids(f))
 	assert.Empty(t, tree(t, f.Path("in")))
-}
-
-func TestTheFilesOutletWaitsForAMergeThatNoLinkPutsBeforeIt(t *testing.T) {
-	f := inbox(t, files{"in/a.csv": "id\n1\n"})
-	requireFailure(t, f.Record(document("read>load load.success>merge read.files>archive archive.success>last", read, moveRows,
-		strings.Replace(load, `"t"`, `"work"`, 1), sql("merge", "INSERT INTO t SELECT id FROM work"), sql("last", "SELECT 1"))), "no such table")
-	assert.FileExists(t, f.Path("in/a.csv"))
 }
 
 func TestAFileThatIsSetAsideOrNotReadyIsNotArchived(t *testing.T) {
@@ -229,14 +223,15 @@ func TestARecordHoldsOnlyForTheTableThatWasLoaded(t *testing.T) {
 func TestALoopLoadsEachFileOnceThoughItsCallerArchives(t *testing.T) {
 	f := inbox(t, files{"in/a.csv": "id\n1\n", "in/b.csv": "id\n2\n"})
 	one := document("read>load", strings.Replace(read, "in/*.csv", "${file}", 1), load)
-	f.Unsaved = map[string]*script.Script{"One": f.Parse(`{"variables": [{"name": "file"}], ` + strings.Replace(one[1:], "Night", "One", 1))}
+	one = `{"variables": [{"name": "file"}], ` + strings.Replace(one[1:], "Night", "One", 1)
+	f.Unsaved = map[string]*script.Script{"One": f.Parse(one)}
 	night := document("list>each each.success>gate gate.success>archive", gate, movePath,
 		`{"id": "list", "type": "files.list", "properties": {"path": "in/*.csv"}}`,
 		`{"id": "each", "type": "script.run", "properties": {"script": "One", "variables": [{"name": "file", "value": "path"}]}}`)
 
 	requireFailure(t, f.Record(night), "no file has come")
 	put(t, f.Dir, files{"open": "", "in/c.csv": "id\n3\n"})
-	succeeds(t, recordWith(f, night, "gate", func() { put(t, f.Dir, files{"in/d.csv": "id\n4\n"}) }))
+	succeeds(t, recordWith(f, night, func() { put(t, f.Dir, files{"in/d.csv": "id\n4\n"}) }))
 	assert.Equal(t, "1 2 3", ids(f))
 	assert.Equal(t, files{"d.csv": "id\n4\n"}, tree(t, f.Path("in")))
 }
@@ -275,7 +270,7 @@ func TestStagingOffersTheFilesThatItHasLoadedNowOrBefore(t *testing.T) {
 
 	requireFailure(t, f.Record(night), "no file has come")
 	put(t, f.Dir, files{"open": "", "in/b.csv": "id\n2\n"})
-	succeeds(t, recordWith(f, night, "gate", func() { put(t, f.Dir, files{"in/c.csv": "id\n3\n"}) }))
+	succeeds(t, recordWith(f, night, func() { put(t, f.Dir, files{"in/c.csv": "id\n3\n"}) }))
 	assert.Equal(t, "1 2", ids(f))
 	assert.Equal(t, files{"a.csv": "id\n1\n", "b.csv": "id\n2\n"}, tree(t, f.Path("done")))
 
@@ -299,7 +294,8 @@ func TestEachFileIsLoadedAndArchivedOnceOverAnyNights(t *testing.T) {
 		}
 
 		var last scripttest.Result
-		for _, event := range rapid.SliceOfN(rapid.SampledFrom(strings.Fields("deliver fail late succeed resume")), 0, 5).Draw(rt, "events") {
+		events := rapid.SliceOfN(rapid.SampledFrom(strings.Fields("deliver fail late succeed resume")), 0, 5)
+		for _, event := range events.Draw(rt, "events") {
 			put(rt, f.Dir, files{"open": ""})
 			switch {
 			case event == "deliver":
@@ -309,7 +305,7 @@ func TestEachFileIsLoadedAndArchivedOnceOverAnyNights(t *testing.T) {
 				require.NoError(rt, os.Remove(f.Path("open")))
 				last = f.Record(night)
 			case event == "late":
-				last = recordWith(f, night, "gate", deliver)
+				last = recordWith(f, night, deliver)
 			case event == "resume" && last.Run != nil:
 				f.Resume(last, jobs.Resumption{})
 			default:

@@ -79,6 +79,9 @@ type mover struct{ copier }
 
 var _ builtinapi.FileRemover = (*mover)(nil)
 
+// Lists has a later deletion by the same wildcard leave a file that came too late to be copied.
+func (c *copier) Lists() builtinapi.PathUse { return c.pathUse() }
+
 func (m *mover) Removes() builtinapi.PathUse { return m.pathUse() }
 
 func (m *mover) Run(ctx context.Context, node components.Node) error  { return m.run(ctx, node, true) }
@@ -104,6 +107,12 @@ func (c *copier) Prepare(_ context.Context, node components.Node) (_ record.Sche
 
 func (c *copier) run(ctx context.Context, node components.Node, removes bool) error {
 	list := newTaskList(node, removes)
+	if !removes {
+		if _, err := list.node.TrackFiles(ctx, nil, ""); err != nil {
+			return err
+		}
+	}
+
 	err := list.fill(ctx, &c.selection, func(t *task, asked request) (err error) {
 		t.to, err = c.destination(node, *t, asked)
 		return err
@@ -191,6 +200,9 @@ func (c *copier) checkDestinations(list *taskList) error {
 		}
 		if t.to == t.from {
 			return errSameFile(t)
+		}
+		if list.removes && list.node.WouldReadAgain(t.from.file(), t.to.file()) {
+			return errcode.InvalidProperty.Errorf("the next run would read %s again; choose a folder outside the source's path", t.to.path)
 		}
 		if other, isTaken := sources[t.to]; isTaken && other != t.from && c.WhenExists != keepBoth {
 			return errcode.FileExists.Errorf("both %s and %s would become %s; end to in a slash, or set when_exists to keep_both",

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"stevedore/components/internal/localstore"
+	"stevedore/components/internal/readiness"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/wildcard"
@@ -43,6 +44,9 @@ func (s *stores) each(ctx context.Context, at place, use func(builtinapi.File) e
 
 	parsed := wildcard.Parse(pattern)
 	found := func(object connectors.Object) error {
+		if readiness.IsTemporary(pattern, object.Path) {
+			return nil
+		}
 		file := builtinapi.StoredFile(at.connection, object)
 		file.Subfolder, _ = path.Split(strings.TrimPrefix(object.Path, parsed.Root))
 		return use(file)

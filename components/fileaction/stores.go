@@ -9,6 +9,7 @@ import (
 	"stevedore/components/internal/localstore"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/builtinapi"
 )
 
 // place is a path, with the connection by which it is reached.
@@ -45,6 +46,8 @@ func (p place) folder() string { return p.path[:strings.LastIndex(p.path, "/")+1
 func (p place) name() string   { return p.path[len(p.folder()):] }
 
 func (p place) withName(name string) place { return place{p.folder() + name, p.connection} }
+
+func (p place) file() builtinapi.File { return builtinapi.File{Path: p.path, Connection: p.connection} }
 
 // sharesStore tells whether one store serves both places.
 func (p place) sharesStore(other place) bool {

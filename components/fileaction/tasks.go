@@ -138,14 +138,17 @@ func (l *taskList) runOne(ctx context.Context, t task, do work) (isDone bool, er
 		l.leave(t, "it has changed since the run saw it")
 		return false, nil
 	}
-	if l.removes && l.node.IsUnread(now) {
-		l.leave(t, "the run has not read it")
+	if l.removes && l.node.MustStay(now) {
+		l.leave(t, "the run has not loaded it")
 		return false, nil
 	}
 
 	isDone, err = do(ctx, t, &now)
 	if isDone {
 		l.noteRemoved(now)
+	}
+	if isDone && !l.removes {
+		l.node.OfferFile(now)
 	}
 	return isDone, err
 }

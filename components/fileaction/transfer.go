@@ -35,6 +35,7 @@ func (x *transfer) do(ctx context.Context, t task, now *builtinapi.File) (isDone
 	}
 	if state == taken && x.whenExists == skip {
 		x.leave(t, to.path+" exists")
+		x.node.FileLeft(*now)
 		return false, nil
 	}
 

@@ -33,6 +33,7 @@ func (w *Writer) TableWrite() components.TableWrite {
 		write.OnlyNewRows = true
 	}
 
+	write.Syncs = w.Mode == Sync
 	write.SQLBefore = w.PreSQL
 	write.SQLAfter = w.PostSQL
 	return write

@@ -27,15 +27,19 @@ type FileTracker interface {
 	// a run that never got as far as archiving them has loaded them. If that leaves none, it returns ErrNothingToRead.
 	// afterFailure is one of the values of a watermark's after_failure.
 	TrackFiles(ctx context.Context, found []File, afterFailure string) (loaded map[string]bool, err error)
-	// OfferFile says that a file has been read whole or, by List files, listed.
+	// OfferFile says that a file has been read whole or, by a FileLister, listed or copied.
 	OfferFile(file File)
 
-	// IsUnread tells a file that one of the run's sources would have read if it had been there, and complete, at the time.
-	IsUnread(file File) bool
+	// MustStay tells a file that lies in the path of one of the run's sources, and that the run has not loaded.
+	MustStay(file File) bool
+	// WouldReadAgain tells whether a source that reads a file would find it in its new place too.
+	WouldReadAgain(from, to File) bool
 	// CheckChangeable says why a path must be neither replaced nor removed, as that of the project must not.
 	CheckChangeable(path string) error
 	// FileRemoved says that a file has been moved or deleted.
 	FileRemoved(file File)
+	// FileLeft says that a file which was to be moved stays where it is, since its destination is taken.
+	FileLeft(file File)
 	// IsRepeating tells whether an earlier try of the stage, or attempt at the run, may have done some of its work.
 	IsRepeating() bool
 }
@@ -46,7 +50,7 @@ type FileRemover interface {
 	Removes() PathUse
 }
 
-// FileLister is a source that offers files without reading them. It is asked as a PathUser is.
+// FileLister is a step that offers files without reading them. It is asked as a PathUser is.
 type FileLister interface {
 	Lists() PathUse
 }

@@ -184,19 +184,23 @@ func (x *execution) runStages(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
+			x.reviewOffers(past, planned)
 			continue
 		}
 
 		runs, isHandler := past.Decide(planned)
 		if !runs {
 			stage.setStatus(runreport.Skipped)
+			x.reviewOffers(past, planned)
 			continue
 		}
 
 		stage.isHandler = isHandler || x.caller != nil && x.caller.stageRun.isHandler
 		outcome, err := stage.execute(ctx, past)
 		outcome.IsHandler = isHandler
+		outcome.StoppedEarly = stage.stoppedEarly()
 		past[planned.Name] = outcome
+		x.reviewOffers(past, planned)
 		if err == nil {
 			continue
 		}

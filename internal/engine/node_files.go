@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -147,8 +146,12 @@ func (f *nodeFiles) savedPath(declared builtinapi.PathUse) history.Path {
 		return saved
 	}
 
-	if connection := cmp.Or(declared.Connection, e.Host.ConnectionFor(declared.Path)); connection != "" {
+	connection, _ := connect.StoreConnection(e.Host, declared.Connection, declared.Path) // whoever opens it reports an error
+	if connection != "" {
+		scheme, _, _ := strings.Cut(declared.Path, ":")
+		driver := e.Host.Driver(scheme)
 		saved.Store = e.Host.Store(connection)
+		saved.OnServer = driver != nil && driver.DefaultPort != 0
 	}
 	return saved
 }

@@ -21,7 +21,8 @@ type nodeInputFiles struct {
 	// hasNothing says that a source has no file to read, and hasOnlyLoaded that the reason is that its files are loaded already.
 	hasNothing, hasOnlyLoaded bool
 
-	removed []history.FileVersion
+	removed        []history.FileVersion
+	handlesFailure *bool // nil until it is needed
 }
 
 func (f *nodeInputFiles) run() *runContext { return f.node.execution.run }
@@ -134,8 +135,31 @@ func (f *nodeInputFiles) sendOffered() error {
 	return nil
 }
 
-func (f *nodeInputFiles) IsUnread(file builtinapi.File) bool {
-	return f.run().fileOffers.IsUnread(f.placeOf(file), f.versionOf(file))
+func (f *nodeInputFiles) MustStay(file builtinapi.File) bool {
+	if f.handlesFailure == nil {
+		f.handlesFailure = new(runsOnlyAfterFailure(f.node))
+	}
+	return f.run().fileOffers.MustStay(f.placeOf(file), f.versionOf(file), *f.handlesFailure)
+}
+
+// runsOnlyAfterFailure is false for a node on an always link.
+func runsOnlyAfterFailure(n *node) bool {
+	for ; n != nil; n = n.execution.caller {
+		if n.execution.plan.Conditions("", nil)[n.Stage].NeedFailure() {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *nodeInputFiles) WouldReadAgain(from, to builtinapi.File) bool {
+	return f.run().fileOffers.WouldReadAgain(f.placeOf(from), f.placeOf(to))
+}
+
+func (f *nodeInputFiles) FileLeft(file builtinapi.File) {
+	if loads := f.run().fileLoads; loads != nil {
+		loads.Left = append(loads.Left, f.versionOf(file))
+	}
 }
 
 func (f *nodeInputFiles) CheckChangeable(path string) error {

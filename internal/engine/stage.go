@@ -95,6 +95,10 @@ func (s *stageRun) execute(ctx context.Context, past plan.Outcomes) (plan.Outcom
 	return outcome, err
 }
 
+func (s *stageRun) stoppedEarly() bool {
+	return slices.ContainsFunc(s.nodes, func(n *node) bool { return n.counts.Figures().StoppedEarly })
+}
+
 // skipAsDone is for a stage whose work an earlier run has done.
 func (s *stageRun) skipAsDone() (plan.Outcome, error) {
 	s.setStatus(runreport.Skipped)
@@ -116,7 +120,7 @@ func (s *stageRun) pauseAtBreakpoint(ctx context.Context) {
 func (s *stageRun) tryWithRetries(ctx context.Context) (err error) {
 	for s.tries = 1; ; s.tries++ {
 		err = s.try(ctx)
-		if recordErr := s.files.endTry(err); recordErr != nil {
+		if recordErr := s.files.endTry(); recordErr != nil {
 			s.execution.run.log.write(slog.LevelWarn, "", "the project could not record which files are archived: "+recordErr.Error())
 		}
 		if !s.leftNoTrace() || !s.execution.run.retries.backOff(ctx, err, s.tries) {

@@ -136,7 +136,7 @@ func (f *stageFiles) eachLoad(use func(writer *node, load history.LoadedFiles) e
 
 	for _, offer := range x.run.fileOffers.After(x.firstFileOffer) {
 		source, isOwn := strings.CutPrefix(offer.Node, x.keyPrefix)
-		if !isOwn || x.plan.Node(source) == nil || len(offer.Archived) == 0 || offer.Failed {
+		if !isOwn || x.plan.Node(source) == nil || len(offer.Archived) == 0 {
 			continue
 		}
 
@@ -145,7 +145,8 @@ func (f *stageFiles) eachLoad(use func(writer *node, load history.LoadedFiles) e
 			if !isWriter {
 				continue
 			}
-			if err := use(n, history.LoadedFiles{Source: source, Writer: key, Files: offer.Archived}); err != nil {
+			load := history.LoadedFiles{Source: source, Writer: key, Files: offer.Archived, Count: len(offer.Archived)}
+			if err := use(n, load); err != nil {
 				return n.ref.WrapError(err)
 			}
 		}
@@ -170,6 +171,9 @@ func (f *stageFiles) noteBegun() error {
 // addLoads has the files go on record with the transaction's commit.
 func (f *stageFiles) addLoads(tx *commit.Transaction) error {
 	return f.eachLoad(func(writer *node, load history.LoadedFiles) error {
+		if writer.counts.Figures().StoppedEarly {
+			return nil
+		}
 		store := func(pending history.PendingMark) (int64, error) { return f.run().fileLoads.Store(load, &pending) }
 		tx.AddMark(&commit.Mark{Writer: writer.participant, Store: store})
 		return nil
@@ -177,13 +181,10 @@ func (f *stageFiles) addLoads(tx *commit.Transaction) error {
 }
 
 // endTry brings the record up to date after a try of the stage.
-func (f *stageFiles) endTry(failure error) error {
+func (f *stageFiles) endTry() error {
 	var removed []history.FileVersion
 	for _, n := range f.stage.nodes {
 		removed = append(removed, n.inputFiles.removed...)
-		if n.inputFiles.offer != nil && failure != nil && !errors.Is(failure, builtinapi.ErrNothingToRead) {
-			n.inputFiles.offer.Failed = true
-		}
 	}
 
 	loads, begun := f.run().fileLoads, f.begun
@@ -193,7 +194,7 @@ func (f *stageFiles) endTry(failure error) error {
 	}
 
 	hasCalled := slices.ContainsFunc(f.stage.nodes, func(n *node) bool { return len(n.counts.Calls.Totals()) > 0 })
-	if failure != nil && f.stage.leftNoTrace() && !hasCalled {
+	if f.stage.leftNoTrace() && !hasCalled { // nothing is in the target, so the files can simply be read again
 		for _, id := range begun {
 			if err := loads.Project.DeleteMark(id); err != nil {
 				return err
@@ -201,20 +202,42 @@ func (f *stageFiles) endTry(failure error) error {
 		}
 	}
 
-	return loads.Forget(removed)
+	return loads.Forget(removed, true)
 }
 
-// forgetInputFiles is for a run that has succeeded. A file that its script has left in place is the next run's to read.
+// reviewOffers says which sources' files may be archived, once a stage has ended or been skipped.
+func (x *execution) reviewOffers(past plan.Outcomes, ended *plan.Stage) {
+	if !x.needsFileOffers {
+		return
+	}
+
+	isToCome := func(node *plan.Node) bool { return node.Stage.Position > ended.Position }
+	for _, source := range x.plan.Nodes {
+		if source.OffersFiles() && !source.Disabled && !isToCome(source) {
+			isLoaded := past.HasLoaded(source) && !slices.ContainsFunc(source.Downstream(), isToCome)
+			x.run.fileOffers.SetLoaded(x.firstFileOffer, x.keyPrefix+source.ID, isLoaded)
+		}
+	}
+}
+
+// forgetInputFiles is for a run that has succeeded. A loaded file that its script has chosen to leave is the next run's to read.
 func (c *runContext) forgetInputFiles() error {
 	if c.fileLoads == nil {
 		return nil
 	}
 
+	isLeft := map[history.FileVersion]bool{}
+	for _, file := range c.fileLoads.Left {
+		isLeft[file] = true
+	}
+
 	var files []history.FileVersion
 	for _, offer := range c.fileOffers.After(0) {
-		files = append(files, offer.Found...)
+		if offer.IsLoaded {
+			files = append(files, offer.Found...)
+		}
 	}
-	return c.fileLoads.Forget(files)
+	return c.fileLoads.Forget(slices.DeleteFunc(files, func(file history.FileVersion) bool { return isLeft[file] }), false)
 }
 
 func (c *runContext) newFileLoads(project history.Store) *inputfiles.Loads {

@@ -66,7 +66,7 @@ func (n wholeNight) runUntil(packet int) (packets int, wasKilled bool) {
 	n.killer.mu.Unlock()
 
 	ended := wait()
-	require.Contains(n.site.t, []int{-1, 0, 3}, ended.ExitCode, ended.Stderr)
+	require.Contains(n.t, []int{-1, 0, 3}, ended.ExitCode, ended.Stderr)
 
 	n.killer.mu.Lock()
 	defer n.killer.mu.Unlock()
@@ -81,7 +81,7 @@ func (n wholeNight) deliver() {
 
 func (n wholeNight) requireOneMailOfTwoRejects() {
 	rejects := n.Mail.TakeOne().Attachments["rejects.csv"]
-	require.Equal(n.site.t, 2, strings.Count(rejects, ".zip/west.csv"), rejects)
+	require.Equal(n.t, 2, strings.Count(rejects, ".zip/west.csv"), rejects)
 }
 
 func TestTheWholeNightLoadsArchivesAndMails(t *testing.T) {

@@ -3,7 +3,6 @@
 package connect
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,8 +29,8 @@ type Host interface {
 	Location(name string) watermark.Location
 	// IsProject tells whether a connection is the open project's own file.
 	IsProject(name string) bool
-	// ConnectionFor returns the one connection that is to the server which a path names, or nothing.
-	ConnectionFor(path string) string
+	// ConnectionsFor returns the connections that are to the server which a path names.
+	ConnectionsFor(path string) []string
 	// Driver returns the driver that takes a URL scheme, or nil.
 	Driver(scheme string) *connectors.Driver
 	// Lock keeps other runs on this machine from a key, which is hex digits, or fails if one has it.
@@ -188,7 +187,10 @@ func (o *Opener) OpenStore(ctx context.Context, connection, path string) (store 
 		url += server
 	}
 
-	connection = cmp.Or(connection, o.Host.ConnectionFor(path))
+	connection, err = StoreConnection(o.Host, connection, path)
+	if err != nil {
+		return nil, err
+	}
 	if connection != "" {
 		driver, url, err = o.Host.Connection(ctx, connection)
 		if err != nil {
@@ -206,6 +208,20 @@ func (o *Opener) OpenStore(ctx context.Context, connection, path string) (store 
 	}
 
 	return driver.OpenStore(ctx, o.endpoint(url))
+}
+
+// StoreConnection returns the connection that is named or, if none is, the one that is to a path's server; or nothing.
+func StoreConnection(host Host, named, path string) (string, error) {
+	if named != "" {
+		return named, nil
+	}
+
+	found := host.ConnectionsFor(path)
+	if len(found) > 1 {
+		return "", errcode.InvalidProperty.Errorf("the connections %s are all to the path's server; name one in connection",
+			strings.Join(found, ", "))
+	}
+	return strings.Join(found, ""), nil
 }
 
 // CloseStore closes a store that needs it.

@@ -56,10 +56,12 @@ type FollowUp struct {
 
 // Path is a file that a run writes, or a file, folder or wildcard that it reads.
 type Path struct {
-	User      string `json:"Place"`           // the path of a node, or what else uses it
-	Name      string `json:"Name"`            // as the script has it
-	Dir       string `json:"Dir,omitempty"`   // where Name starts, from the run's folder
-	Store     string `json:"Store,omitempty"` // stands for the store, if Name is a URL
+	User  string `json:"Place"`           // the path of a node, or what else uses it
+	Name  string `json:"Name"`            // as the script has it
+	Dir   string `json:"Dir,omitempty"`   // where Name starts, from the run's folder
+	Store string `json:"Store,omitempty"` // stands for the store, if Name is a URL
+	// OnServer says that the Store is one server with real folders, whatever host the URL names.
+	OnServer  bool   `json:"OnServer,omitempty"`
 	Writes    bool   `json:"Writes,omitempty"`
 	ErrorData bool   `json:"ErrorData,omitempty"`
 	Sheet     string `json:"Sheet,omitempty"` // if it writes only this sheet of a workbook

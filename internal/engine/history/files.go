@@ -4,12 +4,15 @@ package history
 type FileOffer struct {
 	Node     string `json:"node"` // its id, after the prefix of its script's stage keys
 	Patterns []Path `json:"patterns"`
-	// IsListing says that it has only listed them.
+	// IsListing says that it has only listed or copied them.
 	IsListing bool `json:"is_listing,omitempty"`
 	// Found are the files that it set out to read, and Offered those that it has read whole, or that were loaded already.
 	Found   []FileVersion `json:"found,omitempty"`
 	Offered []FileVersion `json:"offered,omitempty"`
-	Failed  bool          `json:"failed,omitempty"`
+	// LoadedBefore are those of Found that an earlier run has loaded.
+	LoadedBefore []FileVersion `json:"loaded_before,omitempty"`
+	// IsLoaded says that the rows of Offered have gone wherever the script sends them.
+	IsLoaded bool `json:"is_loaded,omitempty"`
 
 	// Archived are those of Found that a later stage is to take away. A load of them is put on record.
 	Archived []FileVersion `json:"archived,omitempty"`
@@ -28,4 +31,5 @@ type LoadedFiles struct {
 	Source string        `json:"source"` // the id of the node that read them
 	Writer string        `json:"writer"` // its key; empty for one that commits as it goes, and has begun
 	Files  []FileVersion `json:"files"`
+	Count  int           `json:"count"` // of Files, before any was archived
 }

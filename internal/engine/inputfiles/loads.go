@@ -12,7 +12,7 @@ import (
 	"stevedore/internal/incremental/runrecord"
 )
 
-// Loads is the project's record of the files that the run's script has loaded, and not yet archived.
+// Loads is the project's record of the files that runs of one environment have loaded, and not yet archived.
 type Loads struct {
 	RunID   int64
 	Project history.Store
@@ -22,6 +22,8 @@ type Loads struct {
 
 	// TakenOver are the earlier runs whose files this one only archives.
 	TakenOver []int64
+	// Left are the files that an action could not take away. They stay on record though the run succeeds.
+	Left []history.FileVersion
 
 	// ofEarlierRuns is read once, since a loop asks for each of its files.
 	ofEarlierRuns map[history.FileVersion][]*Load
@@ -46,9 +48,9 @@ func (l *Loads) stored() (loads []*Load, err error) {
 		return nil, err
 	}
 
-	script, environment := l.Project.Identity()
+	_, environment := l.Project.Identity()
 	for _, mark := range marks {
-		if mark.Script != script || mark.Environment != environment {
+		if mark.Environment != environment {
 			continue
 		}
 		load := &Load{mark: mark}
@@ -61,13 +63,27 @@ func (l *Loads) stored() (loads []*Load, err error) {
 	return loads, nil
 }
 
+// TakeOver notes a run whose files this one only archives.
+func (l *Loads) TakeOver(run int64) {
+	if !slices.Contains(l.TakenOver, run) {
+		l.TakenOver = append(l.TakenOver, run)
+	}
+}
+
+// Filter picks loads. It is told whether each is of the run's own script.
+type Filter func(load *Load, isOfScript bool) bool
+
 // Of returns the loads of a file that earlier runs have committed. If a commit was cut off, it first finds out how that ended.
-func (l *Loads) Of(ctx context.Context, file history.FileVersion) (committed []*Load, err error) {
+func (l *Loads) Of(ctx context.Context, file history.FileVersion, concerns Filter) (committed []*Load, err error) {
 	if err := l.readEarlierRuns(); err != nil {
 		return nil, err
 	}
 
+	script, _ := l.Project.Identity()
 	for _, load := range l.ofEarlierRuns[file] {
+		if !concerns(load, load.mark.Script == script) {
+			continue
+		}
 		if err := l.settle(ctx, load); err != nil {
 			return nil, err
 		}
@@ -169,7 +185,8 @@ func (l *Loads) Store(load history.LoadedFiles, pending *history.PendingMark) (i
 }
 
 // Forget takes files off the record, so that they would be loaded if they came again.
-func (l *Loads) Forget(files []history.FileVersion) error {
+// Unless they are gone, other scripts keep their records of them.
+func (l *Loads) Forget(files []history.FileVersion, areGone bool) error {
 	if len(files) == 0 || l.ReadOnly {
 		return nil
 	}
@@ -180,7 +197,12 @@ func (l *Loads) Forget(files []history.FileVersion) error {
 	}
 
 	forgotten := setOf(files)
+	script, _ := l.Project.Identity()
 	for _, load := range loads {
+		if !areGone && load.mark.Script != script {
+			continue
+		}
+
 		before := len(load.Files)
 		load.Files = slices.DeleteFunc(load.Files, func(file history.FileVersion) bool { return forgotten[file] })
 		if len(load.Files) == 0 {

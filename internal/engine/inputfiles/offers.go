@@ -4,10 +4,11 @@
 //
 //   - Offers knows which files were read, so that an archive step leaves one that arrived meanwhile (offers.go).
 //   - Loads keeps a record in the project from a file's load until its removal, so that a run which ends between the two
-//     does not have the next one load it again (loads.go). The record is stored as a watermark is, with the rows' own commit.
+//     does not have the next one load it again (loads.go, decision.go). The record is stored as a watermark is, with the rows' own commit.
 package inputfiles
 
 import (
+	"path"
 	"slices"
 	"sync"
 
@@ -28,8 +29,8 @@ type Offers struct {
 type Offer struct {
 	history.FileOffer
 	patterns []*paths.Use
-	// released are the files that an action may take away. It is made when it is first needed.
-	released map[history.FileVersion]bool
+	// offered and failed are made when they are first needed.
+	offered, failed fileSet
 }
 
 // Add adds the offer of a source that has begun, or one from a checkpoint.
@@ -50,7 +51,7 @@ func (o *Offers) AddFile(offer *Offer, file history.FileVersion) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	offer.Offered = append(offer.Offered, file)
-	offer.released = nil
+	offer.offered = nil
 }
 
 // Count returns the number of offers so far.
@@ -77,18 +78,30 @@ func (o *Offers) Truncate(count int) {
 	o.all = o.all[:min(count, len(o.all))]
 }
 
-// IsUnread tells a file that lies in a source's paths, and that no source has offered.
+// SetLoaded says whether the rows of a source's files have gone wherever its script sends them.
+func (o *Offers) SetLoaded(first int, node string, isLoaded bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, offer := range o.all[first:] {
+		if offer.Node == node {
+			offer.IsLoaded = isLoaded
+		}
+	}
+}
+
+// MustStay tells a file that lies in a source's paths, and that no source has loaded.
+// The handler of a failure may also take the files that were to be loaded.
 // A listing counts only for a file that lies in no reader's paths, as when a loop reads the listed files one by one.
-func (o *Offers) IsUnread(place *paths.Use, file history.FileVersion) bool {
+func (o *Offers) MustStay(place *paths.Use, file history.FileVersion, handlesFailure bool) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, isListing := range []bool{false, true} {
 		isCovered := false
 		for _, offer := range o.all {
-			if offer.IsListing != isListing || !covers(offer.patterns, place) {
+			if offer.IsListing != isListing || !offer.covers(place) {
 				continue
 			}
-			if offer.releases(file) {
+			if offer.releases(place, file, handlesFailure) {
 				return false
 			}
 			isCovered = true
@@ -101,20 +114,55 @@ func (o *Offers) IsUnread(place *paths.Use, file history.FileVersion) bool {
 	return false
 }
 
-func covers(patterns []*paths.Use, place *paths.Use) bool {
-	return slices.ContainsFunc(patterns, func(pattern *paths.Use) bool { return pattern.Covers(place) })
+// WouldReadAgain tells whether a source that reads a file would also find it in another place.
+func (o *Offers) WouldReadAgain(from, to *paths.Use) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.ContainsFunc(o.all, func(offer *Offer) bool {
+		findsBoth := func(pattern *paths.Use) bool {
+			return pattern.Covers(from) && pattern.Covers(to) && !pattern.CoversByAnotherName(to)
+		}
+		return !offer.IsListing && slices.ContainsFunc(offer.patterns, findsBoth)
+	})
 }
 
-// releases is true of all that a failed source found, so that the handler of its failure can set those aside.
-func (o *Offer) releases(file history.FileVersion) bool {
-	if o.released == nil {
-		files := o.Offered
-		if o.Failed {
-			files = slices.Concat(files, o.Found)
-		}
-		o.released = setOf(files)
+func (o *Offer) covers(place *paths.Use) bool {
+	return slices.ContainsFunc(o.patterns, func(pattern *paths.Use) bool { return pattern.Covers(place) })
+}
+
+func (o *Offer) releases(place *paths.Use, file history.FileVersion, handlesFailure bool) bool {
+	if o.offered == nil {
+		o.offered = newFileSet(o.Offered, nil)
+		o.failed = newFileSet(o.Found, o.LoadedBefore)
 	}
-	return o.released[file]
+
+	byName := slices.ContainsFunc(o.patterns, func(pattern *paths.Use) bool { return pattern.CoversByAnotherName(place) })
+	if o.IsListing || o.IsLoaded {
+		return o.offered.has(file, byName)
+	}
+	return handlesFailure && o.failed.has(file, byName)
+}
+
+// fileSet has each file under its whole address, and under its name alone.
+type fileSet map[history.FileVersion]bool
+
+func newFileSet(files, except []history.FileVersion) fileSet {
+	set, excepted := fileSet{}, setOf(except)
+	for _, file := range files {
+		if !excepted[file] {
+			set[file] = true
+			set[nameOf(file)] = true
+		}
+	}
+	return set
+}
+
+func nameOf(file history.FileVersion) history.FileVersion {
+	return history.FileVersion{Address: "\x00" + path.Base(file.Address), Version: file.Version}
+}
+
+func (s fileSet) has(file history.FileVersion, byName bool) bool {
+	return s[file] || byName && s[nameOf(file)]
 }
 
 func setOf(files []history.FileVersion) map[history.FileVersion]bool {

@@ -65,7 +65,7 @@ type Use struct {
 func NewUse(saved history.Path, dir string) *Use {
 	use := &Use{Path: saved, dir: dir}
 	if InStore(saved.Name) {
-		use.File = fileid.ID{Path: saved.Store + " " + saved.Name}
+		use.File = fileid.ID{Path: saved.Store + " " + objectKey(saved)}
 		if !saved.Writes {
 			use.includes = objectsOf(use.File.Path)
 		}
@@ -103,7 +103,59 @@ func (u *Use) Detached() *Use {
 
 // Covers tells whether an input could find a file.
 func (u *Use) Covers(file *Use) bool {
-	return u.File.Path == file.File.Path || u.includes != nil && u.includes(file.File.Path)
+	return u.covers(file.File.Path) || u.CoversByAnotherName(file)
+}
+
+func (u *Use) covers(file string) bool {
+	return u.File.Path == file || u.includes != nil && u.includes(file)
+}
+
+// homeKey is what the objectKey of a path in the user's own folder starts with.
+const homeKey = "/~/"
+
+// CoversByAnotherName is for two paths on one server, only one of which starts from the user's own folder.
+// Nobody knows here where that folder is, so it is taken to be wherever the two would then meet.
+func (u *Use) CoversByAnotherName(file *Use) bool {
+	store, pattern, _ := strings.Cut(u.File.Path, " ")
+	name, isSameStore := strings.CutPrefix(file.File.Path, store+" ")
+	if !u.OnServer || !isSameStore || strings.HasPrefix(pattern, homeKey) == strings.HasPrefix(name, homeKey) {
+		return false
+	}
+
+	inHome, isInHome := strings.CutPrefix(name, homeKey)
+	absolute := name
+	if isInHome {
+		absolute = pattern
+	}
+
+	for at := range len(absolute) {
+		if absolute[at] != '/' {
+			continue
+		}
+		other := homeKey + absolute[at+1:]
+		if isInHome {
+			other = absolute[:at+1] + inHome
+		}
+		if u.covers(store + " " + other) {
+			return true
+		}
+	}
+	return false
+}
+
+// objectKey gives the spellings of one path on a server the same form.
+func objectKey(saved history.Path) string {
+	if !saved.OnServer {
+		return saved.Name
+	}
+
+	_, rest, _ := strings.Cut(saved.Name, "://")
+	_, inServer, _ := strings.Cut(rest, "/")
+	key := path.Clean("/" + inServer)
+	if strings.HasSuffix(saved.Name, "/") {
+		key = strings.TrimSuffix(key, "/") + "/"
+	}
+	return key
 }
 
 // IsLocalOutput tells whether it writes a file on this machine.

@@ -12,6 +12,8 @@ type Outcome struct {
 	Recovered bool // it failed, and one of its failure links recovers
 	IsHandler bool // it ran because of a failure
 	Restored  bool // it ran in an earlier attempt
+	// StoppedEarly says that a target has given up, and left rows unattempted.
+	StoppedEarly bool
 	// HadNothing says that it was skipped since it had no file to read.
 	HadNothing bool
 	// DoneEarlier says that it was skipped since an earlier run has done its work for all the files that there are.
@@ -31,7 +33,7 @@ func (o Outcomes) Fired(link *Link) bool {
 	case !ran, outcome.HadNothing:
 		return false
 	case link.IsFiles():
-		return !slices.ContainsFunc(link.Sender.usersOfRows(), func(user *Stage) bool { return o[user.Name].Failed })
+		return o.HasLoaded(link.Sender)
 	case outcome.DoneEarlier:
 		return link.FromPort == script.Success || link.FromPort == script.Always
 	case link.IsErrorsOrTotals(), link.FromPort == script.Always:

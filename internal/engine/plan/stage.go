@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"stevedore/internal/engine/runreport"
-	"stevedore/internal/script"
 )
 
 // Stage is the nodes that streaming links join.
@@ -14,6 +13,10 @@ type Stage struct {
 	Position int     // in the Plan's Stages
 	Name     string  // its first node's id
 	Nodes    []*Node // each after those that feed it
+
+	// alsoWaitsFor is set for a stage that archives files. followsArchive is set for that, and for all that links put after it.
+	alsoWaitsFor   []*Stage
+	followsArchive bool
 }
 
 // Inbound returns the links for which the stage waits.
@@ -28,73 +31,7 @@ func (s *Stage) Inbound() (links []*Link) {
 	return links
 }
 
-func (s *Stage) predecessors() (stages []*Stage) {
-	for _, link := range s.Inbound() {
-		stages = append(stages, link.Sender.Stage)
-		if !link.IsFiles() {
-			continue
-		}
-		for _, user := range link.Sender.usersOfRows() { // a file is archived only once its rows are where they belong
-			if user != s {
-				stages = append(stages, user)
-			}
-		}
-	}
-	return stages
-}
-
-// usersOfRows returns the stages that a source's rows go to, and those that write data once they have succeeded.
-// Those may use the rows by way of a table, as SQL that merges a work table does. One that waits for an archive step is left out.
-func (n *Node) usersOfRows() (users []*Stage) {
-	for _, loader := range n.Downstream() {
-		users = append(users, loader.Stage)
-	}
-
-	isAfterSuccess := func(link *Link) bool { return !link.IsReport() && link.FromPort != script.Failure }
-	for _, later := range n.Stage.reach(func(s *Stage) []*Stage { return s.successors(isAfterSuccess) }) {
-		earlier := append(later.reach((*Stage).senders), later)
-		followsArchive := slices.ContainsFunc(earlier, func(s *Stage) bool { return slices.ContainsFunc(s.Inbound(), (*Link).IsFiles) })
-		if !followsArchive && slices.ContainsFunc(later.Nodes, (*Node).WritesData) {
-			users = append(users, later)
-		}
-	}
-
-	return users
-}
-
-func (s *Stage) senders() (stages []*Stage) {
-	for _, link := range s.Inbound() {
-		stages = append(stages, link.Sender.Stage)
-	}
-	return stages
-}
-
-func (s *Stage) successors(by func(*Link) bool) (stages []*Stage) {
-	for _, node := range s.Nodes {
-		for _, link := range node.Out {
-			if by(link) {
-				stages = append(stages, link.Receiver.Stage)
-			}
-		}
-	}
-	return stages
-}
-
-// reach returns the other stages that steps from this one lead to.
-func (s *Stage) reach(step func(*Stage) []*Stage) []*Stage {
-	reached := []*Stage{s}
-	for i := 0; i < len(reached); i++ {
-		for _, next := range step(reached[i]) {
-			if !slices.Contains(reached, next) {
-				reached = append(reached, next)
-			}
-		}
-	}
-	return reached[1:]
-}
-
-// Ancestors returns the stages that the stage waits for, and those that they wait for.
-func (s *Stage) Ancestors() []*Stage { return s.reach((*Stage).predecessors) }
+func (s *Stage) predecessors() []*Stage { return append(s.senders(), s.alsoWaitsFor...) }
 
 // cutIntoStages groups the nodes, and orders the groups.
 func (p *Plan) cutIntoStages() error {
@@ -117,6 +54,7 @@ func (p *Plan) cutIntoStages() error {
 		}
 	}
 
+	orderArchives(stages)
 	ordered, inCycle := topologicalSort(stages, (*Stage).predecessors)
 	if len(inCycle) > 0 {
 		return errLoop(inCycle[0].Nodes[0])

@@ -73,6 +73,9 @@ func (p *columnPlanner) addChildren(parent *Field, of *usage, prefix string, inJ
 		field := &Field{Name: child.Name, Spellings: child.spellings, IsMixed: child.hasText && child.hasElements}
 		field.Key = p.keyOf(child, of, prefix, sameLocal[child.Local] > 1)
 		path := prefix + field.Key
+		if at := indexOf(p.Typed, path); at >= 0 && p.Typed[at].Type.Kind == record.JSON {
+			field.IsMixed = false // one record's text must not turn the others' objects into XML
+		}
 		field.IsList = p.isList(child, of, path, inJSON)
 		isNested := child.hasElements && !field.IsMixed
 		field.IsJSON = !inJSON && (field.IsList || isNested && !p.Flatten)
@@ -128,7 +131,7 @@ func (p *columnPlanner) isList(u, parent *usage, path string, inJSON bool) bool 
 	case at < 0:
 		return u.repeats && !p.expectsPartsOf(u, path)
 	case p.Typed[at].Type.Kind == record.JSON:
-		isPlainValue := u.hasText && !u.holdsJSON
+		isPlainValue := u.hasText && !u.holdsJSON && !u.hasElements
 		return u.repeats || isPlainValue
 	}
 	return u.repeats && u.hasElements && !u.hasText // it would be JSON text in any case

@@ -22,6 +22,8 @@ func findRecords(root *outline) (*outline, error) {
 
 		only := data[0]
 		switch {
+		case faultName.MatchString(fold(only.local)): // more likely a server's complaint than the rows that were asked for
+			return nil, errUnclear(root)
 		case isListOf(list.local, only.local):
 			return only, nil
 		case only.isWrapper() && !only.repeats:

@@ -183,3 +183,6 @@ func (r *reader) Next() (*formats.Row, error) {
 	row.Line = line
 	return row, nil
 }
+
+// RecordName returns the local name of its records, or nothing if it has none.
+func (l *Layout) RecordName() string { return l.usage.Local }

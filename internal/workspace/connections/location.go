@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -78,18 +79,18 @@ func hostAndPort(a connurl.Address, driver *connectors.Driver) string {
 	return net.JoinHostPort(host, port)
 }
 
-// ConnectionFor returns the one connection that is to the server which a path names, as sftp://host/file does; or nothing.
-func (r *Resolver) ConnectionFor(path string) string {
+// ConnectionsFor returns the connections that are to the server which a path names, as sftp://host/file does.
+func (r *Resolver) ConnectionsFor(path string) []string {
 	scheme, rest, _ := strings.Cut(path, "://")
 	driver := r.manager.config.Drivers.Find(scheme)
 	if driver == nil || driver.DefaultPort == 0 {
-		return ""
+		return nil
 	}
 
 	server, _, _ := strings.Cut(rest, "/")
 	wanted, err := r.manager.config.Drivers.Parse(scheme + "://" + server)
 	if err != nil {
-		return ""
+		return nil
 	}
 
 	urls := map[string]string{}
@@ -105,10 +106,8 @@ func (r *Resolver) ConnectionFor(path string) string {
 			found = append(found, name)
 		}
 	}
-	if len(found) != 1 {
-		return ""
-	}
-	return found[0]
+	slices.Sort(found)
+	return found
 }
 
 // isOnServer compares the port and the user only if they are wanted.

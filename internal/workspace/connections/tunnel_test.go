@@ -173,11 +173,14 @@ func TestAPathFindsTheOneConnectionToItsServer(t *testing.T) {
 	f := scripttest.New(t)
 	f.Connections = map[string]string{"ann": "sftp://ann@one.test", "bob": "sftp://bob@one.test:2222", "two": "sftp://two.test"}
 	for path, want := range map[string]string{
-		"sftp://TWO.test/a": "two", "sftp://one.test/a": "", "sftp://one.test:22/a": "ann", "sftp://bob@one.test/a": "bob",
+		"sftp://TWO.test/a": "two", "sftp://one.test/a": "ann bob", "sftp://one.test:22/a": "ann", "sftp://bob@one.test/a": "bob",
 		"sftp://three.test/a": "", "s3://two.test/a": "",
 	} {
-		assert.Equal(t, want, f.Engine().Host.ConnectionFor(path), path)
+		assert.Equal(t, want, strings.Join(f.Engine().Host.ConnectionsFor(path), " "), path)
 	}
+
+	result := f.Run(`{"nodes": [{"id": "list", "type": "files.delete", "properties": {"path": "sftp://one.test/a"}}]}`)
+	assert.Contains(t, result.Error.Message, "the connections ann, bob are all to the path's server")
 }
 
 func TestEveryBuiltInServerTakesATunnel(t *testing.T) {
