@@ -14,6 +14,7 @@ import (
 // wholeNight follows the steps of "Draw it" in docs/whole-night.md.
 type wholeNight struct{ drawing }
 
+// TestScreenshotsOfTheWholeNight also runs in `make test`, where it takes no picture.
 func TestScreenshotsOfTheWholeNight(t *testing.T) {
 	n := wholeNight{drawing{tutorial{desktop: newDesktop(t)}}}
 	servers := testnight.Start(t)

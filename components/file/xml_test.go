@@ -168,7 +168,7 @@ func TestOneXMLRecordsTextLeavesTheOthersJSONAsItIs(t *testing.T) {
 	f.Write("in.xml", `<os><o id="1"><tags><tag>x</tag></tags></o><o id="2"><tags/></o><o id="3"><tags>12</tags></o></os>`)
 	f.MustRun(copying("in.xml", `"columns": [{"name": "tags", "type": "json"}]`, "out.jsonl"))
 	require.Equal(t, `{"id":1,"tags":{"tag":["x"]}}
-{"id":2,"tags":null}
+{"id":2}
 {"id":3,"tags":{"#text":"12"}}
 `, f.Read("out.jsonl"))
 }

@@ -116,7 +116,8 @@ func TestAFileStaysIfNoTargetHasTakenItsRows(t *testing.T) {
 func TestAFileStaysIfItsLoadStopsEarly(t *testing.T) {
 	const target = `{"id": "load", "type": "parallel.load", "properties": {"connection": "db", "table": "t"}}`
 	for _, night := range []string{
-		document("read>load read.files>archive", read, target, moveRows), document("read>load load.success>archive", read, target, movePath),
+		document("read>load read.files>archive", read, target, moveRows),
+		document("read>load load.success>archive", read, target, movePath),
 	} {
 		f := inbox(t, files{"in/a.csv": "id\n" + strings.Repeat("x\n", 100) + strings.Repeat("1\n", 20_000)})
 		f.Connections["db"] = testpg.URL(t)
@@ -143,11 +144,14 @@ func TestEverySpellingOfAFolderOnAServerIsTheSameFolder(t *testing.T) {
 		server := testssh.Start(t, "Subsystem sftp internal-sftp -d "+f.Dir)
 		f.Connections["ftp"] = server.URL()
 		host, _, _ := net.SplitHostPort(server.Address)
-		folders := map[string]string{"plain": host + f.Dir, "port": server.Address + f.Dir, "slashes": host + "/" + f.Dir + "/.", "home": host + "/~"}
+		folders := map[string]string{
+			"plain": host + f.Dir, "port": server.Address + f.Dir, "slashes": host + "/" + f.Dir + "/.", "home": host + "/~",
+		}
 		in := func(node, spelling string) string {
 			return strings.Replace(node, `"in/`, `"sftp://`+folders[spelling]+"/in/", 1)
 		}
-		night := document("read>load load.success>gate gate.success>archive", in(read, spellings[0]), load, gate, in(movePath, spellings[1]))
+		night := document("read>load load.success>gate gate.success>archive",
+			in(read, spellings[0]), load, gate, in(movePath, spellings[1]))
 
 		requireFailure(t, f.Record(night), "no file has come")
 		put(t, f.Dir, files{"open": ""})

@@ -90,7 +90,8 @@ func (l *loadedFileFinder) lockAndDecide(ctx context.Context, files []inputfiles
 	run := n.execution.run
 	locksBefore := run.workLocks.Count()
 	script, environment := run.fileLoads.Project.Identity()
-	if err := run.workLocks.Lock(fmt.Sprint("files", script, environment, l.files.offer.Patterns), "the files of "+n.ref.Path()); err != nil {
+	key := fmt.Sprint("files", script, environment, l.files.offer.Patterns)
+	if err := run.workLocks.Lock(key, "the files of "+n.ref.Path()); err != nil {
 		return err
 	}
 
