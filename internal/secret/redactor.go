@@ -26,12 +26,21 @@ type Redactor struct {
 
 	mu sync.Mutex
 	// A loop may add a secret for each row, so a search must not go through them all.
-	secrets map[string]bool
+	secrets map[string]form
 	lengths map[byte][]int // of the secrets, by their first byte
 	// prefixes are those of long secrets, in multiples of prefixStep, since a message may truncate a value.
 	prefixes map[string]bool
 	starts   [256]bool // the keys of lengths, as an array for speed
 }
+
+// form is how a secret is spelt. The forms with doubled quotes are never searched for under further escapes,
+// since they would take in the quote that ends the value.
+type form uint8
+
+const (
+	quotedForm form = iota + 1
+	bareForm        // as it is, or as in a URL
+)
 
 // Child returns a Redactor that also knows this one's secrets, but keeps its own to itself.
 func (r *Redactor) Child() *Redactor { return &Redactor{parent: r} }
@@ -44,29 +53,34 @@ func (r *Redactor) Add(secret string) {
 
 	inSQL := strings.ReplaceAll(secret, "'", "''")
 	quoted := strconv.Quote(secret)
-	forms := []string{
-		secret, strings.TrimPrefix(url.UserPassword("", secret).String(), ":"), url.QueryEscape(secret),
-		inSQL, strings.ReplaceAll(inSQL, `\`, `\\`), strings.ReplaceAll(secret, `"`, `""`), quoted[1 : len(quoted)-1],
-	}
+	bare := []string{secret, strings.TrimPrefix(url.UserPassword("", secret).String(), ":"), url.QueryEscape(secret)}
+	inQuotes := []string{inSQL, strings.ReplaceAll(inSQL, `\`, `\\`), strings.ReplaceAll(secret, `"`, `""`), quoted[1 : len(quoted)-1]}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.secrets == nil {
-		r.secrets = map[string]bool{}
+		r.secrets = map[string]form{}
 		r.lengths = map[byte][]int{}
 		r.prefixes = map[string]bool{}
 	}
 
-	for _, form := range forms {
-		first := form[0]
-		r.secrets[form] = true
-		r.starts[first] = true
-		if !slices.Contains(r.lengths[first], len(form)) {
-			r.lengths[first] = append(r.lengths[first], len(form))
-		}
-		for end := prefixStep; end < len(form); end += prefixStep {
-			r.prefixes[form[:end]] = true
-		}
+	for _, spelling := range inQuotes {
+		r.addSpelling(spelling, quotedForm)
+	}
+	for _, spelling := range bare {
+		r.addSpelling(spelling, bareForm)
+	}
+}
+
+func (r *Redactor) addSpelling(spelling string, kind form) {
+	first := spelling[0]
+	r.secrets[spelling] = max(r.secrets[spelling], kind)
+	r.starts[first] = true
+	if !slices.Contains(r.lengths[first], len(spelling)) {
+		r.lengths[first] = append(r.lengths[first], len(spelling))
+	}
+	for end := prefixStep; end < len(spelling); end += prefixStep {
+		r.prefixes[spelling[:end]] = true
 	}
 }
 
@@ -95,10 +109,20 @@ func (r *Redactor) Getenv(name string) (string, bool) {
 	return value, set
 }
 
-// occurrences returns where the known secrets stand in a text. They may overlap.
-func (r *Redactor) occurrences(text string) (spans []span) {
+func (r *Redactor) isEmpty() bool {
+	if r.parent != nil && !r.parent.isEmpty() {
+		return false
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.secrets == nil
+}
+
+// exactOccurrences returns where the spellings that Add has listed stand in a text. With bareForm, it finds only those.
+func (r *Redactor) exactOccurrences(text string, least form) (spans []span) {
 	if r.parent != nil {
-		spans = r.parent.occurrences(text)
+		spans = r.parent.exactOccurrences(text, least)
 	}
 
 	r.mu.Lock()
@@ -108,7 +132,7 @@ func (r *Redactor) occurrences(text string) (spans []span) {
 			continue
 		}
 		for _, length := range r.lengths[text[start]] {
-			if end := start + length; end <= len(text) && r.secrets[text[start:end]] {
+			if end := start + length; end <= len(text) && r.secrets[text[start:end]] >= least {
 				spans = append(spans, span{start, end})
 			}
 		}
