@@ -26,6 +26,8 @@ type Converter struct {
 	expected   *totals     // what the table should hold, if it is to be read back
 	keys       *upsertKeys // nil unless an upsert's keys are kept
 	ignored    []ignoredColumn
+
+	storesUnset bool // as a Destination's
 }
 
 type rowError struct {
@@ -49,7 +51,11 @@ func (c *Converter) Apply(input *record.Batch) (*record.Batch, error) {
 	c.faults = append(c.faults[:0], make([]rowError, input.Len())...) // all zero, in the memory of the last batch
 	c.converted.Truncate(0)
 	for i := range c.Columns {
-		c.check(i, c.convert(i, &input.Columns[c.Sources[i]]))
+		values := &input.Columns[c.Sources[i]]
+		if c.storesUnset {
+			values.ClearUnset()
+		}
+		c.check(i, c.convert(i, values))
 	}
 
 	// A replayed row must not overwrite one that has been loaded since.

@@ -41,6 +41,8 @@ type Destination struct {
 	// hasOpenDDL says that the load's transaction has created or altered the table, so that no other session can.
 	hasOpenDDL  bool
 	isPretended bool // a rehearsal has not really created it
+	// storesUnset makes a missing key NULL. It is for a sync, and for the upsert that replays a sync's rejects.
+	storesUnset bool
 }
 
 // FieldPair sends one column of the input to one of the table.

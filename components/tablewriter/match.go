@@ -130,7 +130,7 @@ func (d *Destination) NewConverter(input record.Schema, reject RejectFunc) (_ *C
 		return nil, err
 	}
 
-	c := &Converter{reject: reject}
+	c := &Converter{reject: reject, storesUnset: d.storesUnset}
 	schema := connectors.SchemaOf(columns)
 	if len(d.Columns) > 0 || len(d.Fields) > 0 || d.ByPosition {
 		c.Sources, err = d.sourcesOf(schema.Names(), input)

@@ -43,6 +43,7 @@ func (w *Writer) isScoped() bool { return strings.TrimSpace(w.Scope) != "" }
 
 // prepareSync makes a replay an upsert, or an append, since its few rows say nothing of the table's others.
 func (w *Writer) prepareSync(node components.Node) error {
+	w.storesUnset = w.Mode == Sync
 	switch {
 	case w.Mode != Sync && w.isScoped():
 		return components.InvalidPropertyf("scope", "is only for the mode sync; leave it empty")

@@ -79,6 +79,9 @@ func (c *Column) MarkUnset(row int) {
 	c.unset[row] = true
 }
 
+// ClearUnset turns each unset value into a plain NULL.
+func (c *Column) ClearUnset() { c.unset = nil }
+
 // IsUnset tells whether a value is a NULL that stands for no value having been given.
 func (c *Column) IsUnset(row int) bool { return row < len(c.unset) && c.unset[row] }
 
