@@ -16,6 +16,8 @@ type columnSet struct {
 	*config
 	sources []*source // nil in a replay
 	naming  builtinapi.Naming
+	// earlierKeys are columns even if no record has them now.
+	earlierKeys []string
 
 	schema     record.Schema
 	ownColumns record.Schema // the same columns, as the file names them

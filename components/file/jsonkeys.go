@@ -27,6 +27,10 @@ func (cs *columnSet) shareKeys(node components.Node, requested record.Schema) er
 		return err
 	}
 
+	if cs.Flatten {
+		keys = cs.withMembersOfNulls(files, keys, requested)
+	}
+
 	keys, err = cs.completeKeys(node, files[0], keys, requested)
 	for _, s := range files {
 		s.Names = keys
@@ -52,10 +56,63 @@ func (cs *columnSet) commonKeys(
 	return keys, aliases, cs.checkKeysOverlap(node, files, keys)
 }
 
+// withMembersOfNulls puts an object's known columns in the place of its key, if it is null in every record and so shows none.
+func (cs *columnSet) withMembersOfNulls(files []*source, keys []string, requested record.Schema) []string {
+	known := slices.Concat(keys, cs.earlierKeys)
+	for _, pair := range cs.Rename {
+		known = append(known, pair.From)
+	}
+
+	expected := requested.Names()
+	for _, c := range cs.Columns {
+		expected = append(expected, c.Name)
+	}
+	for _, name := range expected {
+		if !slices.ContainsFunc(cs.Rename, func(pair renaming) bool { return strings.EqualFold(pair.To, name) }) {
+			known = append(known, name)
+		}
+	}
+
+	var complete []string
+	for _, key := range keys {
+		hasValue := func(s *source) bool { return slices.Contains(s.Names, key) && !slices.Contains(s.nullKeys, key) }
+		var members []string
+		if !slices.ContainsFunc(files, hasValue) {
+			members = membersAmong(known, key)
+		}
+		if len(members) == 0 || named(expected).Index(key) >= 0 {
+			complete = append(complete, key)
+		}
+		for _, member := range members {
+			if named(keys).Index(member) < 0 && named(complete).Index(member) < 0 {
+				complete = append(complete, member)
+			}
+		}
+	}
+	return complete
+}
+
+// membersAmong spells the object as the records do, since a table may have its name in another case.
+func membersAmong(names []string, object string) (members []string) {
+	prefix := object + "."
+	for _, name := range names {
+		if len(name) > len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
+			members = append(members, prefix+name[len(prefix):])
+		}
+	}
+	return members
+}
+
 // completeKeys adds the expected columns that no record has.
 func (cs *columnSet) completeKeys(node components.Node, first *source, keys []string, requested record.Schema) ([]string, error) {
 	found := len(keys)
 	keys = cs.withListedKeys(keys, requested)
+	for _, key := range cs.earlierKeys {
+		if named(keys).Index(key) < 0 {
+			keys = append(keys, key)
+		}
+	}
+
 	if found > 0 && len(keys) > found {
 		builtinapi.Of(node).LogAndReport(slog.LevelInfo, fmt.Sprintf("no record of %s has these keys: %s",
 			first.name, strings.Join(keys[found:], ", ")))

@@ -158,6 +158,7 @@ func (s *source) findJSON(ctx context.Context, given jsonl.Shape, options jsonl.
 	s.Head = layout.Head
 	s.hasNames = true
 	s.keysApart = layout.DistinctByCase
+	s.nullKeys = layout.NullKeys
 	s.rowLayout.JSON = &layout.Shape
 	s.readAsText(layout.NewReader)
 	return nil

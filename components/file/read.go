@@ -47,8 +47,12 @@ func newReader() *reader {
 // UseListing lets Staging hand over a file that its own wildcard has matched.
 func (r *reader) UseListing(listing builtinapi.FileListing) {
 	r.finder.listing = &listing
+	r.columns.earlierKeys = listing.EarlierKeys
 	r.expander.sharesCache = listing.Cache != nil
 }
+
+// OwnNames returns what the file calls each column, before any is renamed or tidied.
+func (r *reader) OwnNames() []string { return r.columns.ownColumns.Names() }
 
 // ReadsOnlySome keeps a sync from deleting the rows of a file that is not ready. Before Prepare, any might not be.
 func (r *reader) ReadsOnlySome() string {

@@ -39,6 +39,7 @@ type source struct {
 	formats.Head
 	hasNames  bool
 	keysApart []string        // as in jsonl.Layout
+	nullKeys  []string        // the same
 	xml       *xmlfile.Layout // nil unless it is XML
 	rowLayout rowLayout
 	group     *fileGroup

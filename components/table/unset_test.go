@@ -92,3 +92,24 @@ func TestRecordsOfOneKeyApplyInOrder(t *testing.T) {
 		})
 	})
 }
+
+func TestAnObjectThatIsAlwaysNullBlanksItsFlattenedMembers(t *testing.T) {
+	f := scripttest.New(t)
+	f.Exec(`create table t (id integer primary key, "HOME.city" text, homeland text)`)
+	f.Exec(`insert into t values (1, 'Rome', 'it'), (2, 'Oslo', 'no')`)
+	f.Write("in.jsonl", `{"id":1,"home":null}`+"\n"+`{"id":2}`)
+	f.MustRun(strings.Replace(upsertingJSON(), `"in.jsonl"`, `"in.jsonl", "flatten": true`, 1))
+	require.Equal(t, "1,NULL,it 2,Oslo,no", f.Rows("select * from t order by 1"))
+}
+
+func TestASyncAndItsReplayTakeAMissingKeyForNull(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table t (id integer primary key, name text, qty integer); insert into t values (1, 'awl', 5), (2, 'adze', 6)")
+	f.Write("in.jsonl", `{"id":1,"name":"awl"}`+"\n"+`{"id":2,"qty":"many"}`)
+	first := f.Record(strings.Replace(upsertingJSON(`"max_errors": 1`), `"upsert"`, `"sync"`, 1))
+	require.Equal(t, "1,awl,NULL 2,adze,6", f.Rows("select * from t order by 1"))
+
+	f.Fix(first, "many", "qty", "7")
+	require.Nil(t, f.Replay(first).Error)
+	require.Equal(t, "1,awl,NULL 2,NULL,7", f.Rows("select * from t order by 1"))
+}

@@ -55,6 +55,8 @@ type FileListing struct {
 	Cache *download.Cache
 	// Contents, if set, is a file that the step has made itself. The path is then only its name.
 	Contents *io.SectionReader
+	// EarlierKeys are keys that the source's JSON or XML records have had before. Each is a column, even if no record has it now.
+	EarlierKeys []string
 }
 
 // ListedFileReader is a source that can read one file which another step has listed.

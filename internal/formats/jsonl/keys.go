@@ -63,6 +63,7 @@ func (l *Layout) findKeys(text io.Reader, limit int) error {
 		isMember := func(other string) bool { return strings.HasPrefix(other, key+".") }
 		return l.Flatten && !f.keys[key].hasValue && slices.ContainsFunc(l.Keys, isMember)
 	})
+	l.NullKeys = slices.DeleteFunc(slices.Clone(l.Keys), func(key string) bool { return f.keys[key].hasValue })
 	return nil
 }
 

@@ -36,6 +36,8 @@ type Outline struct {
 	// Kind is ObjectArray for any array, and for several objects in a row.
 	Kind    ValueKind
 	Members []Member
+	// EmptyObjects has the paths of those within it, since no member shows them.
+	EmptyObjects []string
 }
 
 // IsEnvelopeKey tells a path such as meta.total, which an API puts around its records, from one that may be data.
@@ -61,13 +63,15 @@ func ReadOutline(text io.Reader, wanted func(path string, isArray bool) bool) (O
 	if _, err := o.peek(); !errors.Is(err, io.EOF) {
 		return Outline{Kind: ObjectArray}, err
 	}
-	return Outline{Kind: Object, Members: o.members}, nil
+	return Outline{Kind: Object, Members: o.members, EmptyObjects: o.emptyObjects}, nil
 }
 
 type outliner struct {
 	*document
 	wanted  func(path string, isArray bool) bool
 	members []Member
+
+	emptyObjects []string
 }
 
 func (o *outliner) addObject(prefix string, depth int) error {
@@ -94,7 +98,12 @@ func (o *outliner) addValue(path string, start byte, depth int) error {
 		o.add(Member{Path: path, Kind: Object, Text: string(o.value)})
 		return err
 	case start == '{':
-		return o.addObject(path+".", depth+1)
+		before := len(o.members)
+		err := o.addObject(path+".", depth+1)
+		if len(o.members) == before && len(o.emptyObjects) < formats.MaxColumns {
+			o.emptyObjects = append(o.emptyObjects, path)
+		}
+		return err
 	}
 
 	scalar, err := o.readScalar(path)
@@ -162,4 +171,15 @@ func EachRecord(text io.Reader, path string, use func(raw []byte) error) error {
 			return err
 		}
 	}
+}
+
+// EachValue passes on a record's values that are not null, with the names that they have as flattened columns.
+func EachValue(raw []byte, use func(name, text []byte)) error {
+	flat := Shape{Flatten: true}
+	return flat.eachField(raw, func(name []byte, value formats.Cell) error {
+		if !isNull(value) {
+			use(name, value.Text)
+		}
+		return nil
+	})
 }

@@ -28,6 +28,8 @@ type Layout struct {
 	Shape
 	// DistinctByCase has, in lower case, the keys that one record has in several cases.
 	DistinctByCase []string
+	// NullKeys are those that are null in every record that has them. With Flatten, each may stand for an object.
+	NullKeys []string
 
 	lines   bool
 	path    string
