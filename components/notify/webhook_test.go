@@ -83,6 +83,17 @@ func TestAWebhookThatMayHaveActedFailsTheNodeAndIsNotCalledAgain(t *testing.T) {
 	}
 }
 
+func TestARefusalWithTheStatus200FailsTheNode(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"ok": false, "error": "no_channel"}`: "request_refused", `{"errcode": 310000}`: "request_refused",
+		`{"errors": ["no"]}`: "request_refused", `{"status": "invalid event"}`: "request_refused",
+		`{"ok": true, "errors": []}`: "", `{"errcode": 0, "errmsg": "ok"}`: "", `{"status": "queued"}`: "", "ok": "", "1": "",
+	} {
+		f, _ := withWebhook(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) })
+		assert.Equal(t, want, f.Run(alone(notify(`"message": "m"`))).FailureType(), body)
+	}
+}
+
 func TestARehearsalCallsNoWebhook(t *testing.T) {
 	f, bodies := withWebhook(t, accept)
 	require.Contains(t, f.Rehearse(alone(notify(`"message": "m"`))).Log, `would send to the webhook tell: {"text":"m"}`)
