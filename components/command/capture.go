@@ -31,23 +31,39 @@ func (c *capture) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// text returns the output as a variable's value. One that is cut says so itself, so that nobody takes it for the whole.
-func (c *capture) text(mask func(string) string) string {
+// start returns the output as it was written, since it may be loaded. The run masks a variable wherever it shows one.
+func (c *capture) start(mask func(string) string) string {
+	text := string(c.held)
+	masked := mask(text) // which also tells the run of the secrets in it
+	if len(text) <= keptBytes {
+		return asValue(text)
+	}
+
+	// The piece of a secret would not be recognised, so the cut goes before it.
+	kept := keptBytes
+	for step := 1; !strings.HasPrefix(masked, mask(text[:kept])); step *= 2 {
+		kept = max(0, kept-step)
+	}
+	return asValue(text[:kept] + "\n" + c.cutNote())
+}
+
+// maskedEnd returns the output as a message for people.
+func (c *capture) maskedEnd(mask func(string) string) string {
 	text := mask(string(c.held))
 	kept := min(len(text), keptBytes)
 	if c.total > heldBytes {
 		kept = max(0, min(kept, len(text)-marginBytes))
 	}
-
-	note := "[cut from " + humanize.Comma(c.total) + " bytes]"
-	switch {
-	case kept == len(text):
-	case c.keepsEnd:
-		text = note + "\n" + text[len(text)-kept:]
-	default:
-		text = text[:kept] + "\n" + note
+	if kept == len(text) {
+		return asValue(text)
 	}
+	return asValue(c.cutNote() + "\n" + text[len(text)-kept:])
+}
 
+// cutNote keeps anybody from taking a part for the whole.
+func (c *capture) cutNote() string { return "[cut from " + humanize.Comma(c.total) + " bytes]" }
+
+func asValue(text string) string {
 	text = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
 	return strings.TrimRight(text, "\r\n")
 }

@@ -60,7 +60,7 @@ var spec = components.Spec{
 	Variables: []components.Variable{
 		{Name: "exit_code", Type: record.Type{Kind: record.Integer}, Help: "NULL if the program did not start, or was ended."},
 		{Name: "output", Help: "The first 64 KiB of its standard output, without the last line break."},
-		{Name: "error_output", Help: "The last 64 KiB of its standard error, without the last line break."},
+		{Name: "error_output", Help: "The last 64 KiB of its standard error, without the last line break, and with secrets masked."},
 	},
 	New: func() components.Step { return &command{} },
 }
@@ -175,8 +175,8 @@ func (c *command) execute(ctx context.Context, node builtinapi.Node, mask func(s
 		return err
 	}
 
-	errorOutput := result.errorOutput.text(mask)
-	node.SetVariable("output", record.TextValue(result.output.text(mask)))
+	errorOutput := result.errorOutput.maskedEnd(mask)
+	node.SetVariable("output", record.TextValue(result.output.start(mask)))
 	node.SetVariable("error_output", record.TextValue(errorOutput))
 
 	switch {

@@ -139,6 +139,34 @@ func TestSecretsReachTheProgramAndNothingElse(t *testing.T) {
 	require.NotContains(t, result.Log, "97531")
 }
 
+func TestOutputIsLoadedAsItWasWrittenAndNeverKeptWithASecret(t *testing.T) {
+	t.Setenv("CACHE_KEY", "production")
+	f := scripttest.New(t).WithProject()
+	load := node("load", "sql", `"connection": "db", "sql": "create table t as select ${run.output} a"`)
+	result := f.Record(scriptOf("", []string{shell("echo $CACHE_KEY-eu"), load, node("stop", "fail", "")},
+		"run.success > load", "load.success > stop"))
+
+	require.Equal(t, "production-eu", f.Rows("select a from t"))
+	require.Equal(t, "******-eu", result.Variable("run.output"))
+	require.NoError(t, f.Workspace.Project.Checkpoint())
+	require.NotContains(t, f.Read(scripttest.ProjectName), "production")
+}
+
+func TestThePasswordOfAnUnusedConnectionIsMasked(t *testing.T) {
+	t.Setenv("SHOP", "shop-97531")
+	f := scripttest.New(t)
+	f.Connections["shop"] = "http://:${env:SHOP}@127.0.0.1/v1"
+	result := f.Run(alone(shell("echo $SHOP; echo no login for $SHOP >&2; exit 1")))
+	require.Contains(t, result.Error.Message, "no login for ******")
+	require.Equal(t, "******", result.Variable("run.output"))
+}
+
+func TestTheCutOfTheOutputLeavesNoPieceOfASecret(t *testing.T) {
+	t.Setenv("UNREAD_TOKEN", "inherited-97531")
+	output := scripttest.New(t).MustRun(alone(shell("yes | head -c 65530; echo $UNREAD_TOKEN"))).Variable("run.output")
+	require.Equal(t, "[cut from 65,546 bytes]", strings.TrimLeft(output, "y\n"))
+}
+
 func TestASettingThatOnlyLooksSecretIsNotMasked(t *testing.T) {
 	f := scripttest.New(t)
 	t.Setenv("OLDPWD", f.Dir)

@@ -10,8 +10,12 @@ import (
 )
 
 // newMask returns the function that hides the run's secrets, and those of the program's environment, which the run may never have read.
-func newMask(run builtinapi.Recorder, given []environmentVariable) func(string) string {
+// It tells the run only of those that it meets, since a word such as "postgres" would otherwise be masked in all the log.
+func newMask(run builtinapi.Node, given []environmentVariable) func(string) string {
 	var ofEnvironment secret.Redactor
+	for _, password := range run.ConnectionSecrets() {
+		ofEnvironment.Add(password)
+	}
 	for _, variable := range given {
 		if secret.IsEnvName(variable.Name) && !secret.IsShort(variable.Value) && !isPath(variable.Value) {
 			ofEnvironment.Add(variable.Value)
@@ -27,7 +31,12 @@ func newMask(run builtinapi.Recorder, given []environmentVariable) func(string) 
 		}
 	}
 
-	return func(text string) string { return ofEnvironment.Redact(run.Redact(text)) }
+	return func(text string) string {
+		for _, found := range ofEnvironment.Known(text) {
+			run.AddSecret(found)
+		}
+		return ofEnvironment.Redact(run.Redact(text))
+	}
 }
 
 // isPath tells the value of a variable such as OLDPWD or PGPASSFILE, whose name only looks secret.

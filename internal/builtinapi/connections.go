@@ -8,4 +8,6 @@ type ConnectionLocator interface {
 	Location(connection string) watermark.Location
 	// OverrideURL returns a connection's URL, with no secret in it, unless the connection is the project's own.
 	OverrideURL(connection string) string
+	// ConnectionSecrets returns the passwords and keys that the URLs of all connections hold or take from the environment.
+	ConnectionSecrets() []string
 }

@@ -73,6 +73,8 @@ type Host interface {
 	Drivers() []connectors.Driver
 	// OverrideURL returns where a connection leads if that was given for this run, and is not where the project has it.
 	OverrideURL(name string) string
+	// ConnectionSecrets returns the passwords and keys that the URLs of all connections hold or take from the environment.
+	ConnectionSecrets() []string
 	// Store returns a text that is the same for all the connections that lead to one store. It does no I/O.
 	Store(connection string) string
 	DataSource(name string) (script.Source, error)

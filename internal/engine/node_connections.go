@@ -69,6 +69,10 @@ func (c *nodeConnections) Location(connection string) watermark.Location {
 	return c.run().pool.Location(connection)
 }
 
+func (c *nodeConnections) ConnectionSecrets() []string {
+	return c.run().engine.Host.ConnectionSecrets()
+}
+
 func (c *nodeConnections) OverrideURL(connection string) string {
 	return c.run().engine.Host.OverrideURL(connection)
 }

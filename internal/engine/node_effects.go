@@ -46,9 +46,15 @@ func (e *nodeEffects) RunOnce(act func() error) error {
 // journalKey is not the stage's own key, under which a stage that runs again is forgotten.
 func (e *nodeEffects) journalKey() string { return e.node.stageKey() + " acted" }
 
-// save keeps nothing if a variable is about to become a secret, so only the stage's checkpoint then keeps act from being repeated.
+// save keeps nothing if a variable holds a secret or is about to become one.
+// Only the stage's checkpoint then keeps act from being repeated.
 func (e *nodeEffects) save() error {
 	n := e.node
+	for name, value := range n.variables.own {
+		if n.execution.scope.HoldsSecret(n.ID+"."+name, value) {
+			return nil
+		}
+	}
 	for own, target := range n.Assign {
 		if n.execution.scope.HoldsSecret(target, n.variables.own[own]) {
 			return nil

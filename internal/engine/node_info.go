@@ -35,6 +35,7 @@ func (i *nodeInfo) Log(level slog.Level, text string) { i.node.log(level, text) 
 func (i *nodeInfo) Note(property, text string)        { i.notes[property] = text }
 func (i *nodeInfo) Progress(done, total int64)        { i.node.counts.SetProgress(done, total) }
 func (i *nodeInfo) Redact(text string) string         { return i.run().engine.Secrets.Redact(text) }
+func (i *nodeInfo) AddSecret(text string)             { i.run().engine.Secrets.Add(text) }
 
 func (i *nodeInfo) LogAndReport(level slog.Level, text string) {
 	i.Log(level, text)

@@ -11,6 +11,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/fileid"
+	"stevedore/internal/secret"
 	"stevedore/internal/workspace/connurl"
 	"stevedore/projectstore"
 )
@@ -106,6 +107,32 @@ func (r *Resolver) Connection(ctx context.Context, name string) (*connectors.Dri
 		return nil, "", fmt.Errorf("connection %s: %w", name, err)
 	}
 	return driver, target, nil
+}
+
+// ConnectionSecrets returns the passwords and keys that the URLs of all connections hold or take from the environment.
+// It opens no keyring.
+func (r *Resolver) ConnectionSecrets() (secrets []string) {
+	urls := slices.Collect(maps.Values(r.overrides.Given))
+	for _, stored := range r.stored {
+		urls = append(urls, stored.URL)
+	}
+
+	drivers := r.manager.config.Drivers
+	for _, url := range urls {
+		address, err := drivers.Parse(url)
+		if err != nil { // it is reported where it is used
+			continue
+		}
+
+		address, _ = address.ExpandEnv(EnvLookup(&secret.Redactor{})) // a variable that is not set holds no secret
+		secrets = append(secrets, address.Password)
+		for option, value := range address.Options {
+			if isSecret(drivers.Find(address.Kind), option) {
+				secrets = append(secrets, value)
+			}
+		}
+	}
+	return secrets
 }
 
 func (r *Resolver) passwordKey(c resolved) string {
