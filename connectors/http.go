@@ -22,6 +22,8 @@ type HTTPService interface {
 
 	// Redact masks the connection's secret and tokens in a text, for a message that quotes a reply.
 	Redact(text string) string
+	// Credentials returns the secret and the token as requests now carry them, since a reply may repeat them.
+	Credentials() []string
 }
 
 // HTTPRequest is one request of an HTTPService.

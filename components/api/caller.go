@@ -79,7 +79,12 @@ func (c *caller) send(ctx context.Context, r request, read func(*connectors.HTTP
 		c.node.MarkUnrepeatable()
 	}
 	r.OnWait = func(text string) { c.node.Log(slog.LevelWarn, text) }
-	return c.service.Send(ctx, r.HTTPRequest, read)
+	err := c.service.Send(ctx, r.HTTPRequest, read)
+	for _, credential := range c.service.Credentials() {
+		c.node.AddSecret(credential)
+		c.node.NoteSent(credential)
+	}
+	return err
 }
 
 // download keeps a body on disk, since one reply may hold a whole table.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
@@ -91,7 +92,12 @@ func asWholeReply(raw []byte, format string) ([]byte, error) {
 func (columns replyColumns) newParser(ctx context.Context, f *fetcher) (p *parser, places []int, err error) {
 	const origin = "the replies"
 	properties := map[string]any{"columns": nil, "rename": nil, "all_text": true, "missing_keys": "keep"}
-	keys, err := newParser(ctx, f, parserOptions{origin: origin, properties: properties, isQuiet: true})
+	var listed []connectors.Column // so that an object which is null in every reply gives its members
+	for _, c := range columns {
+		listed = append(listed, connectors.Column{Field: record.Field{Name: c.Name}})
+	}
+
+	keys, err := newParser(ctx, f, parserOptions{origin: origin, properties: properties, requested: listed, isQuiet: true})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -3,12 +3,15 @@ package api
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"stevedore/components/internal/replystatus"
 )
 
 // envelope is what a reply says besides its records. APIs share no names for these things, so the usual ones are tried.
@@ -22,7 +25,11 @@ type field struct {
 	path string // with dots, as the reply spells it
 	name string // the path in lower case, with only its letters and dots
 	parameter
+	isList, isHeader bool
 }
+
+// namespace is such as the hydra: of hydra:next.
+var namespace = regexp.MustCompile(`\w+:`)
 
 func newField(path string, value parameter) field {
 	name := strings.Map(func(r rune) rune {
@@ -30,7 +37,7 @@ func newField(path string, value parameter) field {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, path)
+	}, namespace.ReplaceAllString(path, ""))
 	return field{path: path, name: name, parameter: value}
 }
 
@@ -48,24 +55,25 @@ var (
 	ownName        = regexp.MustCompile(aboutPages + `[^.]*$`)
 	isLastName     = regexp.MustCompile(`(^|\.)(islast(page)?|last(page)?|done|endofstream)$`)
 	nextName       = regexp.MustCompile(`(^|\.)(next(page)?(cursor|token|marker|url|uri|link|offset)?|nextrecordsurl|endcursor|` +
-		`(next)?continuation(token)?|scrollid|after(cursor|url)?)(\.(href|url|link|after|cursor|token))?$`)
+		`(next)?continuation(token)?|scrollid|after(cursor|url)?)(\.(href|url|uri|link|after|cursor|token))?$`)
 	// plainCursorName may also be the cursor of the page itself, so it is no sign that there are more.
 	plainCursorName = regexp.MustCompile(`(^|\.)(cursor|marker|pagetoken)$`)
-	errorName       = regexp.MustCompile(`^(errors?|fault|exception)(\.|$)|^error(message|code|description)$`)
-	successName     = regexp.MustCompile(`^(ok|success)$`)
-	failedStatus    = regexp.MustCompile(`(?i)^(error|fail|failed|failure|[45]\d\d)$`)
 	urlStart        = regexp.MustCompile(`^(https?://|/|\?)`)
 )
 
 func (e envelope) named(pattern *regexp.Regexp) []field {
-	return slices.DeleteFunc(slices.Clone(e.fields), func(f field) bool { return !pattern.MatchString(f.name) })
+	return slices.DeleteFunc(slices.Clone(e.fields), func(f field) bool { return f.isList || !pattern.MatchString(f.name) })
+}
+
+func withDots(path string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(path, "$."), "/", ".")
 }
 
 // at returns the field at a path that the user gave, or one with no text.
 func (e envelope) at(path string) field {
-	path = strings.ReplaceAll(strings.TrimPrefix(path, "$."), "/", ".")
+	path = withDots(path)
 	for _, f := range e.fields {
-		if f.path == path {
+		if f.path == path && !f.isList {
 			return f
 		}
 	}
@@ -75,11 +83,7 @@ func (e envelope) at(path string) field {
 // failure returns the field that reports an error, if there is one.
 func (e envelope) failure() (field, bool) {
 	for _, f := range e.fields {
-		isSet := !slices.Contains([]string{"", "false", "0", "none", "ok"}, strings.ToLower(f.text))
-		isFailure := errorName.MatchString(f.name) && isSet ||
-			successName.MatchString(f.name) && f.text == "false" ||
-			f.name == "status" && failedStatus.MatchString(f.text)
-		if isFailure {
+		if replystatus.IsFailure(f.path, f.text) {
 			return f, true
 		}
 	}
@@ -126,13 +130,13 @@ func greatest(fields []field, texts ...string) int64 {
 // moreFlag returns the field, such as has_more, that says whether another page follows. It has no path if there is none.
 // Any flag can say that one does, but only the page's own that none does.
 func (e envelope) moreFlag() (flag field, hasMore bool) {
-	for _, f := range e.fields {
-		isTrue, isFalse := strings.EqualFold(f.text, "true"), strings.EqualFold(f.text, "false")
+	for _, f := range e.withHeaders() {
+		isTrue, isFalse := f.isTrue(), f.isFalse()
 		isHasMore, isLast := hasMoreName.MatchString(f.name), isLastName.MatchString(f.name)
 		switch {
-		case isHasMore && isTrue, isLast && isFalse:
+		case isHasMore && isTrue, isLast && isFalse, f.flagsMore():
 			return f, true
-		case (isHasMore && isFalse || isLast && isTrue) && ownName.MatchString(f.name):
+		case (isHasMore && isFalse || isLast && isTrue) && ownName.MatchString(f.name) && !f.isHeader:
 			flag = f
 		}
 	}
@@ -147,7 +151,7 @@ func (e envelope) saysIsLast() bool {
 
 // leadsOn is false for the values by which APIs say that there is no next page.
 func (f field) leadsOn() bool {
-	return !slices.Contains([]string{"", "false", "true", "0", "-1"}, f.text)
+	return !slices.Contains([]string{"", "false", "true", "0", "-1", "null", "none"}, strings.ToLower(f.text))
 }
 
 func (f field) isURL() bool {
@@ -182,25 +186,32 @@ func (e envelope) nextLink() string {
 	return ""
 }
 
-// signOfMore says what shows that another page follows, and which value of pages would read it. Either may be empty.
-func (e envelope) signOfMore() (sign, pages string) {
-	flag, hasMore := e.moreFlag()
-	urls, cursors := e.nextURLs(), e.nextCursors()
-	switch {
-	case e.saysIsLast():
-		return "", ""
-	case e.nextLink() != "":
-		return "its Link header has rel=next", byLink
-	case len(urls) > 0:
-		return urls[0].path + " has a URL", byNextURL
-	case len(cursors) > 0 && cursors[0].isNumber && strings.HasSuffix(cursors[0].name, "page"):
-		return cursors[0].String(), byPage
-	case len(cursors) > 0:
-		return cursors[0].path + " has a value", byCursor
-	case e.header.Get("X-Next-Page") != "":
-		return "it has the header X-Next-Page", byPage
-	case hasMore:
-		return flag.String(), ""
+// withHeaders returns the fields, and one more for each header.
+func (e envelope) withHeaders() []field {
+	fields := slices.Clone(e.fields)
+	for _, name := range slices.Sorted(maps.Keys(e.header)) {
+		f := newField(name, parameter{text: e.header.Get(name)})
+		f.isHeader = true
+		fields = append(fields, f)
 	}
-	return "", ""
+	return fields
+}
+
+// without leaves out the keys and headers that the user has named.
+func (e envelope) without(names []string) envelope {
+	kept := envelope{header: e.header.Clone(), fields: slices.Clone(e.fields)}
+	for _, name := range names {
+		kept.header.Del(name)
+		kept.fields = slices.DeleteFunc(kept.fields, func(f field) bool { return strings.EqualFold(f.path, name) })
+	}
+	return kept
+}
+
+// hasPlaceFor tells whether the reply has the object that would hold a path, or says that there is none, as with a null.
+func (e envelope) hasPlaceFor(path string) bool {
+	path = withDots(path)
+	parent := field{path: path}.parent()
+	return slices.ContainsFunc(e.fields, func(f field) bool {
+		return strings.HasPrefix(f.path, parent) || f.text == "" && strings.HasPrefix(parent, f.path+".")
+	})
 }

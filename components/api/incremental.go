@@ -64,6 +64,10 @@ func openMarks(ctx context.Context, node builtinapi.Node, o *options, origin str
 		ConditionDigest: watermark.Digest(dateText.ReplaceAllString(condition, "")),
 	}
 
+	if o.WatermarkParameter != "" {
+		next.Progress.Start = node.Redact(first.valueOf(o.WatermarkParameter))
+	}
+
 	in := &incremental{options: o, started: time.Now()}
 	in.scan, err = node.OpenWatermarks(ctx, source, next)
 	if err != nil {
@@ -75,7 +79,7 @@ func openMarks(ctx context.Context, node builtinapi.Node, o *options, origin str
 			return nil, err
 		}
 	}
-	return in, nil
+	return in, in.keepStart()
 }
 
 // conditionOf says which records a request asks for, apart from how new they are. A header may choose the account.

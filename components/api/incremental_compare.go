@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/incremental/watermark"
 )
 
@@ -174,6 +177,7 @@ func (in *incremental) startComparisons(schema record.Schema, column int) (err e
 
 		c.comparison = &watermark.Comparison{
 			TakesChanged: c.TakesChanged, HasKey: len(c.Mark.Progress.Key) > 0, IsDate: schema[column].Type.Kind == record.Date,
+			MayReplaceRows: true,
 		}
 		if err := c.comparison.Start(c.Fingerprints); err != nil {
 			return err
@@ -236,6 +240,20 @@ func (in *incremental) finishComparisons(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// logChanged accounts for the records that a target has had with other contents.
+func (in *incremental) logChanged(node builtinapi.Node) {
+	changed := 0
+	for _, c := range in.cursors {
+		if c.comparison != nil {
+			changed = max(changed, c.comparison.Changed)
+		}
+	}
+	if changed > 0 {
+		node.LogAndReport(slog.LevelInfo, fmt.Sprintf("records left out since they have changed and kept their %s: %d; "+
+			"take_changed_rows would load them", in.options.Watermark, changed))
+	}
 }
 
 // keepFingerprint gives the next mark the fingerprint of a record that the next run may fetch again.

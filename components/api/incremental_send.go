@@ -18,7 +18,7 @@ func (in *incremental) send(ctx context.Context, records *parser, file *recordFi
 	switch {
 	case records == nil:
 		err = in.keepMark()
-	case in.scan.InOrder:
+	case slices.ContainsFunc(in.cursors, overwrites): // unlike a table, an API may give several versions under one key
 		err = in.sendInOrder(ctx, records, file, sink)
 	default:
 		err = records.run(ctx, in.onlyNew(sink))
@@ -26,6 +26,8 @@ func (in *incremental) send(ctx context.Context, records *parser, file *recordFi
 	in.scan.IsComplete = err == nil
 	return err
 }
+
+func overwrites(c *cursor) bool { return c.Overwrites }
 
 // keepMark is for a run with no record. No target lacks any, so all go on from the mark that is furthest on.
 func (in *incremental) keepMark() error {

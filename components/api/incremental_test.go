@@ -123,15 +123,50 @@ func TestARecordIsKnownInAnySpellingAndRejectedOnce(t *testing.T) {
 }
 
 func TestAnUpsertEndsWithTheNewestRecordOfEachKey(t *testing.T) {
-	records := []fakeapi.Record{changed(1, 30, "newest"), changed(1, 10, "old")}
-	s := newProjectSite(t, records...)
-	s.Exec("create table t (id integer primary key, at text, note text)")
-	script := loading(byTime, `"mode": "upsert"`)
-	s.loads(script, "1")
+	for _, key := range []string{"", `, "key": ["id"]`} {
+		records := []fakeapi.Record{changed(1, 30, "newest"), changed(1, 10, "old")}
+		s := newProjectSite(t, records...)
+		s.Exec("create table t (id integer primary key, at text, note text)")
+		script := loading(byTime+key, `"mode": "upsert"`)
+		s.loads(script, "1")
+		require.Equal(t, "newest", s.Exec("select note from t"), key)
 
-	s.Serve(after(append(records, changed(1, 20, "late"))...))
+		s.Serve(after(append(records, changed(1, 20, "late"))...))
+		s.loads(script, "1")
+		require.Equal(t, "newest", s.Exec("select note from t"), key)
+	}
+}
+
+func TestWithNoKeyANewRecordIsNotTakenForTheOneThatHadItsValue(t *testing.T) {
+	for _, minutes := range []int{0, 5} {
+		s := newProjectSite(t, changed(1, minutes, "a"), changed(2, 5-minutes, "b"))
+		s.loads(loading(byTime, ""), "1 2")
+		s.Serve(after(changed(3, minutes, "c"), changed(2, 5-minutes, "b")))
+		require.Equal(t, "watermark_in_doubt", s.Record(loading(byTime, "")).FailureType())
+		s.loads(loading(byTime+`, "take_changed_rows": true`, ""), "1 2 3")
+	}
+}
+
+func TestAChangedRecordThatIsLeftOutIsCounted(t *testing.T) {
+	s := newProjectSite(t, changed(1, 0, "a"))
+	script := loading(byTime+`, "key": ["id"]`, "")
 	s.loads(script, "1")
-	require.Equal(t, "newest", s.Exec("select note from t"))
+	s.Serve(after(changed(1, 0, "edited")))
+	require.Contains(t, s.Record(script).Log, "changed and kept their at: 1")
+}
+
+func TestAnEarlierFirstStartStopsTheRun(t *testing.T) {
+	s := newProjectSite(t, changed(1, 0, "a"), changed(2, 3000, "b"))
+	from := func(day, more string) string {
+		return loading(byTime+`, "query": [{"name": "since", "value": "2026-01-`+day+`"}]`+more, "")
+	}
+	s.loads(from("11", ""), "2")
+	s.loads(from("12", ""), "2")
+	s.loads(from("11", ""), "2")
+	require.Equal(t, "watermark_in_doubt", s.Record(from("09", "")).FailureType())
+	require.Equal(t, "watermark_in_doubt", s.Record(loading(byTime, "")).FailureType(), "no start is the earliest")
+	s.loads(from("09", `, "on_change": "same_mark"`), "2")
+	s.loads(from("09", ""), "2")
 }
 
 func TestAKeyTellsAChangedRecordFromANewOne(t *testing.T) {

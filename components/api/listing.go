@@ -53,7 +53,7 @@ func newFetcher(node components.Node, o *options, isPerRow bool) (*fetcher, erro
 // fetch reads all the pages of a request, and returns how many records they had. After an error it keeps none of them.
 func (f *fetcher) fetch(ctx context.Context, first request, inputRow int64) (records int64, err error) {
 	start := f.file.end()
-	l := &listing{fetcher: f, inputRow: inputRow, tally: newTally(&f.options.pagingOptions)}
+	l := &listing{fetcher: f, inputRow: inputRow, tally: newTally(f.options)}
 	l.pager, err = newPager(&f.options.pagingOptions, first)
 	if err == nil {
 		err = l.readAll(ctx)
@@ -117,6 +117,7 @@ type listing struct {
 	inputRow int64
 	pager    *pager
 	tally    *tally
+	previous *page // its body is no longer valid
 }
 
 func (l *listing) readAll(ctx context.Context) error {
@@ -146,7 +147,7 @@ func (l *listing) readPage(ctx context.Context, p *page) (hasNext bool, err erro
 	start := l.file.end()
 	l.tally.beginPage(p)
 	err = p.eachRecord(func(raw []byte) error {
-		if !l.tally.take(raw) {
+		if !l.tally.take(p, raw) {
 			return nil
 		}
 		return l.keep(ctx, p.withBadBytes(raw))
@@ -154,6 +155,11 @@ func (l *listing) readPage(ctx context.Context, p *page) (hasNext bool, err erro
 	if err != nil {
 		return false, err
 	}
+
+	if err := l.checkPage(p); err != nil {
+		return false, err
+	}
+	l.previous = p
 
 	isPastEnd, err := l.tally.endPage()
 	if isPastEnd {
@@ -163,6 +169,19 @@ func (l *listing) readPage(ctx context.Context, p *page) (hasNext bool, err erro
 		return false, err
 	}
 	return l.pager.advance(p, l.tally)
+}
+
+// checkPage stops at a page that may lack some of its own records.
+func (l *listing) checkPage(p *page) error {
+	if flag, isIncomplete := p.envelope.incompleteFlag(); isIncomplete {
+		stop := errcode.UnexpectedReply.Errorf("the API has left out records, since %s; run again, or ask for less at once. "+
+			"If it means something else, add %s to ignore_signs", flag, flag.path)
+		return errcode.WithAnswers(stop, l.options.ignoring(flag.path))
+	}
+	if l.tally.page.received > 0 || l.previous == nil || p.isCut {
+		return nil
+	}
+	return checkEmptyPage(l.options, p, l.previous)
 }
 
 func (l *listing) keep(ctx context.Context, raw []byte) (err error) {
@@ -208,6 +227,9 @@ func (l *listing) endWithError(ctx context.Context, err error) error {
 
 func (l *listing) checkComplete(ctx context.Context) error {
 	if err := l.tally.checkTotal(); err != nil {
+		return err
+	}
+	if err := l.tally.checkNoneMoved(); err != nil {
 		return err
 	}
 	if l.options.Pages != byPage || l.options.FirstPage != nil || l.tally.matchesTotal() || l.hasTriedPageZero {

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 )
 
@@ -80,6 +82,9 @@ type pagingOptions struct {
 	MaxPages      int    `json:"max_pages"`
 	EndStatus     int    `json:"end_status"`
 	CheckTotal    bool   `json:"check_total"`
+
+	NextOptional bool     `json:"next_optional"`
+	IgnoreSigns  []string `json:"ignore_signs"`
 }
 
 type replyOptions struct {
@@ -148,6 +153,8 @@ func (o *options) check() error {
 		return components.InvalidPropertyf("body", "is sent only with POST; set method")
 	case o.Next != "" && o.NextHeader+o.NextKey != "", o.NextHeader != "" && o.NextKey != "":
 		return components.InvalidPropertyf("next", "give only one of next, next_header and next_key")
+	case slices.ContainsFunc(o.IgnoreSigns, o.leadsToNext):
+		return components.InvalidPropertyf("ignore_signs", "names what leads to the next page; leave that out")
 	case o.Watermark != "" && o.MaxPages > 0:
 		return components.InvalidPropertyf("max_pages", "cannot go with a watermark, which would pass the records that are left out")
 	case o.Watermark == "" && o.WatermarkParameter != "":
@@ -161,6 +168,17 @@ func (o *requestOptions) isRepeatable() bool { return o.Method == http.MethodGet
 
 // countsPages tells the kinds of paging in which the client works out the next page, and the server only says when it is empty.
 func (o *pagingOptions) countsPages() bool { return o.Pages == byPage || o.Pages == byOffset }
+
+func (o *pagingOptions) leadsToNext(name string) bool {
+	isName := func(other string) bool { return other != "" && strings.EqualFold(name, other) }
+	return isName(withDots(o.Next)) || isName(o.NextHeader) || o.Pages == byLink && isName("Link")
+}
+
+// ignoring is the answer to a false alarm.
+func (o *pagingOptions) ignoring(name string) errcode.Answer {
+	names := append(slices.Clip(o.IgnoreSigns), name)
+	return errcode.PropertyAnswer(name+" means something else", "ignore_signs", strings.Join(names, ", "))
+}
 
 func (o *pagingOptions) firstNumber() int64 {
 	switch {

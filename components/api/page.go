@@ -25,10 +25,16 @@ import (
 type page struct {
 	*reply
 	envelope envelope
+	// shape says what the body is, such as an array. lacksRecords says that it has null, or nothing, where its records belong.
+	shape        string
+	lacksRecords bool
+	records      string // their path, if they lie in an envelope
 	// encoding is nil for UTF-8, so that bad bytes reach the error data as they are.
 	encoding encoding.Encoding
 	// eachRecord passes on each record's text, as the record file takes it.
 	eachRecord func(use func(raw []byte) error) error
+	// eachValue passes on the values of one of those records, by their names. A record that is broken may give only some.
+	eachValue func(raw []byte, use func(name, text []byte))
 }
 
 // text returns the body as UTF-8, from its start.
@@ -80,7 +86,8 @@ type pageReader struct {
 }
 
 func (r *pageReader) open(reply *reply) (*page, error) {
-	p := &page{reply: reply, envelope: envelope{header: reply.Header}}
+	p := &page{reply: reply, shape: noBody, eachValue: eachJSONValue}
+	p.envelope = envelope{header: reply.Header}.without(r.options.IgnoreSigns)
 	p.eachRecord = func(func([]byte) error) error { return nil }
 	switch reply.Status {
 	case http.StatusNoContent:
@@ -125,7 +132,7 @@ func (r *pageReader) newFormatReader(format string) formatReader {
 	case formats.CSV:
 		return &csvReader{options: r.options}
 	case formats.XML:
-		return &xmlReader{records: r.options.Records, isPerRow: r.isPerRow}
+		return &xmlReader{records: r.options.Records, ignored: r.options.IgnoreSigns, isPerRow: r.isPerRow}
 	case formats.JSONLines:
 		if r.options.Records == "" || r.options.Records == topLevel {
 			return linesReader{}

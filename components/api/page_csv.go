@@ -48,7 +48,14 @@ func (r *csvReader) open(p *page) error {
 
 	r.names = layout.Names
 	r.delimiter = layout.Delimiter
+	p.shape = textLines
 	p.eachRecord = func(use func([]byte) error) error { return eachRow(p, layout, use) }
+	p.eachValue = func(raw []byte, use func(name, text []byte)) {
+		cells := layout.SplitRow(raw).Cells
+		for i := range min(len(cells), len(layout.Names)) {
+			use([]byte(layout.Names[i]), cells[i].Text)
+		}
+	}
 	return nil
 }
 

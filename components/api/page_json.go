@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -35,10 +36,13 @@ func (r *jsonReader) open(p *page) error {
 
 	switch outline.Kind {
 	case jsonl.Object:
-		return r.openObject(p, path, outline.Members)
+		return r.openObject(p, path, outline)
 	case jsonl.Null: // as some servers write an empty list
+		p.shape = jsonNull
+		p.lacksRecords = true
 		return nil
 	case jsonl.ObjectArray:
+		p.shape = jsonArray
 		p.eachRecord = recordsAt(p, strings.TrimPrefix(path, topLevel))
 		if p.Unframed && bytes.HasPrefix(p.start(), []byte("{")) { // JSON Lines under another label
 			return p.checkFramed(r.options)
@@ -70,14 +74,23 @@ func readOutline(p *page, path string) (jsonl.Outline, error) {
 }
 
 // noteArray is the name of an array that stands beside the records.
-var noteArray = regexp.MustCompile(`(?i)(^|\.)_?(links|errors?|warnings)$`)
+var noteArray = regexp.MustCompile(`(?i)(^|\.)_?(links?|errors?|warnings)$`)
 
-func (r *jsonReader) openObject(p *page, path string, members []jsonl.Member) (err error) {
+func (r *jsonReader) openObject(p *page, path string, outline jsonl.Outline) (err error) {
+	members := outline.Members
 	if len(members) == 0 {
+		p.shape = emptyObject
+		p.lacksRecords = true
 		return nil
 	}
 
+	p.shape = jsonObject
 	p.envelope.fields = fieldsOf(members, path)
+	for _, empty := range outline.EmptyObjects {
+		p.envelope.fields = append(p.envelope.fields, newField(empty, parameter{}))
+	}
+	p.envelope = p.envelope.without(r.options.IgnoreSigns)
+
 	failure, hasFailed := p.envelope.failure()
 	isOneRecord := path == topLevel || path == "" && r.looksLikeRecord(members)
 	if hasFailed && (!isOneRecord || !slices.ContainsFunc(members, mayBeData)) {
@@ -95,14 +108,19 @@ func (r *jsonReader) openObject(p *page, path string, members []jsonl.Member) (e
 	if path == "" {
 		path, err = r.findRecords(p, members)
 		if err != nil || path == "" {
+			p.lacksRecords = !slices.ContainsFunc(members, isArray)
 			return err
 		}
 	}
+
+	p.records = path
+	p.envelope.fields = slices.DeleteFunc(p.envelope.fields, func(f field) bool { return f.path == path })
 	return r.openRecords(p, path, members)
 }
 
 // statusKey is what a reply with no data may hold.
-var statusKey = regexp.MustCompile(`(?i)^(msg|detail|title|reason|description|fault|exception|path|data|result)$|^(fault|exception)\.`)
+var statusKey = regexp.MustCompile(`(?i)^(msg|err|errmsg|errcode|errno|detail|title|reason|description|fault|exception|path|data|result)$|` +
+	`^(fault|exception)\.`)
 
 func mayBeData(member jsonl.Member) bool {
 	isScalar := member.Kind == jsonl.String || member.Kind == jsonl.Literal || member.Kind == jsonl.Null
@@ -176,6 +194,7 @@ func (r *jsonReader) openRecords(p *page, path string, members []jsonl.Member) e
 
 	switch {
 	case slices.ContainsFunc(members, isNullAbove), at < 0 && !hasOtherRecords && r.mayLackRecords(p):
+		p.lacksRecords = true
 	case at < 0:
 		return p.unexpected("the reply has nothing at %q; check records, or turn on records_optional if an empty list is left out", path)
 	case members[at].Kind == jsonl.Object:
@@ -195,14 +214,16 @@ func fieldsOf(members []jsonl.Member, records string) (fields []field) {
 		case member.Path == records, member.Kind == jsonl.EmptyArray:
 		case member.Kind == jsonl.String, member.Kind == jsonl.Literal, member.Kind == jsonl.Null:
 			fields = append(fields, newField(member.Path, parameter{text: member.Text, isNumber: member.Kind == jsonl.Literal}))
-		case strings.HasSuffix(strings.ToLower(member.Path), "links"):
+		case strings.HasSuffix(strings.TrimSuffix(strings.ToLower(member.Path), "s"), "link") && member.Kind == jsonl.ObjectArray:
 			var links []struct{ Rel, Relation, Href, URL string }
 			_ = json.Unmarshal([]byte(member.Text), &links) // links of another shape say nothing
 			for _, l := range links {
 				fields = append(fields, newField(member.Path+"."+l.Rel+l.Relation, parameter{text: l.Href + l.URL}))
 			}
-		case member.Text != "":
-			fields = append(fields, newField(member.Path, parameter{text: member.Text}))
+		default:
+			list := newField(member.Path, parameter{text: cmp.Or(member.Text, "[…]")})
+			list.isList = true
+			fields = append(fields, list)
 		}
 	}
 	return fields
@@ -223,6 +244,10 @@ func recordsAt(p *page, path string) func(func([]byte) error) error {
 		}
 		return nil
 	}
+}
+
+func eachJSONValue(raw []byte, use func(name, text []byte)) {
+	_ = jsonl.EachValue(raw, use) // the parser rejects a broken record
 }
 
 // onOneLine changes no value, since a JSON string holds no line break.
@@ -246,6 +271,9 @@ func (linesReader) frame(*recordFile) map[string]any {
 }
 
 func (linesReader) open(p *page) error {
+	if len(p.start()) > 0 {
+		p.shape = textLines
+	}
 	p.eachRecord = func(use func([]byte) error) error {
 		var last []byte // held back, since it may be cut or report an error
 		lines := formats.NewLines(p.text())

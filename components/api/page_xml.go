@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"cmp"
+	"encoding/xml"
 	"io"
 	"regexp"
 	"strings"
@@ -15,6 +16,7 @@ import (
 // xmlReader reads pages of XML.
 type xmlReader struct {
 	records  string // as it is given, or as an earlier page has shown it
+	ignored  []string
 	isPerRow bool
 }
 
@@ -38,6 +40,7 @@ func (r *xmlReader) open(p *page) error {
 		path := strings.TrimPrefix(value.Path, "Body.") // of SOAP
 		p.envelope.fields = append(p.envelope.fields, newField(path, parameter{text: value.Text}))
 	}
+	p.envelope = p.envelope.without(r.ignored)
 	if failure, hasFailed := p.envelope.failure(); hasFailed {
 		return p.unexpected("the reply reports an error (%s)", failure)
 	}
@@ -45,10 +48,38 @@ func (r *xmlReader) open(p *page) error {
 	if !r.isPerRow {
 		r.records = cmp.Or(r.records, found.Records)
 	}
+	p.shape = "<" + found.Root + ">"
+	p.eachValue = eachXMLValue
 	p.eachRecord = func(use func([]byte) error) error {
 		return found.EachRecord(p.text(), func(raw []byte) error { return use(withLineFeeds(raw)) })
 	}
 	return nil
+}
+
+// eachXMLValue gives a record's own attributes, and the texts of its elements.
+func eachXMLValue(raw []byte, use func(name, text []byte)) {
+	decoder := xml.NewDecoder(bytes.NewReader(raw))
+	var open []string // the record's element, and those within it
+	for {
+		token, err := decoder.Token()
+		if err != nil { // its end, or a fault that the parser rejects
+			return
+		}
+
+		switch token := token.(type) {
+		case xml.StartElement:
+			open = append(open, token.Name.Local)
+			for i := 0; i < len(token.Attr) && len(open) == 1; i++ {
+				use([]byte(token.Attr[i].Name.Local), []byte(token.Attr[i].Value))
+			}
+		case xml.EndElement:
+			open = open[:len(open)-1]
+		case xml.CharData:
+			if len(open) > 1 {
+				use([]byte(strings.Join(open[1:], ".")), bytes.TrimSpace(token))
+			}
+		}
+	}
 }
 
 // withLineFeeds changes no value, since XML reads every kind of line end as a line feed.

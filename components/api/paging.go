@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -109,6 +110,8 @@ func (p *pager) findNext(current *page, t *tally) (field, error) {
 		return onlyOne(e.nextURLs())
 	case len(e.nextCursors()) > 0:
 		return onlyOne(e.nextCursors())
+	case e.at(o.PageParameter).leadsOn() && e.at(o.PageParameter).number() < 0: // a number would be the page's own offset
+		return e.at(o.PageParameter), nil
 	}
 	return onlyOne(e.named(plainCursorName))
 }
@@ -177,28 +180,57 @@ var pagesAnswers = map[string]errcode.Answer{
 	byOffset:  errcode.PropertyAnswer("Page by offset", "pages", byOffset),
 }
 
-// checkIsLast stops at a page that plainly has a next one, although the chosen paging finds none.
+// checkIsLast stops at a page that seems to have a next one, although the chosen paging finds none.
 func (p *pager) checkIsLast(current *page, t *tally) error {
-	sign, pages := current.envelope.signOfMore()
-	if sign == "" && t.pages < current.envelope.totalPages() && p.options.CheckTotal {
-		sign, pages = "it counts more pages", byPage
+	e := current.envelope
+	found := e.signOfMore(p.request)
+	if count, hasLater := e.laterPages(t.pages); found.name == "" && hasLater && p.options.CheckTotal {
+		found = sign{name: count.path, reason: count.String(), pages: byPage}
 	}
 
 	// Many APIs leave a link or a cursor on their last page. Those are no sign once another has led this far.
-	_, hasMore := current.envelope.moreFlag()
-	if sign == "" || t.pages > 1 && !hasMore || t.page.received == 0 && p.options.Pages != onePage && !hasMore {
+	_, hasMore := e.moreFlag()
+	switch {
+	case t.pages > 1 && !hasMore:
 		return nil
+	case found.name != "":
+		return p.errMorePages(found)
 	}
+	return p.checkPlaceOfNext(current, t)
+}
 
-	answers := []errcode.Answer{errcode.PropertyAnswer("Read only the first page", "max_pages", "1")}
+func (p *pager) errMorePages(found sign) error {
+	var answers []errcode.Answer
 	advice := "set pages to the way in which the API gives them"
 	switch {
-	case pages != "" && pages != p.options.Pages:
-		advice = "set pages to " + pages
-		answers = slices.Insert(answers, 0, pagesAnswers[pages])
+	case found.place != "":
+		advice = fmt.Sprintf("set pages to %s and %s to %s", found.pages, found.place, found.name)
+		properties := map[string]string{"pages": found.pages, found.place: found.name}
+		answers = append(answers, errcode.Answer{Label: "Go by " + found.name, Properties: properties})
+	case found.pages != "" && found.pages != p.options.Pages:
+		advice = "set pages to " + found.pages
+		answers = append(answers, pagesAnswers[found.pages])
 	case p.options.Pages != onePage:
 		advice = "check pages, and say where the URL or cursor is with next, next_header or next_key"
 	}
-	stop := errcode.PagingInDoubt.Errorf("more pages follow, since %s; %s, or set max_pages to leave them out", sign, advice)
+
+	stop := errcode.PagingInDoubt.Errorf("more pages follow, since %s; %s, or set max_pages to leave them out. "+
+		"If it means something else, add %s to ignore_signs", found.reason, advice, found.name)
+	answers = append(answers, errcode.PropertyAnswer("Read only the first page", "max_pages", "1"), p.options.ignoring(found.name))
 	return errcode.WithAnswers(stop, answers...)
+}
+
+// checkPlaceOfNext stops if the only page lacks even the object that should hold next, since a misspelt path would look the same.
+func (p *pager) checkPlaceOfNext(current *page, t *tally) error {
+	o, e := p.options, current.envelope
+	usesNext := o.Next != "" && (o.Pages == byCursor || o.Pages == byNextURL)
+	isWhole := t.page.received == 0 || e.saysIsLast() || t.matchesTotal()
+	isBesideRecords := strings.HasPrefix(current.records, field{path: withDots(o.Next)}.parent())
+	if !usesNext || isWhole || o.NextOptional || isBesideRecords || e.hasPlaceFor(o.Next) {
+		return nil
+	}
+
+	stop := errcode.PagingInDoubt.Errorf("it has no place such as %q; check next, "+
+		"or turn on next_optional if a last page leaves it out", o.Next)
+	return errcode.WithAnswers(stop, errcode.PropertyAnswer("A last page leaves it out", "next_optional", "true"))
 }

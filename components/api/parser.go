@@ -44,6 +44,7 @@ type fileStep interface {
 	components.FieldLocator
 	builtinapi.ListedFileReader
 	Lineage(components.Schemas) []components.Derivation
+	OwnNames() []string
 	Close() error
 }
 
@@ -86,6 +87,8 @@ type parserOptions struct {
 	origin     string         // the name that the rows get
 	properties map[string]any // of Read file, in place of the step's own
 	requested  []connectors.Column
+	// earlierKeys are columns even if no record has them.
+	earlierKeys []string
 	// isQuiet is for a pass that would only log what another does.
 	isQuiet bool
 }
@@ -101,7 +104,7 @@ func newParser(ctx context.Context, f *fetcher, options parserOptions) (*parser,
 		return nil, err
 	}
 
-	step.UseListing(builtinapi.FileListing{Contents: f.file.contents()})
+	step.UseListing(builtinapi.FileListing{Contents: f.file.contents(), EarlierKeys: options.earlierKeys})
 
 	p := &parser{step: step, node: &parserNode{Node: f.node, options: options}}
 	p.schema, err = step.Prepare(ctx, p.node)

@@ -20,6 +20,7 @@ type reader struct {
 	options
 
 	origin      string
+	earlierKeys []string
 	fetcher     *fetcher
 	parser      *parser      // nil if there is no record
 	incremental *incremental // nil without a watermark
@@ -66,12 +67,18 @@ func (r *reader) Prepare(ctx context.Context, node components.Node) (schema reco
 		return r.columnsOfNoRecords(ctx, node)
 	}
 
+	r.earlierKeys = r.recallKeys(node)
 	r.parser, err = newParser(ctx, r.fetcher, r.parserOptions(node))
 	if err != nil {
 		return nil, err
 	}
 
+	if _, err := components.FindColumns(r.parser.schema, "key", r.Key); err != nil {
+		return nil, err
+	}
+
 	r.rememberColumns(node, r.parser.schema)
+	r.rememberKeys(node)
 	return r.parser.schema, r.findNewRecords(ctx, node)
 }
 
@@ -91,8 +98,8 @@ func (r *reader) firstRequest(ctx context.Context, node components.Node) (first 
 	}
 
 	host := builtinapi.Of(node)
-	path, _, _ := strings.Cut(first.Path, "?")
-	r.origin = cmp.Or(host.Redact(strings.Trim(path, "/")), r.Connection)
+	path, _, _ := strings.Cut(host.Redact(first.Path), "?")
+	r.origin = cmp.Or(strings.Trim(path, "/"), r.Connection)
 	if r.Watermark == "" || host.Samples() != nil { // a preview shows the old records too
 		return first, nil
 	}
@@ -106,7 +113,7 @@ func (r *reader) firstRequest(ctx context.Context, node components.Node) (first 
 }
 
 func (r *reader) parserOptions(node components.Node) parserOptions {
-	return parserOptions{origin: r.origin, requested: node.RequestedColumns()}
+	return parserOptions{origin: r.origin, requested: node.RequestedColumns(), earlierKeys: r.earlierKeys}
 }
 
 func (r *reader) findNewRecords(ctx context.Context, node components.Node) error {
@@ -118,8 +125,8 @@ func (r *reader) findNewRecords(ctx context.Context, node components.Node) error
 	if err != nil {
 		return components.ErrorIn("watermark", err)
 	}
-	if _, err := components.FindColumns(r.parser.schema, "key", r.Key); err != nil || r.incremental == nil {
-		return err
+	if r.incremental == nil {
+		return nil
 	}
 
 	options := r.parserOptions(node)
@@ -129,7 +136,12 @@ func (r *reader) findNewRecords(ctx context.Context, node components.Node) error
 		return err
 	}
 	defer firstPass.close()
-	return r.incremental.compare(ctx, firstPass, column)
+	if err := r.incremental.compare(ctx, firstPass, column); err != nil {
+		return err
+	}
+
+	r.incremental.logChanged(builtinapi.Of(node))
+	return nil
 }
 
 // columnsKey is that of the state which has the columns of the last run that had records.
@@ -176,7 +188,7 @@ func (r *reader) errNoColumns(node components.Node) error {
 	host := builtinapi.Of(node)
 	if host.Samples() == nil && host.MaySkipStage() {
 		node.Log(slog.LevelInfo, "the API has no record, and no earlier run has shown its columns")
-		return builtinapi.ErrNothingToRead
+		return builtinapi.ErrNoRecords
 	}
 	return components.ErrorIn("columns", errcode.UnexpectedReply.Errorf("the API has no record, so its columns are not known; list them"))
 }

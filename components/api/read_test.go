@@ -109,6 +109,49 @@ func TestAnEmptyResultIsAnOrdinaryNight(t *testing.T) {
 	require.Equal(t, "id,n\n", s.Read("out.csv"), "the columns are those of the last run")
 }
 
+func TestTheLinksOfAnEmptyFirstNightFire(t *testing.T) {
+	s := newSite(t, replies("[]"))
+	result := s.MustRun(`{"nodes": [
+		{"id": "read", "type": "http.read", "properties": {"connection": "api", "path": "items"}},
+		{"id": "load", "type": "table.write", "properties": {"connection": "db", "table": "t", "create": true}},
+		{"id": "errors", "type": "file.write", "properties": {"path": "errors.csv"}},
+		{"id": "next", "type": "log", "properties": {"message": "loaded ${load.insert_count}"}},
+		{"id": "end", "type": "log", "properties": {"message": "the end"}},
+		{"id": "alarm", "type": "fail"}],
+		"links": [{"from": "read", "to": "load"}, {"from": "load.success", "to": "next"}, {"from": "load.always", "to": "end"},
+			{"from": "load.failure", "to": "alarm"}, {"from": "load.errors", "to": "errors"}]}`)
+	require.Contains(t, result.Log, "loaded 0")
+	require.Contains(t, result.Log, "the end")
+	require.NotContains(t, result.Log, "no file")
+	require.Contains(t, s.Read("errors.csv"), "reason")
+}
+
+func TestASyncBlanksAKeyThatNoRecordHasAnyMore(t *testing.T) {
+	s := newSite(t, replies(`[{"id": 1, "Own Er": "ann"}]`, `[{"id": 1}]`))
+	s.WithProject()
+	s.Exec("create table t (id integer primary key, own_er text, note text default 'mine')")
+	script := loading(`"tidy_names": true`, `"mode": "sync"`)
+	require.Nil(t, s.Record(script).Error)
+	require.Nil(t, s.Record(script).Error)
+	require.Equal(t, "1,NULL,mine", s.Rows("select * from t"))
+
+	s.Exec("alter table t drop column own_er")
+	require.Nil(t, s.Record(script).Error)
+}
+
+func TestAnObjectThatIsNullInEveryRecordBlanksItsColumns(t *testing.T) {
+	s := newSite(t, replies(`[{"id": 1, "owner": {"name": "ann"}}]`, `[{"id": 1, "owner": null}]`))
+	s.WithProject()
+	script := loading(`"flatten": true, "tidy_names": true`, `"mode": "upsert", "key": ["id"]`)
+	require.Nil(t, s.Record(script).Error)
+	require.Nil(t, s.Record(script).Error)
+	require.Equal(t, "1,NULL", s.Rows("select id, owner_name from t"))
+
+	s.Write("in.csv", "n,user\n1,a\n")
+	s.Exec("drop table t")
+	require.Equal(t, "1,a,NULL", s.read(enriching(`"path": "${row.user}", "flatten": true, "columns": [{"name": "owner.name"}]`)))
+}
+
 func TestARejectGivesItsPageAndRecordAndCanBeReplayed(t *testing.T) {
 	for _, format := range []string{"json", "csv", "xml"} {
 		api := fakeapi.List(

@@ -207,6 +207,34 @@ func withMember(object json.RawMessage, path []string, value json.RawMessage) (_
 	return json.Marshal(members)
 }
 
+// valueOf returns the value that a parameter has, or nothing.
+func (r request) valueOf(name string) string {
+	switch r.parametersIn {
+	case formBody:
+		form, _ := url.ParseQuery(string(r.Body)) // a bad part has no value
+		return form.Get(name)
+	case jsonBody:
+		return strings.Trim(string(memberOf(r.Body, strings.Split(name, ".")...)), `"`)
+	case queryString:
+	}
+	return r.Query.Get(name)
+}
+
+// hasValue tells whether a parameter that says where to start, such as an offset, has a value.
+func (r request) hasValue(text string) (found bool) {
+	look := func(name, value string) { found = found || value == text && pointerWord.MatchString(wordsOf(name)) }
+	_, inPath, _ := strings.Cut(r.Path, "?")
+	for _, encoded := range []string{inPath, r.Query.Encode(), string(r.Body)} {
+		query, _ := url.ParseQuery(encoded) // a body may be no form
+		for name := range query {
+			look(name, query.Get(name))
+		}
+	}
+
+	_ = jsonl.EachValue(r.Body, func(name, value []byte) { look(string(name), string(value)) }) // or no JSON
+	return found
+}
+
 // String is what the request asks for, without its headers.
 func (r request) String() string {
 	if r.URL != nil {

@@ -66,3 +66,29 @@ func TestNoSecretReachesTheLogTheErrorDataOrTheProject(t *testing.T) {
 	require.NoError(t, s.Parse(loading(`"query": [{"name": "sort_key", "value": "id"}]`, "")).CheckStorable())
 	require.True(t, s.Parse(loading(`"headers": [{"name": "Authorization", "value": "Bearer ${t}"}]`, "")).Secrecy().IsSecret("t"))
 }
+
+func TestAKeyThatARejectedRecordRepeatsIsNotKept(t *testing.T) {
+	s := newSite(t, replies(`[{"id": "x", "self": "?api_key=hush\/hush"}, {"id": -1, "self": "hush%2fvariable"}]`))
+	s.WithProject()
+	s.Connections["api"] = strings.Replace(s.URL, "//", "//:hush%2Fhush@", 1) + "?auth=query"
+	t.Setenv("API_TOKEN", "hush/variable")
+	s.Exec("create table t (id integer check (id > 0), self text)")
+
+	run := s.Record(loading(`"query": [{"name": "t", "value": "${env:API_TOKEN}"}]`, `"max_errors": 2`))
+	require.Len(t, run.Rejects, 2)
+	require.NotContains(t, s.Read("project.stv")+s.Read("project.stv-wal"), "hush")
+	for _, reject := range run.Rejects {
+		require.Equal(t, "****** (not kept)", *reject.Row[1], "so that a replay loads no mask")
+	}
+}
+
+func TestASecretInThePathIsNoPartOfTheMark(t *testing.T) {
+	s := newSite(t, replies("["+one+"]"))
+	s.WithProject()
+	script := strings.Replace(loading(`"watermark": "id"`, ""), `"items"`, `"items/${env:API_TOKEN}"`, 1)
+	for _, token := range []string{`hush 1/2"3`, "hush/4 5/"} {
+		t.Setenv("API_TOKEN", token)
+		s.loads(script, "1")
+	}
+	require.NotContains(t, s.Read("project.stv")+s.Read("project.stv-wal"), "hush")
+}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"hash/maphash"
 	"math"
 
@@ -12,10 +13,12 @@ import (
 type tally struct {
 	options *pagingOptions
 	seed    maphash.Seed
+	keys    *recordKeys
 
 	pages          int64
 	received, kept int64
-	emptyRun       int // the pages since the last that had a new record
+	repeatedKeys   int64 // the records that were kept, although an earlier page had their key
+	emptyRun       int   // the pages since the last that had a new record
 
 	page, previous, first pageTally
 	seenPages             map[uint64]int64 // page numbers, by a digest of their records
@@ -23,32 +26,39 @@ type tally struct {
 
 	// leastTotal and lastTotal are of the totals that pages have stated, or -1.
 	leastTotal, lastTotal int64
+	// otherTotal is the least that pages have stated under a name which is not a usual one. It proves no end.
+	otherTotal field
 }
 
 // pageTally is what one page has given.
 type pageTally struct {
 	received, kept int64
+	repeatedKeys   int64
 	total, count   int64 // as the page states them, or -1
+	otherTotal     field
 	// seemsLast says that it names no next page, or has the last number.
 	seemsLast bool
 	digest    uint64
 	records   map[uint64]bool // their digests
 }
 
-func newTally(options *pagingOptions) *tally {
-	return &tally{options: options, seed: maphash.MakeSeed(), seenPages: map[uint64]int64{}, leastTotal: math.MaxInt64, lastTotal: -1}
+func newTally(o *options) *tally {
+	return &tally{
+		options: &o.pagingOptions, seed: maphash.MakeSeed(), keys: newRecordKeys(o),
+		seenPages: map[uint64]int64{}, leastTotal: math.MaxInt64, lastTotal: -1,
+	}
 }
 
 func (t *tally) beginPage(p *page) {
 	t.pages++
 	t.previous = t.page
 	e := p.envelope
-	t.page = pageTally{total: e.total(), count: e.count(), records: map[uint64]bool{}}
+	t.page = pageTally{total: e.total(), count: e.count(), otherTotal: e.otherTotal(p.records), records: map[uint64]bool{}}
 	t.page.seemsLast = e.hasEmptyNext() || t.options.Pages == byPage && t.pages == e.totalPages()
 }
 
 // take tells whether to keep a record. It is false for one that the page before has given.
-func (t *tally) take(raw []byte) bool {
+func (t *tally) take(p *page, raw []byte) bool {
 	const mostRemembered = 100_000
 	t.page.received++
 	if t.options.Pages == onePage {
@@ -63,19 +73,21 @@ func (t *tally) take(raw []byte) bool {
 		t.page.records[digest] = true
 	}
 
-	if t.page.kept == 0 && t.previous.records[digest] && t.isRepeat(raw) {
+	key, hasKey := t.keys.of(p, raw)
+	if t.page.kept == 0 && t.previous.records[digest] && (hasKey || t.hasGrown()) {
 		return false
+	}
+
+	if hasKey && t.keys.add(key, t.pages) {
+		t.page.repeatedKeys++
 	}
 	t.page.kept++
 	return true
 }
 
-// isRepeat tells a record that has moved on to this page, as new ones came before it, from another that has the same values.
-func (t *tally) isRepeat(raw []byte) bool {
-	if t.lastTotal > t.previous.received && max(t.page.total, t.page.count)-t.lastTotal >= t.page.received {
-		return true
-	}
-	return memberOf(raw, "id") != nil
+// hasGrown tells whether enough new records have come to push the present one on to this page.
+func (t *tally) hasGrown() bool {
+	return t.lastTotal > t.previous.received && max(t.page.total, t.page.count)-t.lastTotal >= t.page.received
 }
 
 // memberOf returns a JSON record's value for a key, or nil.
@@ -112,12 +124,18 @@ func (t *tally) endPage() (isPastEnd bool, err error) {
 
 	t.received += t.page.received
 	t.kept += t.page.kept
+	t.repeatedKeys += t.page.repeatedKeys
 	t.emptyRun++
 	if t.page.kept > 0 {
 		t.emptyRun = 0
 	}
 	if t.emptyRun > mostEmptyPages {
 		return false, errcode.PagingInDoubt.Errorf("%d pages running are empty, and each names another; check next", mostEmptyPages)
+	}
+
+	other := t.page.otherTotal
+	if other.number() > t.page.received && (t.otherTotal.path == "" || other.number() < t.otherTotal.number()) {
+		t.otherTotal = other
 	}
 	return false, t.noteTotal()
 }
@@ -150,20 +168,58 @@ func (t *tally) noteTotal() error {
 // matchesTotal tells whether the API has stated a total, and just so many records have come.
 func (t *tally) matchesTotal() bool { return t.lastTotal == t.kept }
 
+// repeats is how many records have come a second time, as far as their keys can tell.
+func (t *tally) repeats() int64 {
+	if t.keys.isNotUnique {
+		return 0
+	}
+	return t.repeatedKeys
+}
+
 func (t *tally) checkTotal() error {
-	if !t.options.CheckTotal || t.lastTotal < 0 || t.kept >= t.leastTotal {
+	came := t.kept - t.repeats()
+	var stated, wayOn string
+	var answer errcode.Answer
+	switch {
+	case !t.options.CheckTotal:
+		return nil
+	case t.lastTotal >= 0 && came < t.leastTotal:
+		stated = fmt.Sprintf("%d records", t.leastTotal)
+		wayOn = "turn off check_total"
+		answer = withoutTotal
+	case came < t.otherTotal.number():
+		stated = fmt.Sprintf("%d records (%s)", t.otherTotal.number(), t.otherTotal.path)
+		wayOn = "add " + t.otherTotal.path + " to ignore_signs"
+		answer = t.options.ignoring(t.otherTotal.path)
+	default:
 		return nil
 	}
 
 	advice := "check pages, page_parameter and first_page"
-	answers := []errcode.Answer{withoutTotal}
-	if t.options.Pages == onePage {
+	answers := []errcode.Answer{answer}
+	switch {
+	case t.repeats() > 0:
+		advice = "others came twice, so " + movedAdvice
+	case t.options.Pages == onePage:
 		advice = "set pages to the way in which the API gives the rest"
-		answers = []errcode.Answer{pagesAnswers[byPage], pagesAnswers[byOffset], withoutTotal}
+		answers = []errcode.Answer{pagesAnswers[byPage], pagesAnswers[byOffset], answer}
 	}
-	stop := errcode.PagingInDoubt.Errorf("the API says that it has %d records, and %d came; %s, "+
-		"or turn off check_total if that is no count of the records", t.leastTotal, t.kept, advice)
+	stop := errcode.PagingInDoubt.Errorf("the API says that it has %s, and %d came; %s, or %s if that is no count of the records",
+		stated, came, advice, wayOn)
 	return errcode.WithAnswers(stop, answers...)
+}
+
+const movedAdvice = "the list has changed while it was read. Run again, ask for a fixed order, " +
+	"set key to the columns that identify a record"
+
+// checkNoneMoved stops if a record has come again on a later numbered page, since those in between have then moved back, past a request.
+func (t *tally) checkNoneMoved() error {
+	if t.repeats() == 0 || !t.options.countsPages() || !t.options.CheckTotal {
+		return nil
+	}
+	stop := errcode.PagingInDoubt.Errorf("records have come twice (%d), and others may be missing: %s, "+
+		"or turn off check_total to take the risk", t.repeats(), movedAdvice)
+	return errcode.WithAnswers(stop, withoutTotal)
 }
 
 // isAtEitherEnd tells whether the first page or the last ones had a record.

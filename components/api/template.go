@@ -8,6 +8,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/expr/template"
 	"stevedore/internal/formats/jsonl"
 )
@@ -37,6 +38,7 @@ func parseTemplate(node components.Node, text string, input record.Schema) (text
 			parsed[i].column, err = components.FindColumn(input, column)
 		case part.Name != "":
 			parsed[i].variable, err = node.Variable(part.Name)
+			builtinapi.Of(node).NoteSent(parsed[i].variable.Text)
 		}
 		if err != nil {
 			return nil, err

@@ -83,6 +83,8 @@ func (s *service) Close() error {
 
 func (s *service) Redact(text string) string { return s.secrets.Redact(text) }
 
+func (s *service) Credentials() []string { return s.login.credentials() }
+
 // Check gets check_path. Without one it sends only HEAD, since a GET sets off some webhooks.
 func (s *service) Check(ctx context.Context) (string, error) {
 	once := *s

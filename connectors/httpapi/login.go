@@ -27,10 +27,9 @@ type login struct {
 
 func newLogin(s settings, client *http.Client, secrets *secret.Redactor) *login {
 	l := &login{settings: s, client: client, secrets: secrets}
-	secrets.Add(s.secret)
 	secrets.Add((&url.URL{Path: s.secret}).EscapedPath())
-	if s.auth == authBasic || s.auth == authOAuth2 {
-		secrets.Add(l.basicCredentials())
+	for _, credential := range l.credentials() {
+		secrets.Add(credential)
 	}
 
 	if s.auth == authOAuth2 {
@@ -42,6 +41,20 @@ func newLogin(s settings, client *http.Client, secrets *secret.Redactor) *login 
 		}
 	}
 	return l
+}
+
+func (l *login) credentials() []string {
+	all := []string{l.settings.secret}
+	if l.settings.auth == authBasic || l.settings.auth == authOAuth2 {
+		all = append(all, l.basicCredentials())
+	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.token != nil {
+		all = append(all, l.token.AccessToken)
+	}
+	return all
 }
 
 // basicCredentials sends the secret as the user if there is none, as APIs with only a key ask.

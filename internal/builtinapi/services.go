@@ -11,6 +11,10 @@ import (
 // ErrNotCalled is why a design knows nothing of a web API's rows.
 var ErrNotCalled = errors.New("the API is called only for a preview or a run, so preview it to see its columns")
 
+// ErrNoRecords is returned by the Prepare of a source that has no record, and does not know its columns.
+// Its stage is skipped, and counts as one that has succeeded with no row.
+var ErrNoRecords = errors.New("there is no record to read")
+
 // ServiceCaller is the part of a Node for a source whose calls may be counted or charged for.
 type ServiceCaller interface {
 	// CheckMayCall returns ErrNotCalled unless this is a run, a rehearsal, or a preview that the user has asked for.
@@ -19,6 +23,8 @@ type ServiceCaller interface {
 	Samples() *Samples
 	// NoteSampled tells a preview that the node has not given all its rows.
 	NoteSampled()
+	// NoteSent takes a text that goes to a server, which may repeat it. Error data and held rows are then searched for its secrets.
+	NoteSent(text string)
 	// MaySkipStage tells whether skipping the node's stage leaves the same data as running it with no row from the node.
 	MaySkipStage() bool
 }

@@ -83,6 +83,7 @@ func (r *nodeRejects) add(reject record.Reject, schema record.Schema, reason err
 	}
 
 	raw := reject.Raw
+	reject = n.execution.rowSecrets.MaskEchoes(reject)
 	makeLegible(&reject)
 
 	r.log().Lock()

@@ -32,6 +32,8 @@ func (s *nodeServices) Samples() *builtinapi.Samples {
 
 func (s *nodeServices) NoteSampled() { s.run().isSampled.Store(true) }
 
+func (s *nodeServices) NoteSent(text string) { s.node.execution.rowSecrets.AddSent(text) }
+
 func (s *nodeServices) MaySkipStage() bool {
 	downstream := s.node.Downstream()
 	for _, planned := range slices.Concat(downstream, s.node.Stage.Nodes) {

@@ -36,10 +36,13 @@ func (f *stageFiles) prepareAll(ctx context.Context) error {
 		}
 
 		err := inTurn(ctx, []*node{n}, prepare)
-		if errors.Is(err, builtinapi.ErrNothingToRead) {
+		switch {
+		case errors.Is(err, builtinapi.ErrNothingToRead):
 			n.inputFiles.hasNothing = true
 			empty = n
-		} else if err != nil {
+		case errors.Is(err, builtinapi.ErrNoRecords):
+			empty = n
+		case err != nil:
 			return err
 		}
 	}
@@ -100,9 +103,11 @@ func unionOf(a, b *plan.Node) *plan.Node {
 }
 
 // skip ends a stage that has nothing to read. If an earlier run has loaded its files, the later stages go on from there.
+// A source that was read and had no record is no missing file, so the links fire as after any success.
 func (f *stageFiles) skip() (plan.Outcome, error) {
 	s, x := f.stage, f.stage.execution
-	outcome := plan.Outcome{HadNothing: true}
+	lacksFile := slices.ContainsFunc(s.nodes, func(n *node) bool { return n.inputFiles.hasNothing })
+	outcome := plan.Outcome{HadNothing: lacksFile}
 	for _, n := range s.nodes {
 		if n.inputFiles.hasNothing && n.inputFiles.isTracked() {
 			n.inputFiles.begin() // a file that comes from now on is unread

@@ -9,12 +9,14 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/expr/template"
+	"stevedore/internal/secret"
 )
 
-// RowSecrets are the secrets that a script's expressions can put into rows.
+// RowSecrets are the secrets that a script's expressions, or a server's replies, can put into rows.
 // Rows are searched for these alone, since data may hold any other by chance.
 type RowSecrets struct {
 	scope *Scope
+	sent  secret.Redactor // those that a server has been given
 
 	mu    sync.Mutex
 	texts []string
@@ -48,6 +50,13 @@ func (r *RowSecrets) Add(expressions []template.Part) {
 	r.texts = slices.Compact(found)
 }
 
+// AddSent takes the secrets in a text that goes to a server.
+func (r *RowSecrets) AddSent(text string) {
+	for _, found := range r.scope.options.Secrets.Known(text) {
+		r.sent.Add(found)
+	}
+}
+
 func (r *RowSecrets) all() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -60,7 +69,17 @@ func containsAny(text string, secrets []string) bool {
 
 // AreIn tells whether an encoded batch holds any of the secrets.
 func (r *RowSecrets) AreIn(encoded []byte) bool {
-	return slices.ContainsFunc(r.all(), func(one string) bool { return bytes.Contains(encoded, []byte(one)) })
+	isIn := func(one string) bool { return bytes.Contains(encoded, []byte(one)) }
+	return slices.ContainsFunc(r.all(), isIn) || len(r.sent.Known(string(encoded))) > 0
+}
+
+// MaskEchoes leaves out the secrets that a server has repeated in a record, from the raw text too.
+func (r *RowSecrets) MaskEchoes(reject record.Reject) record.Reject {
+	for _, echo := range r.sent.Known(reject.Raw) {
+		reject.Raw = strings.ReplaceAll(reject.Raw, echo, lost)
+		reject.Mark = [2]int{}
+	}
+	return maskValues(reject, func(text string) bool { return len(r.sent.Known(text)) > 0 })
 }
 
 // MaskReject leaves out each value that holds a secret. The raw text is the source's own, so it stays.
@@ -69,13 +88,17 @@ func (r *RowSecrets) MaskReject(reject record.Reject) record.Reject {
 	if len(secrets) == 0 {
 		return reject
 	}
-	if containsAny(reject.Value, secrets) {
+	return maskValues(reject, func(text string) bool { return containsAny(text, secrets) })
+}
+
+func maskValues(reject record.Reject, holdsSecret func(text string) bool) record.Reject {
+	if holdsSecret(reject.Value) {
 		reject.Value = lost
 	}
 
 	reject.Row = slices.Clone(reject.Row)
 	for i, text := range reject.Row {
-		if text != nil && containsAny(*text, secrets) {
+		if text != nil && holdsSecret(*text) {
 			reject.Row[i] = new(lost)
 		}
 	}
@@ -88,7 +111,8 @@ const LostValue = lost
 
 // CheckRejectWhole refuses to replay a row that MaskReject has taken a value from.
 func CheckRejectWhole(reject record.Reject) error {
-	if slices.ContainsFunc(reject.Row, func(text *string) bool { return text != nil && *text == lost }) {
+	isLost := func(text *string) bool { return text != nil && *text == lost }
+	if slices.ContainsFunc(reject.Row, isLost) || reject.Row == nil && strings.Contains(reject.Raw, lost) {
 		return errcode.SecretNotKept.Errorf(
 			"the row of %s held a secret, which was not kept with it; correct that value, or load the row in a new run", reject.Place())
 	}

@@ -28,6 +28,8 @@ type Comparison struct {
 	// HasKey says that the fingerprints identify rows by a key, and Partial is that of the Fingerprinter.
 	// IsDate says that many rows may come and go at one value.
 	HasKey, Partial, IsDate bool
+	// MayReplaceRows says that a new row may well take the value of an old one that has gone, as in a feed of the latest events.
+	MayReplaceRows bool
 	// New has the numbers of the new rows, after Finish.
 	New LineSet
 	// Known counts the fingerprints, Matched the rows that equal one, and Changed the old rows that have other contents.
@@ -177,7 +179,7 @@ func (c *Comparison) endIdentity(g sameIdentity) error {
 	}
 
 	// Rows are seldom added at a value that the column has passed, or at one that only a single row had.
-	isClosed := g.standing == BelowValue || g.known == 1 && !c.IsDate
+	isClosed := (g.standing == BelowValue || g.known == 1 && !c.IsDate) && !c.MayReplaceRows
 	areOld := c.HasKey || len(g.unmatched) <= g.missed && (isClosed || c.Partial)
 	if !areOld || g.overflowed {
 		return AmbiguousRowsError{Row: g.unmatched[0]}

@@ -62,6 +62,8 @@ type Progress struct {
 	Condition string `json:"condition,omitempty"`
 	// ConditionDigest is a digest that changes whenever the condition could take in other rows below the floor.
 	ConditionDigest string `json:"reach,omitempty"`
+	// Start is the value from which Read API's first run asked for records. It is empty if that asked for all.
+	Start string `json:"start,omitempty"`
 }
 
 // Floor returns the least value that the next run reads, or nil.
