@@ -119,8 +119,8 @@ func (r *jsonReader) openObject(p *page, path string, outline jsonl.Outline) (er
 }
 
 // statusKey is what a reply with no data may hold.
-var statusKey = regexp.MustCompile(`(?i)^(msg|err|errmsg|errcode|errno|detail|title|reason|description|fault|exception|path|data|result)$|` +
-	`^(fault|exception)\.`)
+var statusKey = regexp.MustCompile(`(?i)^(msg|err|errmsg|errcode|errno|detail|title|reason|description|fault|exception|path|data|result)$` +
+	`|^(fault|exception)\.`)
 
 func mayBeData(member jsonl.Member) bool {
 	isScalar := member.Kind == jsonl.String || member.Kind == jsonl.Literal || member.Kind == jsonl.Null

@@ -80,6 +80,13 @@ func TestAKeyThatARejectedRecordRepeatsIsNotKept(t *testing.T) {
 	for _, reject := range run.Rejects {
 		require.Equal(t, "****** (not kept)", *reject.Row[1], "so that a replay loads no mask")
 	}
+
+	s.Fix(run, "x", "self", "a")
+	s.Fix(run, "x", "id", "5")
+	s.Fix(run, run.Rejects[1].Value, "self", "b")
+	s.Fix(run, run.Rejects[1].Value, "id", "6")
+	require.Nil(t, s.Replay(run).Error)
+	require.Equal(t, "5,a 6,b", s.Rows("select * from t order by 1"))
 }
 
 func TestASecretInThePathIsNoPartOfTheMark(t *testing.T) {
