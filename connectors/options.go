@@ -10,7 +10,7 @@ import (
 )
 
 // CheckOptions refuses an option or a choice that is not known, since a misspelt one could give a weaker connection unseen.
-// The subject starts the message, such as "an S3 connection".
+// The subject starts the message, such as "an S3 connection". No value is quoted, since it may be a misplaced password.
 func CheckOptions(subject string, known []Option, given url.Values) error {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		at := slices.IndexFunc(known, func(option Option) bool { return option.Name == name })
@@ -24,7 +24,7 @@ func CheckOptions(subject string, known []Option, given url.Values) error {
 
 		choices := known[at].Choices
 		if value := given.Get(name); value != "" && choices != nil && !slices.Contains(choices, value) {
-			return errcode.InvalidURL.Errorf("the option %s must be one of %s, not %q", name, strings.Join(choices, ", "), value)
+			return errcode.InvalidURL.Errorf("the option %s must be one of %s", name, strings.Join(choices, ", "))
 		}
 	}
 
