@@ -146,7 +146,11 @@ func (l *listing) readAll(ctx context.Context) error {
 func (l *listing) readPage(ctx context.Context, p *page) (hasNext bool, err error) {
 	start := l.file.end()
 	l.tally.beginPage(p)
+	var notice error
 	err = p.eachRecord(func(raw []byte) error {
+		if l.tally.page.received == 0 && !l.pages.isPerRow {
+			notice = checkIsNoNotice(l.options, p, raw)
+		}
 		if !l.tally.take(p, raw) {
 			return nil
 		}
@@ -156,6 +160,9 @@ func (l *listing) readPage(ctx context.Context, p *page) (hasNext bool, err erro
 		return false, err
 	}
 
+	if notice != nil && l.tally.page.received == 1 {
+		return false, notice
+	}
 	if err := l.checkPage(p); err != nil {
 		return false, err
 	}
@@ -227,6 +234,9 @@ func (l *listing) endWithError(ctx context.Context, err error) error {
 
 func (l *listing) checkComplete(ctx context.Context) error {
 	if err := l.tally.checkTotal(); err != nil {
+		return err
+	}
+	if err := l.tally.checkFirstOffset(); err != nil && len(l.options.Key) == 0 { // a key that no record has is reported later
 		return err
 	}
 	if err := l.tally.checkNoneMoved(); err != nil {

@@ -225,6 +225,13 @@ func (p *pager) checkPlaceOfNext(current *page, t *tally) error {
 	o, e := p.options, current.envelope
 	usesNext := o.Next != "" && (o.Pages == byCursor || o.Pages == byNextURL)
 	isWhole := t.page.received == 0 || e.saysIsLast() || t.matchesTotal()
+	hasNoPlace := current.shape == jsonArray && o.Next == "" && o.NextKey == "" && o.NextHeader == ""
+	if hasNoPlace && (o.Pages == byCursor || o.Pages == byNextURL) && !isWhole && !o.NextOptional {
+		stop := errcode.PagingInDoubt.Errorf("it has nothing beside its records that could lead to a next page; " +
+			"set next_key or next_header, or turn on next_optional if a last page is like that")
+		return errcode.WithAnswers(stop, errcode.PropertyAnswer("A last page is like that", "next_optional", "true"))
+	}
+
 	isBesideRecords := strings.HasPrefix(current.records, field{path: withDots(o.Next)}.parent())
 	if !usesNext || isWhole || o.NextOptional || isBesideRecords || e.hasPlaceFor(o.Next) {
 		return nil

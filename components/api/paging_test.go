@@ -108,8 +108,8 @@ func TestPagingAsAPIsDoIt(t *testing.T) {
 		"pages from 0":           {`"pages": "page"`, []string{page("", two), page(""), page("", one)}, "error: set first_page", ""},
 		"a record that has moved on": {`"pages": "offset"`, []string{page("", one, two), page("", two, three), page("")},
 			"1 2 3", "?offset=0 ?offset=2 ?offset=4"},
-		"equal records with no id": {`"pages": "offset"`, []string{page("", `{"n": 1}`, `{"n": 2}`), page("", `{"n": 2}`), page("")},
-			"1 2 2", ""},
+		"equal records with no id": {`"pages": "offset", "first_page": 0`,
+			[]string{page("", `{"n": 1}`, `{"n": 2}`), page("", `{"n": 2}`), page("")}, "1 2 2", ""},
 		"a list that shrinks": {`"pages": "offset"`, []string{page(`"total": 4`, one), page(`"total": 3`, three)},
 			"error: fell from 4 to 3", ""},
 	} {

@@ -142,3 +142,16 @@ func TestARecordThatComesTwice(t *testing.T) {
 		"is no key": {byNumber, []string{page("", one, one, two), page("", three, one), page("")}, "1 1 2 3 1"},
 	})
 }
+
+func TestAReplyThatCannotBeTheListStopsTheRun(t *testing.T) {
+	const overlapping = `[{"n": 2}, {"n": 3}]`
+	runPagingCases(t, map[string]pagingCase{
+		"a notice":            {``, []string{`{"Note": "Slow down"}`}, "error: add Note to ignore_signs"},
+		"an error in a list":  {``, []string{`[{"message": "Expired", "errorCode": "X"}]`}, "error: errorCode is"},
+		"a note that is data": {`"ignore_signs": ["note"]`, []string{`[{"note": 7}]`}, "7"},
+		"a note among data":   {``, []string{`[{"id": 1, "note": 7}]`}, "1,7"},
+		"no place for a next": {`"pages": "cursor"`, []string{`[{"id": 1}]`}, "error: set next_key or next_header"},
+		"a bare last page":    {`"pages": "cursor", "next_optional": true`, []string{`[{"id": 1}]`}, "1"},
+		"offsets from 1":      {`"pages": "offset"`, []string{`[{"n": 1}, {"n": 2}]`, overlapping, `[]`}, "error: set first_page"},
+	})
+}

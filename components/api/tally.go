@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"fmt"
 	"hash/maphash"
 	"math"
@@ -23,6 +24,8 @@ type tally struct {
 	page, previous, first pageTally
 	seenPages             map[uint64]int64 // page numbers, by a digest of their records
 	lastRecord            []byte
+	// overlaps says that the second page began with the first one's last record, which had no key to show whether it is the same.
+	overlaps bool
 
 	// leastTotal and lastTotal are of the totals that pages have stated, or -1.
 	leastTotal, lastTotal int64
@@ -68,6 +71,7 @@ func (t *tally) take(p *page, raw []byte) bool {
 
 	digest := maphash.Bytes(t.seed, raw)
 	t.page.digest = maphash.Comparable(t.seed, [2]uint64{t.page.digest, digest})
+	followsItself := t.page.received == 1 && bytes.Equal(raw, t.lastRecord)
 	t.lastRecord = append(t.lastRecord[:0], raw...)
 	if len(t.page.records) < mostRemembered {
 		t.page.records[digest] = true
@@ -78,6 +82,9 @@ func (t *tally) take(p *page, raw []byte) bool {
 		return false
 	}
 
+	if followsItself && !hasKey && t.pages == 2 {
+		t.overlaps = true
+	}
 	if hasKey && t.keys.add(key, t.pages) {
 		t.page.repeatedKeys++
 	}
@@ -220,6 +227,16 @@ func (t *tally) checkNoneMoved() error {
 	stop := errcode.PagingInDoubt.Errorf("records have come twice (%d), and others may be missing: %s, "+
 		"or turn off check_total to take the risk", t.repeats(), movedAdvice)
 	return errcode.WithAnswers(stop, withoutTotal)
+}
+
+// checkFirstOffset finds an API whose offsets count from 1.
+func (t *tally) checkFirstOffset() error {
+	if !t.overlaps || t.options.Pages != byOffset || t.options.FirstPage != nil || t.matchesTotal() {
+		return nil
+	}
+	stop := errcode.PagingInDoubt.Errorf("the second page begins with the last record of the first, " +
+		"so the API seems to count its offsets from 1; set first_page to 1 or 0")
+	return errcode.WithAnswers(stop, errcode.PropertyAnswer("Start with the offset 1", "first_page", "1"))
 }
 
 // isAtEitherEnd tells whether the first page or the last ones had a record.
