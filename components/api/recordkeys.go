@@ -14,13 +14,15 @@ type recordKeys struct {
 	names  []string
 	isPart map[string]bool // a cache, by the names as the records spell them
 
-	pages map[uint64]int64 // on which each key last came, by its digest
+	all    digestSet
+	onPage map[uint64]bool
+	page   int64
 	// isNotUnique says that one page has had a key twice, so that a repeat shows nothing.
 	isNotUnique bool
 }
 
 func newRecordKeys(o *options) *recordKeys {
-	k := &recordKeys{seed: maphash.MakeSeed(), isPart: map[string]bool{}, pages: map[uint64]int64{}}
+	k := &recordKeys{seed: maphash.MakeSeed(), isPart: map[string]bool{}, onPage: map[uint64]bool{}}
 	for _, name := range o.Key {
 		if at := slices.IndexFunc(o.Rename, func(pair renaming) bool { return pair.To == name }); at >= 0 {
 			name = o.Rename[at].From
@@ -64,12 +66,47 @@ func (k *recordKeys) of(p *page, raw []byte) (digest uint64, hasKey bool) {
 
 // add tells whether an earlier page has had the key.
 func (k *recordKeys) add(digest uint64, page int64) (isRepeat bool) {
-	const mostRemembered = 500_000
-	earlier := k.pages[digest]
-	if earlier > 0 || len(k.pages) < mostRemembered {
-		k.pages[digest] = page
+	const mostRemembered, mostOfOnePage = 500_000, 100_000
+	if page != k.page {
+		k.page = page
+		clear(k.onPage)
+	}
+	if k.onPage[digest] {
+		k.isNotUnique = true
+		return false
 	}
 
-	k.isNotUnique = k.isNotUnique || earlier == page
-	return earlier > 0 && earlier < page
+	if len(k.onPage) < mostOfOnePage {
+		k.onPage[digest] = true
+	}
+	if k.all.has(digest) {
+		return page > 1
+	}
+	if k.all.count < mostRemembered {
+		k.all.add(digest)
+	}
+	return false
+}
+
+// digestSet keeps sorted lists, which take a quarter of the memory of a map.
+type digestSet struct {
+	lists map[uint64][]uint64 // by the digests' first bits
+	count int
+}
+
+const listShift = 64 - 12
+
+func (s *digestSet) has(digest uint64) bool {
+	_, found := slices.BinarySearch(s.lists[digest>>listShift], digest)
+	return found
+}
+
+func (s *digestSet) add(digest uint64) {
+	if s.lists == nil {
+		s.lists = map[uint64][]uint64{}
+	}
+	list := s.lists[digest>>listShift]
+	at, _ := slices.BinarySearch(list, digest)
+	s.lists[digest>>listShift] = slices.Insert(list, at, digest)
+	s.count++
 }

@@ -30,7 +30,8 @@ func BenchmarkSFTPToPostgres(b *testing.B) {
 		return loaded
 	}
 
-	const mostMB = headlessMB + 16 // for the requests that are on their way
-	runBeside(b, w.loading(0, testssh.Path(w.path("clean.csv")), "--connection", "supplier="+server.URL()), getAndLoad, 1.2, mostMB)
+	const transferMB = 16 // beyond the local load, for the requests that are on their way
+	both := interleave(rounds, getAndLoad, w.loading(0, testssh.Path(w.path("clean.csv")), "--connection", "supplier="+server.URL()))
+	checkTargets(b, both[1], both[0], 1.2, both[0].peakMB+transferMB)
 	w.requireSameRows()
 }
