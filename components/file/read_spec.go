@@ -10,7 +10,7 @@ import (
 )
 
 var readSpec = components.Spec{
-	Type: "file.read", Title: "Read file", Summary: "Rows from CSV, Excel, JSON, XML, Parquet", Icon: "file-in",
+	Type: "file.read", Title: "Read file", Summary: "CSV, Excel, JSON, XML or Parquet", Icon: "file-in",
 	Category: components.Sources, Role: components.Source, Caption: "path",
 	Help: "Reads delimited or fixed-width text, Excel, JSON, JSON Lines, XML and Parquet, also from zip archives. " +
 		"A column takes the type that you give it, or else that of the table it goes to, " +

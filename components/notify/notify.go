@@ -104,6 +104,8 @@ func (n *notifier) checkWebhook(attaches bool) error {
 		"use a mail connection, or attach nothing", n.Connection)
 }
 
+func (*notifier) ReadsRejects() {}
+
 func (n *notifier) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
 	if !builtinapi.Of(node).ConnectionOffers(n.Connection, connectors.SendsMail) {
 		n.channel = webhook{n}

@@ -18,7 +18,13 @@ type RunReader interface {
 	WriteReceiptSoFar(out io.Writer) error
 }
 
-// These bound RejectsSoFar. A run without a project keeps that much in memory.
+// RejectsReader is a Step that may call RejectsSoFar.
+type RejectsReader interface {
+	// ReadsRejects only marks the step.
+	ReadsRejects()
+}
+
+// These bound RejectsSoFar. A run without a project keeps that much in memory, if it could reach a RejectsReader.
 const (
 	FirstRejectRows  = 20_000
 	FirstRejectBytes = 5_000_000

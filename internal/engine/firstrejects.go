@@ -6,7 +6,23 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
+	"stevedore/internal/script"
 )
+
+// mayReadRejects tells whether a node could ask for the run's rejects. Which script a call runs may not be known yet.
+func (e *Engine) mayReadRejects(s *script.Script) bool {
+	return slices.ContainsFunc(s.Nodes, func(node script.Node) bool {
+		spec := e.Components.Spec(node.Type)
+		if spec == nil {
+			return false
+		}
+
+		step := spec.New()
+		_, reads := step.(builtinapi.RejectsReader)
+		_, calls := step.(builtinapi.Caller)
+		return reads || calls
+	})
+}
 
 // firstRejects holds the start of a run's error data, within the bounds of builtinapi.RunReader.
 type firstRejects struct {

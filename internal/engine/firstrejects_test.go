@@ -6,9 +6,21 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
+	"stevedore/internal/script"
 )
+
+func TestARunInWhichNoNodeCanAskForItsRejectsKeepsNone(t *testing.T) {
+	registry, err := components.NewRegistry()
+	require.NoError(t, err)
+	e := &Engine{Components: registry}
+
+	log := e.newPlainContext(&script.Script{}, RunOptions{}).rejects
+	require.NoError(t, log.add(record.Reject{Line: 1}, 0))
+	require.Empty(t, log.first.rejects)
+}
 
 func TestTheRejectsOfAStageThatIsTriedAgainMakeRoomForItsNewOnes(t *testing.T) {
 	log := newRejectLog(RunOptions{})

@@ -152,6 +152,7 @@ func (e *Engine) newPlainContext(s *script.Script, options RunOptions) *runConte
 		resumer:   freshStart{},
 		workLocks: &history.WorkLocks{Store: history.Discard{}},
 	}
+	c.rejects.hasNoReader = !e.mayReadRejects(s)
 	c.paths = &paths.Guard{
 		Dir:         e.Dir,
 		CheckOutput: func(path string) error { return e.Host.CheckOutput(path) },

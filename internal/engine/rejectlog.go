@@ -20,6 +20,8 @@ type rejectLog struct {
 	// readSaved reads the store's rejects back. Without a project it is nil, and first holds some in its place.
 	readSaved func(limit int, use func(record.Reject) error) error
 	first     firstRejects
+	// hasNoReader saves that memory in a run where no node can ask for them.
+	hasNoReader bool
 
 	count int64
 	saved int64 // the count at the last save
@@ -43,7 +45,7 @@ func newRejectLog(options RunOptions) *rejectLog {
 // add needs the lock to be held.
 func (l *rejectLog) add(reject record.Reject, contextID int64) error {
 	l.count++
-	if l.readSaved == nil {
+	if l.readSaved == nil && !l.hasNoReader {
 		l.first.add(reject)
 	}
 	if err := l.store.SaveReject(reject, contextID); err != nil {
