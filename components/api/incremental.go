@@ -100,14 +100,8 @@ func conditionOf(node builtinapi.Node, o *options, first request) (_ string, err
 func (in *incremental) addCursor(node components.Node, stored *watermark.Cursor) error {
 	c := &cursor{Cursor: stored}
 	in.cursors = append(in.cursors, c)
-	mark, next := &stored.Mark, in.scan.Next
-	if mark.Progress.Columns == nil {
-		mark.Node = next.Node
-		mark.Table = next.Table
-		mark.Column = next.Column
-		mark.Progress.Columns = next.Progress.Columns
-		mark.Progress.Key = next.Progress.Key
-	}
+	mark := &stored.Mark
+	mark.FillFrom(in.scan.Next)
 
 	if mark.Value == nil {
 		node.Log(slog.LevelInfo, "there is no watermark yet, so every record is fetched")

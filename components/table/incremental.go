@@ -153,14 +153,7 @@ func (in *incrementalRead) holdsTimes(ctx context.Context, node components.Node)
 
 func (in *incrementalRead) addCursor(node components.Node, stored *watermark.Cursor) (err error) {
 	mark := &stored.Mark
-	if mark.Progress.Columns == nil {
-		next := in.reading.Next
-		mark.Node = next.Node
-		mark.Table = next.Table
-		mark.Column = next.Column
-		mark.Progress.Columns = next.Progress.Columns
-		mark.Progress.Key = next.Progress.Key
-	}
+	mark.FillFrom(in.reading.Next)
 
 	if mark.Value == nil {
 		mark.Progress.Types = in.reading.Next.Progress.Types

@@ -82,6 +82,19 @@ func (m Mark) From(value string) Mark {
 	return m
 }
 
+// FillFrom gives a mark that has no columns yet the source, columns and key of the next one.
+func (m *Mark) FillFrom(next Mark) {
+	if m.Progress.Columns != nil {
+		return
+	}
+
+	m.Node = next.Node
+	m.Table = next.Table
+	m.Column = next.Column
+	m.Progress.Columns = next.Progress.Columns
+	m.Progress.Key = next.Progress.Key
+}
+
 // IsReset tells whether the mark is as From left it.
 func (m Mark) IsReset() bool {
 	return m.Value != nil && m.Progress.Version != "" && m.Progress.ConditionDigest == ""
