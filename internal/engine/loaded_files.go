@@ -29,9 +29,10 @@ func (l *loadedFileFinder) find(ctx context.Context, found []builtinapi.File) (l
 	var archived []builtinapi.File
 	var candidates []inputfiles.Candidate
 	for _, file := range found {
-		version := l.files.versionOf(file)
+		place := l.files.placeOf(file)
+		version := l.files.versionAt(place, file)
 		offer.Found = append(offer.Found, version)
-		if n.execution.run.fileLoads != nil && l.willBeArchived(file) {
+		if n.execution.run.fileLoads != nil && l.willBeArchived(place) {
 			archived = append(archived, file)
 			candidates = append(candidates, inputfiles.Candidate{Name: file.Name(), FileVersion: version})
 		}
@@ -79,8 +80,8 @@ func (l *loadedFileFinder) lookAhead() {
 	}
 }
 
-func (l *loadedFileFinder) willBeArchived(file builtinapi.File) bool {
-	isCovered := func(pattern *paths.Use) bool { return pattern.Covers(l.files.placeOf(file)) }
+func (l *loadedFileFinder) willBeArchived(place *paths.Use) bool {
+	isCovered := func(pattern *paths.Use) bool { return pattern.Covers(place) }
 	return len(l.archiving.Writers) > 0 && (l.archiving.All || slices.ContainsFunc(l.patterns, isCovered))
 }
 

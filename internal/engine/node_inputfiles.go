@@ -39,7 +39,12 @@ func (f *nodeInputFiles) placeOf(file builtinapi.File) *paths.Use {
 
 // versionOf names a file in a way that stays the same when the project's folder is moved.
 func (f *nodeInputFiles) versionOf(file builtinapi.File) history.FileVersion {
-	address := f.placeOf(file).File.Path
+	return f.versionAt(f.placeOf(file), file)
+}
+
+// versionAt is for a caller that has the file's place already, since finding that resolves links on the disk.
+func (f *nodeInputFiles) versionAt(place *paths.Use, file builtinapi.File) history.FileVersion {
+	address := place.File.Path
 	if !paths.InStore(file.Path) {
 		address = f.run().engine.Host.FileAddress(address)
 	}
@@ -139,7 +144,8 @@ func (f *nodeInputFiles) MustStay(file builtinapi.File) bool {
 	if f.handlesFailure == nil {
 		f.handlesFailure = new(runsOnlyAfterFailure(f.node))
 	}
-	return f.run().fileOffers.MustStay(f.placeOf(file), f.versionOf(file), *f.handlesFailure)
+	place := f.placeOf(file)
+	return f.run().fileOffers.MustStay(place, f.versionAt(place, file), *f.handlesFailure)
 }
 
 // runsOnlyAfterFailure is false for a node on an always link.
