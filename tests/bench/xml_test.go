@@ -20,10 +20,8 @@ import (
 
 // BenchmarkXML copies the orders from XML to CSV at one size and at ten times that, from a plain file and from a zip archive.
 func BenchmarkXML(b *testing.B) {
-	const usualRows, allowedGrowth, slackMB = 100_000, 1.5, 16
 	program, dir := build(b, "headless"), b.TempDir()
-	sizes := []int{usualRows, 10 * usualRows}
-	for _, rows := range sizes {
+	for _, rows := range flatSizes {
 		stem := filepath.Join(dir, fmt.Sprint(rows))
 		testorders.Write(b, stem+".csv", rows, 0)
 		writeXMLOrders(b, stem)
@@ -32,25 +30,11 @@ func BenchmarkXML(b *testing.B) {
 	for _, ending := range []string{".xml", ".zip"} {
 		b.Run(ending[1:], func(b *testing.B) {
 			var outcomes []testbinary.Outcome
-			for _, rows := range sizes {
-				script := fmt.Sprintf(`{"format": 1, "nodes": [{"id": "read", "type": "file.read", "properties": {"path": "%d%s"}},
-					{"id": "write", "type": "file.write", "properties": {"path": "back.csv"}}],
-					"links": [{"from": "read", "to": "write"}]}`, rows, ending)
-				require.NoError(b, os.WriteFile(filepath.Join(dir, "script.json"), []byte(script), 0o600))
-				outcome := testbinary.Run(b, dir, program, "run", "script.json", "--json")
-				require.Zero(b, outcome.ExitCode, outcome.Stderr)
-				require.Contains(b, outcome.Stdout, fmt.Sprintf(`"loaded":%d,`, rows))
-				outcomes = append(outcomes, outcome)
+			for _, rows := range flatSizes {
+				outcomes = append(outcomes, convertFile(b, program, dir, fmt.Sprint(rows, ending), "back.csv", rows))
 			}
 
-			small, large := outcomes[0], outcomes[1]
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(small.PeakMB, "MB")
-			b.ReportMetric(large.PeakMB, "10x-MB")
-			b.ReportMetric(large.CPU.Seconds(), "10x-cpu-s")
-			if large.PeakMB > allowedGrowth*small.PeakMB+slackMB {
-				b.Errorf("ten times the rows took %.0f MB, against %.0f MB", large.PeakMB, small.PeakMB)
-			}
+			checkConversionMemory(b, "read", outcomes[0], outcomes[1])
 		})
 	}
 }
