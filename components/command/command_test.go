@@ -4,7 +4,6 @@ package command_test
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -19,28 +18,13 @@ import (
 	"stevedore/internal/workspace/jobs"
 )
 
-func node(id, componentType, properties string) string {
-	return fmt.Sprintf(`{"id": %q, "type": %q, "properties": {%s}}`, id, componentType, properties)
-}
-
 // shell is the node "run", which gives some lines to sh.
 func shell(lines string, more ...string) string {
 	program := `"program": "sh", "arguments": ["-c", ` + string(script.Plain(lines)) + `]`
 	return node("run", "command", strings.Join(append(more, program), ", "))
 }
 
-// scriptOf takes settings as JSON members, and links written as "from > to".
-func scriptOf(settings string, nodes []string, links ...string) string {
-	var written []string
-	for _, link := range links {
-		from, to, _ := strings.Cut(link, " > ")
-		written = append(written, fmt.Sprintf(`{"from": %q, "to": %q}`, from, to))
-	}
-	if settings != "" {
-		settings += ", "
-	}
-	return fmt.Sprintf(`{%s"nodes": [%s], "links": [%s]}`, settings, strings.Join(nodes, ", "), strings.Join(written, ", "))
-}
+var scriptOf, node = scripttest.Script, scripttest.Node
 
 func alone(node string) string { return scriptOf("", []string{node}) }
 
@@ -286,8 +270,8 @@ func TestAReplayRunsNoCommand(t *testing.T) {
 	require.EqualValues(t, 1, f.Replay(first).Loaded)
 	require.Equal(t, "ran\n", f.Read("runs"))
 
-	looping := scriptOf("", append(loading, node("each", "script.run", `"script": "called.json"`)), "read > load", "read > each")
-	second := f.Record(strings.Replace(looping, `"to": "each"`, `"to": "each", "held": true`, 1))
+	looping := scriptOf("", append(loading, node("each", "script.run", `"script": "called.json"`)), "read > load", "read >> each")
+	second := f.Record(looping)
 	f.Fix(second, "many", "id", "2")
 	require.Equal(t, "not_replayable", f.Replay(second).FailureType())
 	require.Equal(t, "ran\nran\n", f.Read("runs"))

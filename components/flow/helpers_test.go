@@ -2,7 +2,6 @@ package flow_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"stevedore/internal/script"
@@ -20,24 +19,7 @@ func onEachDatabase(t *testing.T, test func(t *testing.T, f *scripttest.Folder))
 	})
 }
 
-// scriptOf takes settings as JSON members, and links written as "from > to", with >> for a held one.
-func scriptOf(settings string, nodes []string, links ...string) string {
-	written := make([]string, len(links))
-	for i, link := range links {
-		parts := strings.Fields(link)
-		written[i] = fmt.Sprintf(`{"from": %q, "to": %q, "held": %t}`, parts[0], parts[2], parts[1] == ">>")
-	}
-
-	members := []string{`"nodes": [` + strings.Join(nodes, ", ") + `]`, `"links": [` + strings.Join(written, ", ") + `]`}
-	if settings != "" {
-		members = append(members, settings)
-	}
-	return "{" + strings.Join(members, ", ") + "}"
-}
-
-func node(id, componentType string, properties ...string) string {
-	return fmt.Sprintf(`{"id": %q, "type": %q, "properties": {%s}}`, id, componentType, strings.Join(properties, ", "))
-}
+var scriptOf, node = scripttest.Script, scripttest.Node
 
 func sqlNode(id, sql string, more ...string) string {
 	return node(id, "sql", append(more, `"connection": "db", "sql": `+string(script.Text(sql)))...)

@@ -2,7 +2,6 @@ package notify_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"stevedore/internal/testkit/scripttest"
@@ -30,22 +29,7 @@ func withAndWithoutProject(t *testing.T, test func(t *testing.T, f *scripttest.F
 	})
 }
 
-// scriptOf takes settings as JSON members, and links written as "from > to".
-func scriptOf(settings string, nodes []string, links ...string) string {
-	var written []string
-	for _, link := range links {
-		from, to, _ := strings.Cut(link, " > ")
-		written = append(written, fmt.Sprintf(`{"from": %q, "to": %q}`, from, to))
-	}
-	if settings != "" {
-		settings += ", "
-	}
-	return fmt.Sprintf(`{%s"nodes": [%s], "links": [%s]}`, settings, strings.Join(nodes, ", "), strings.Join(written, ", "))
-}
-
-func node(id, componentType, properties string) string {
-	return fmt.Sprintf(`{"id": %q, "type": %q, "properties": {%s}}`, id, componentType, properties)
-}
+var scriptOf, node = scripttest.Script, scripttest.Node
 
 func notify(properties string) string {
 	return node("tell", "notify", `"connection": "tell", `+properties)

@@ -3,24 +3,11 @@ package engine_test
 import (
 	"fmt"
 	"strings"
+
+	"stevedore/internal/testkit/scripttest"
 )
 
-// scriptOf writes a script from its settings, its nodes, and links written as "from > to", with >> for a held one and ~>
-// for one that recovers.
-func scriptOf(settings string, nodes []string, links ...string) string {
-	for i, link := range links {
-		parts := strings.Fields(link)
-		links[i] = fmt.Sprintf(`{"from": %q, "to": %q, "held": %t, "recover": %t}`, parts[0], parts[2], parts[1] == ">>", parts[1] == "~>")
-	}
-	if settings != "" {
-		settings += ", "
-	}
-	return fmt.Sprintf(`{%s"nodes": [%s], "links": [%s]}`, settings, strings.Join(nodes, ", "), strings.Join(links, ", "))
-}
-
-func node(id, componentType, properties string) string {
-	return fmt.Sprintf(`{"id": %q, "type": %q, "properties": {%s}}`, id, componentType, properties)
-}
+var scriptOf, node = scripttest.Script, scripttest.Node
 
 // with adds a member to a node.
 func with(member, node string) string { return "{" + member + ", " + node[1:] }
