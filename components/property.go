@@ -51,6 +51,8 @@ type Property struct {
 	Applies func(properties map[string]json.RawMessage) bool
 	// InsteadOf names a property of which this one takes the place. The form offers the two as a choice, and shows one.
 	InsteadOf string
+	// FileOf, on an InputPath, names an SQL property whose text the file holds. The engine reads it, so the step sees only that text.
+	FileOf string
 	// Builder, if set, is a form that writes the property's text for the user.
 	Builder *Builder
 }

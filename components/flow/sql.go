@@ -31,6 +31,10 @@ var sqlSpec = components.Spec{
 			Help: "Put a semicolon between statements. ${row.id} is the input row's id, if rows are linked.",
 		},
 		{
+			Name: "file", Label: "SQL file", Kind: components.InputPath, FileOf: "sql", InsteadOf: "sql",
+			Help: "A .sql file that holds the statements. It is read when the script starts.",
+		},
+		{
 			Name: "autocommit", Label: "Commit each statement by itself", Kind: components.Boolean, Variables: true, Default: "false",
 			Help: "For what cannot run in a transaction: VACUUM, CREATE INDEX CONCURRENTLY, or a procedure that commits. " +
 				"A failure undoes none of the earlier statements, and is not retried.",
@@ -49,6 +53,7 @@ var sqlSpec = components.Spec{
 type statements struct {
 	Connection string `json:"connection"`
 	SQL        string `json:"sql"`
+	File       string `json:"file"` // the engine has read it into SQL
 	Autocommit bool   `json:"autocommit"`
 
 	perRow *rowStatements // nil if no rows are linked

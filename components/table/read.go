@@ -38,6 +38,10 @@ var readSpec = components.Spec{
 			Help: "A column that grows with each change. Each target gets only the rows that it has not had. It needs a project.",
 		},
 		{
+			Name: "query_file", Label: "Query file", Group: "Advanced", Kind: components.InputPath, FileOf: "query",
+			Help: "A .sql file that holds the query. It is read when the script starts.",
+		},
+		{
 			Name: "split_pk", Label: "Split by column", Group: "Advanced", Kind: components.Text, Variables: true,
 			Help: "Reads ranges of this column in parallel, on a database that can share a snapshot. Rows come in no set order. " +
 				"An indexed integer is fastest.",
@@ -96,7 +100,9 @@ var readSpec = components.Spec{
 
 // withoutQuery marks a property that is about a table.
 func withoutQuery(property components.Property) components.Property {
-	property.Applies = func(properties map[string]json.RawMessage) bool { return properties["query"] == nil }
+	property.Applies = func(properties map[string]json.RawMessage) bool {
+		return properties["query"] == nil && properties["query_file"] == nil
+	}
 	return property
 }
 
@@ -105,6 +111,7 @@ type reader struct {
 	Columns   []string `json:"columns"`
 	Where     string   `json:"where"`
 	Query     string   `json:"query"`
+	QueryFile string   `json:"query_file"` // the engine has read it into Query
 	SplitPK   string   `json:"split_pk"`
 	Watermark string   `json:"watermark"`
 	Threads   int      `json:"threads"`

@@ -35,6 +35,12 @@ var (
 	UnknownSource = define(1011, "unknown_source",
 		"No data source, or no schema of it, has that name.",
 		"Add it to the project's data sources.")
+	MergeConflict = define(1012, "merge_conflict",
+		"A file has git's conflict markers, or the project and its folder have each changed the same thing.",
+		"Resolve the conflict in the file that the message names, or choose a side as it says.")
+	InvalidTest = define(1013, "invalid_test",
+		"A test cannot run as it is written.",
+		"Correct the key or the file that the message names.")
 	SecretNotKept = define(1060, "secret_not_kept",
 		"A run needs a secret again, and the project never holds one.",
 		"Give it with `--var`, resume with `--latest`, or start a new run.")

@@ -39,22 +39,23 @@ type crossCheck struct {
 // crossCheck checks a script for a run with some options. The access is that of describeCallees.
 func (e *Engine) crossCheck(s *script.Script, options RunOptions, access connect.Access) *crossCheck {
 	c := &crossCheck{run: e.newDesignContext(s, options, access)}
-	for _, use := range ownPaths(s, options) {
+	p := e.buildPlan(s, e.Dir)
+	for _, use := range ownPaths(p.Script, options) {
 		for _, conflict := range c.paths.Conflicts(use) {
 			c.problems = append(c.problems, runreport.NewProblem("", conflict.Err))
 		}
 		c.paths.Add(use)
 	}
 
-	root, _ := c.newVisit(plan.Build(e.Components, s), resolve.TextValues(e.Variables), e.Dir, "") // a run or a design reports a bad value
+	root, _ := c.newVisit(p, resolve.TextValues(e.Variables), e.Dir, "") // a run or a design reports a bad value
 	c.walk(root)
 	return c
 }
 
 // ownPaths returns the files of a run as a whole.
 func ownPaths(s *script.Script, options RunOptions) (uses []*paths.Use) {
-	if s.Path != "" {
-		uses = append(uses, paths.NewFileUse(history.Path{User: "the run", Name: s.Path}))
+	for _, file := range s.Files() {
+		uses = append(uses, paths.NewFileUse(history.Path{User: "the run", Name: file}))
 	}
 	if options.RejectsPath != "" {
 		rejects := history.Path{User: paths.RejectsFlag, Name: options.RejectsPath, Writes: true, ErrorData: true}

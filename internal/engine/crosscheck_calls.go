@@ -77,7 +77,7 @@ func (c *crossCheck) checkCall(v *visit, call *plannedCall, unknown []*component
 	}
 
 	c.callees = append(c.callees, callee)
-	if path := callee.plan.Script.Path; path != "" {
+	for _, path := range callee.plan.Script.Files() {
 		c.paths.Add(paths.NewFileUse(history.Path{User: call.node.ref.Path(), Name: path}))
 	}
 
@@ -119,7 +119,7 @@ func (c *crossCheck) enter(v *visit, call *plannedCall) (*visit, error) {
 		return nil, err
 	}
 
-	p, err := call.injectedPlan(v, found.Clone())
+	p, err := call.injectedPlan(v, found.Clone(), dir)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +143,7 @@ func (c *crossCheck) enter(v *visit, call *plannedCall) (*visit, error) {
 }
 
 // injectedPlan makes the injections whose values are known. Each of the others leaves its property unset, and marks it.
-func (call *plannedCall) injectedPlan(caller *visit, called *script.Script) (*plan.Plan, error) {
+func (call *plannedCall) injectedPlan(caller *visit, called *script.Script, dir string) (*plan.Plan, error) {
 	e := caller.run.engine
 	later := map[string][]string{}
 	for i, planned := range call.Inject {
@@ -155,9 +155,12 @@ func (call *plannedCall) injectedPlan(caller *visit, called *script.Script) (*pl
 		if !known {
 			later[planned.Node] = append(later[planned.Node], planned.Property)
 		}
+		if text := e.Components.Spec(called.Node(planned.Node).Type).Property(planned.Property).FileOf; !known && text != "" {
+			later[planned.Node] = append(later[planned.Node], text)
+		}
 	}
 
-	p := plan.Build(e.Components, called)
+	p := e.buildPlan(called, dir)
 	for _, planned := range p.Nodes {
 		planned.InjectedLater = later[planned.ID]
 	}

@@ -94,7 +94,7 @@ type designRun struct {
 }
 
 func (e *Engine) newDesignRun(s *script.Script, access connect.Access) *designRun {
-	p := e.validatedPlan(s)
+	p := e.validatedPlan(s, e.Dir)
 	run := e.newDesignContext(s, RunOptions{}, access)
 	x, scopeErr := run.newExecution(executionOptions{plan: p, given: resolve.TextValues(e.Variables), dir: e.Dir, followUps: &followUps{}})
 

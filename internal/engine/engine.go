@@ -46,6 +46,7 @@ import (
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/engine/validate"
 	"stevedore/internal/script"
+	"stevedore/internal/script/sqlfile"
 	"stevedore/internal/secret"
 )
 
@@ -89,13 +90,25 @@ type Host interface {
 // Validate returns what is wrong with a script, with those that it calls, and with the paths that they use.
 // It reads no data and connects to nothing.
 func (e *Engine) Validate(s *script.Script) []runreport.Problem {
-	return append(e.validatedPlan(s).Problems, e.crossCheck(s, RunOptions{}, connect.Offline).problems...)
+	return append(e.validatedPlan(s, e.Dir).Problems, e.crossCheck(s, RunOptions{}, connect.Offline).problems...)
 }
 
 // validatedPlan has the problems of one script as it is written.
-func (e *Engine) validatedPlan(s *script.Script) *plan.Plan {
-	p := plan.Build(e.Components, s)
+func (e *Engine) validatedPlan(s *script.Script, dir string) *plan.Plan {
+	p := e.buildPlan(s, dir)
 	validate.Plan(p, e.checkConnection)
+	return p
+}
+
+// buildPlan first reads the script's .sql files, whose paths start from dir.
+func (e *Engine) buildPlan(s *script.Script, dir string) *plan.Plan {
+	inlined, faults := sqlfile.Inline(e.Components, s, dir)
+	p := plan.Build(e.Components, inlined)
+	for _, fault := range faults {
+		if node := p.Node(fault.Node); node != nil && !node.Disabled {
+			p.Problems = append(p.Problems, runreport.NewProblem(fault.Node, components.ErrorIn(fault.Property, fault.Err)))
+		}
+	}
 	return p
 }
 
@@ -130,7 +143,7 @@ func (e *Engine) MissingVariables(s *script.Script) (missing []script.Variable) 
 // InitialVariables returns the values that a run of the script takes from the user and from environment variables.
 // A secret that was given is only the mask.
 func (e *Engine) InitialVariables(s *script.Script) map[string]string {
-	options := e.scopeOptions(plan.Build(e.Components, s), resolve.TextValues(e.Variables))
+	options := e.scopeOptions(e.buildPlan(s, e.Dir), resolve.TextValues(e.Variables))
 	options.Started = time.Now()
 	scope, _ := resolve.NewScope(options) // the run reports any fault
 	return resolve.OutsideValues(scope)

@@ -106,13 +106,13 @@ func (c *nodeCalls) prepareCall(call script.Call) (*execution, error) {
 		return nil, err
 	}
 
-	p := e.validatedPlan(called)
+	p := e.validatedPlan(called, dir)
 	if err := checkCallVariables(p, call); err != nil {
 		return nil, err
 	}
 
-	if called.Path != "" {
-		path, _ := filepath.Abs(called.Path) // it fails only without a working directory
+	for _, file := range p.Script.Files() {
+		path, _ := filepath.Abs(file) // it fails only without a working directory
 		if err := n.files.reserve(builtinapi.PathUse{Path: path}); err != nil {
 			return nil, err
 		}

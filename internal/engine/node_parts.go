@@ -95,7 +95,7 @@ func (p *nodeParts) plan(part builtinapi.Part) (*plan.Plan, error) {
 	if part.Script != nil {
 		part.Script.MemoryMB = x.plan.Script.MemoryMB
 		part.Script.MassData = x.plan.Script.MassData
-		planned := x.run.engine.validatedPlan(part.Script)
+		planned := x.run.engine.validatedPlan(part.Script, x.dir)
 		return planned, planned.Err()
 	}
 

@@ -222,7 +222,7 @@ func (c *runContext) replayExecution(root *script.Script, groups []rejectGroup, 
 		return nil, err
 	}
 
-	p := c.engine.validatedPlan(s)
+	p := c.engine.validatedPlan(s, dir)
 	if err := p.Err(); err != nil {
 		return nil, err
 	}

@@ -278,7 +278,7 @@ func (c *replayChecker) describeFullRun(groups []rejectGroup) {
 		return
 	}
 
-	p := plan.Build(c.engine.Components, s)
+	p := c.engine.buildPlan(s, dir)
 	edits, err := c.engine.editsSince(c.replay.Original, p, groups[0])
 	if err != nil || p.Err() != nil {
 		return

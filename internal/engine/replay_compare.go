@@ -234,7 +234,7 @@ func withoutWatermarks(s *script.Script) *script.Script {
 func (c loadComparison) prepare(ctx context.Context, e *Engine, s *script.Script, dir string, sampling bool) (*designRun, error) {
 	run := e.newDesignContext(s, RunOptions{}, connect.ReadOnly)
 	run.mode.sampling = sampling
-	x, err := run.executionAsOf(c.replay, c.groups, executionOptions{plan: e.validatedPlan(s), dir: dir, followUps: &followUps{}})
+	x, err := run.executionAsOf(c.replay, c.groups, executionOptions{plan: e.validatedPlan(s, dir), dir: dir, followUps: &followUps{}})
 	d := designRunOf(x)
 	if err == nil {
 		d.prepareAll(ctx)

@@ -33,7 +33,7 @@ func (e *Engine) editsSince(version *Version, now *plan.Plan, group rejectGroup)
 		return nil, err
 	}
 
-	edits := &scriptEdits{now: now, then: plan.Build(e.Components, earlier), version: version, dir: dir, masked: now.Script.Masked()}
+	edits := &scriptEdits{now: now, then: e.buildPlan(earlier, dir), version: version, dir: dir, masked: now.Script.Masked()}
 	isGivenAnew := func(name string) bool {
 		return group.Call == nil && e.Variables[name] != version.Engine.Variables[name]
 	}

@@ -103,7 +103,7 @@ func (r *Run) Execute(ctx context.Context) runreport.Report {
 
 func (r *Run) runScript(ctx context.Context) error {
 	e := r.shared.engine
-	p := e.validatedPlan(r.script)
+	p := e.validatedPlan(r.script, e.Dir)
 	check := e.crossCheck(r.script, r.shared.options, connect.Offline)
 	for _, problem := range check.problems {
 		if !problem.Warning { // each script logs its own warnings as it starts

@@ -119,16 +119,10 @@ func (s *Source) texts() []string {
 }
 
 func (s *Source) masked() Source {
-	masked := *s
+	masked := s.mapValues(func(option json.RawMessage) json.RawMessage { return mapTexts(option, secret.MaskKeys) })
 	masked.Location = secret.MaskKeys(s.Location)
-	masked.Schemas = slices.Clone(s.Schemas)
 	for i := range masked.Schemas {
-		schema := &masked.Schemas[i]
-		schema.Files = secret.MaskKeys(schema.Files)
-		schema.Options = maps.Clone(schema.Options)
-		for name, option := range schema.Options {
-			schema.Options[name] = mapTexts(option, secret.MaskKeys)
-		}
+		masked.Schemas[i].Files = secret.MaskKeys(s.Schemas[i].Files)
 	}
 	return masked
 }

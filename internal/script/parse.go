@@ -38,23 +38,45 @@ func Parse(data []byte) (*Script, error) {
 		return nil, LocateError(data, err)
 	}
 
-	if head.Format > Format {
+	if head.Format > NewestFormat {
 		return nil, errcode.NewerFormat.Errorf("the script has format %d and this program reads up to %d; upgrade Stevedore",
-			head.Format, Format)
+			head.Format, NewestFormat)
 	}
 
 	if head.Format < 1 {
 		return nil, errcode.InvalidScript.Errorf(`this is not a Stevedore script: it needs "format": %d`, Format)
 	}
 
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
 	var script Script
-	if err := decoder.Decode(&script); err != nil {
-		return nil, LocateError(data, err)
+	if err := Decode(data, &script); err != nil {
+		return nil, err
 	}
 
+	script.Schema = ""
+	script.Format = Format
+	script.mapValues(fromLines)
 	return &script, nil
+}
+
+// ParseSource reads a data source that is a file of its own.
+func ParseSource(data []byte) (Source, error) {
+	var source Source
+	err := Decode(data, &source)
+	return source.mapValues(fromLines), err
+}
+
+// Decode reads a file's one JSON value into a struct. An unknown key is an error, and an error has its line.
+func Decode[T any](data []byte, into *T) error {
+	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil { // a Decoder would ignore what follows the value
+		return LocateError(data, err)
+	}
+
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return LocateError(data, err)
+	}
+	return nil
 }
 
 // LocateError turns an error from decoding some JSON into one that has a SyntaxError, with the line if that can be found.
@@ -67,7 +89,7 @@ func LocateError(data []byte, err error) error {
 		offset = int(e.Offset) - 1
 		reason = fmt.Sprintf("%q cannot be a JSON %s", e.Field, e.Value)
 		if e.Field == "" {
-			reason = "a script is a JSON object, and this is a JSON " + e.Value
+			reason = "the file must hold a JSON object, and this is a JSON " + e.Value
 		}
 	} else if _, quoted, ok := strings.Cut(reason, `"`); ok {
 		// An unknown key or type comes with no offset, but it is quoted.

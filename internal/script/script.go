@@ -9,14 +9,20 @@ import (
 	"strings"
 
 	"stevedore/connectors/record"
+	"stevedore/internal/base/rawjson"
 	"stevedore/internal/expr/template"
 )
 
-// Format is the version of the JSON form that this program writes.
-const Format = 1
+// The versions of the JSON form. A script is written in the oldest that can hold it.
+const (
+	Format = 1
+	// NewestFormat adds "$schema", a text as a list of lines, and a node's "sql_files".
+	NewestFormat = 2
+)
 
 // Script is one load script.
 type Script struct {
+	Schema      string                `json:"$schema,omitempty"` // for editors; it is a path on one machine, so Parse drops it
 	Format      int                   `json:"format"`
 	Name        string                `json:"name"`
 	Folder      string                `json:"folder,omitempty"` // in the designer's list of scripts; it has no effect on a run
@@ -35,6 +41,7 @@ type Script struct {
 
 	Path     string   `json:"-"` // of the file that it was read from, if any
 	Warnings []string `json:"-"` // of the import that made it
+	Includes []string `json:"-"` // the paths of the .sql files that have been read into it
 }
 
 // The values of the script's and the nodes' settings.
@@ -86,6 +93,8 @@ type Node struct {
 	Properties map[string]json.RawMessage `json:"properties,omitempty"`
 	// Assign copies component variables (the keys) to script variables when the node's stage ends.
 	Assign map[string]string `json:"assign,omitempty"`
+	// SQLFiles has, for a property whose text came from a .sql file, that file's name. A project's folder keeps it there.
+	SQLFiles map[string]string `json:"sql_files,omitempty"`
 }
 
 // Note is a remark on the canvas. It has no effect on a run.
@@ -135,6 +144,14 @@ func New(name string) *Script { return &Script{Format: Format, Name: name} }
 // SharesTransaction tells whether all the script's stages commit as one.
 func (s *Script) SharesTransaction() bool { return s.Transaction == WholeScript }
 
+// Files returns the paths of the files that the script was read from.
+func (s *Script) Files() []string {
+	if s.Path == "" {
+		return s.Includes
+	}
+	return append([]string{s.Path}, s.Includes...)
+}
+
 // Node returns the node with this id, or nil.
 func (s *Script) Node(id string) *Node {
 	if i := slices.IndexFunc(s.Nodes, func(n Node) bool { return n.ID == id }); i >= 0 {
@@ -156,6 +173,7 @@ func (s *Script) Clone() *Script {
 		node := &clone.Nodes[i]
 		node.Properties = maps.Clone(node.Properties)
 		node.Assign = maps.Clone(node.Assign)
+		node.SQLFiles = maps.Clone(node.SQLFiles)
 	}
 
 	return &clone
@@ -174,10 +192,10 @@ func (n *Node) Set(property string, value json.RawMessage) {
 }
 
 // Text returns a string as a JSON value.
-func Text(text string) json.RawMessage { return marshal(text) }
+func Text(text string) json.RawMessage { return rawjson.Encode(text) }
 
 // Texts returns strings as a JSON list.
-func Texts(texts []string) json.RawMessage { return marshal(texts) }
+func Texts(texts []string) json.RawMessage { return rawjson.Encode(texts) }
 
 // Plain returns text as the value of a property that accepts variables, so that a ${ in it is no reference.
 func Plain(text string) json.RawMessage { return Text(template.Escape(text)) }

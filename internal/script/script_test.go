@@ -63,7 +63,7 @@ func TestAFaultIsReportedAtItsLine(t *testing.T) {
 }
 
 func TestANewerScriptIsRefused(t *testing.T) {
-	_, err := Parse([]byte(`{"format": 2, "novelty": true}`))
+	_, err := Parse([]byte(`{"format": 3, "novelty": true}`))
 	require.True(t, errcode.NewerFormat.Is(err))
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/internal/base/rawjson"
 	"stevedore/internal/secret"
 )
 
@@ -175,6 +176,6 @@ func (s Secrecy) maskAssignments(node *Node) {
 		var items []json.RawMessage
 		_ = json.Unmarshal(node.Properties[item.property], &items) // it has just been read as a list
 		items[item.index] = fmt.Appendf(nil, `{"name":%s,"value":%s}`, Text(item.variable), Text(item.masked))
-		node.Properties[item.property] = marshal(items)
+		node.Properties[item.property] = rawjson.Encode(items)
 	}
 }

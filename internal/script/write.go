@@ -4,29 +4,70 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
-	"strings"
+
+	"stevedore/internal/base/rawjson"
 )
 
-// JSON returns the script's stored form. Each property, list item, link and
-// position has a line of its own, so that diffs show what changed.
-func (s *Script) JSON() []byte {
+// JSON returns the form in which a project stores the script. Each text is one JSON string.
+func (s *Script) JSON() []byte { return rawjson.Format(rawjson.Encode(s.forWriting()), spacingOf) }
+
+// Readable returns the form for people: each property, list item, link, position and line of text has a line of its own.
+func (s *Script) Readable() []byte {
+	return rawjson.Format(rawjson.Encode(s.withLines()), spacingOf)
+}
+
+// Mergeable is Readable for a file that several people change. It names the JSON Schema at a path.
+func (s *Script) Mergeable(schema string) []byte {
+	whole := s.withLines()
+	whole.Format = NewestFormat
+	whole.Schema = schema
+	return rawjson.Format(rawjson.Encode(whole), func(path []string, value json.RawMessage) rawjson.Spacing {
+		isProperties := len(path) == 3 && path[0] == "nodes" && path[2] == "properties"
+		if isProperties || slices.Equal(path, []string{"variables"}) || slices.Equal(path, []string{"layout"}) {
+			return rawjson.Apart
+		}
+		return spacingOf(path, value)
+	})
+}
+
+// Readable returns the data source as a file of its own has it.
+func (s Source) Readable() []byte {
+	return rawjson.Format(rawjson.Encode(s.mapValues(toLines)), func(path []string, value json.RawMessage) rawjson.Spacing {
+		return spacingOf(append([]string{"sources", ""}, path...), value)
+	})
+}
+
+// forWriting returns a copy whose lists are never null, with the oldest format that can hold it.
+func (s *Script) forWriting() *Script {
 	whole := *s
 	whole.Nodes = append([]Node{}, s.Nodes...)
 	whole.Links = append([]Link{}, s.Links...)
-	var out bytes.Buffer
-	writeValue(&out, marshal(whole), nil)
-	out.WriteByte('\n')
-	return out.Bytes()
+	if slices.ContainsFunc(s.Nodes, func(n Node) bool { return len(n.SQLFiles) > 0 }) {
+		whole.Format = NewestFormat
+	}
+	return &whole
 }
 
-func marshal[T Script | string | []string | []json.RawMessage](value T) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(err) // only a property that is not JSON could fail, and none gets in
+func (s *Script) withLines() *Script {
+	whole := s.Clone()
+	hasLines := false
+	whole.mapValues(func(value json.RawMessage) json.RawMessage {
+		split := toLines(value)
+		hasLines = hasLines || !bytes.Equal(split, value)
+		return split
+	})
+	if hasLines {
+		whole.Format = NewestFormat
 	}
-	return bytes.TrimSpace(out.Bytes())
+	return whole.forWriting()
+}
+
+func spacingOf(path []string, value json.RawMessage) rawjson.Spacing {
+	isLines := len(path) > 0 && path[len(path)-1] == linesKey && rawjson.IsList(value)
+	if isLines || isMultiline(path, rawjson.IsList(value)) {
+		return rawjson.OwnLines
+	}
+	return rawjson.OneLine
 }
 
 // isMultiline tells whether the object or list at this path puts each member on its own line.
@@ -46,45 +87,4 @@ func isMultiline(path []string, isList bool) bool {
 	}
 
 	return len(path) == 4 && isList && path[2] == "properties"
-}
-
-// writeValue lays out compact, valid JSON, keeping the order of its keys.
-func writeValue(out *bytes.Buffer, value []byte, path []string) {
-	const deepest = 8
-	isList := value[0] == '['
-	isScalar := !isList && value[0] != '{'
-	isEmpty := len(value) == len("{}")
-	if isScalar || isEmpty || len(path) > deepest {
-		out.Write(value)
-		return
-	}
-
-	before := ""
-	between := " "
-	after := ""
-	if isMultiline(path, isList) {
-		after = "\n" + strings.Repeat("  ", len(path))
-		before = after + "  "
-		between = before
-	}
-
-	out.WriteByte(value[0])
-	decoder := json.NewDecoder(bytes.NewReader(value))
-	_, _ = decoder.Token()
-	for separator := before; decoder.More(); separator = "," + between {
-		out.WriteString(separator)
-		key := ""
-		if !isList {
-			token, _ := decoder.Token()
-			key, _ = token.(string)
-			out.Write(marshal(key))
-			out.WriteString(": ")
-		}
-		var member json.RawMessage
-		_ = decoder.Decode(&member)
-		writeValue(out, member, append(slices.Clip(path), key))
-	}
-
-	out.WriteString(after)
-	out.WriteByte(value[len(value)-1])
 }

@@ -11,6 +11,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/filelock"
 	"stevedore/internal/script"
+	"stevedore/internal/script/sqlfile"
 	"stevedore/internal/workspace/connections"
 	"stevedore/internal/workspace/library"
 	"stevedore/internal/workspace/projectview"
@@ -68,10 +69,17 @@ func (h *host) DataSource(name string) (script.Source, error) { return h.sources
 
 // Script returns a script as it is now. A job wraps the host, to keep to one version of each.
 func (h *host) Script(name, dir string) (*script.Script, string, error) {
-	if unsaved := h.unsaved[name]; unsaved != nil {
-		return unsaved, string(h.project.Folder()), nil
+	s, itsDir := h.unsaved[name], string(h.project.Folder())
+	if s == nil {
+		var err error
+		s, itsDir, err = h.project.FindScript(name, dir)
+		if err != nil {
+			return nil, "", err
+		}
 	}
-	return h.project.FindScript(name, dir)
+
+	inlined, _ := sqlfile.Inline(h.toolbox.Components, s, itsDir) // the engine reports a fault
+	return inlined, itsDir, nil
 }
 
 func (h *host) PeekScript(name, dir string) (*script.Script, string, error) {

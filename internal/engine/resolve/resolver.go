@@ -96,7 +96,14 @@ func (r Resolver) Object(declared []components.Property, written Properties) (re
 			continue
 		}
 
+		if isInUnreadFile(declared, written, property.Name) {
+			continue
+		}
+
 		value, err := r.Property(property, written[property.Name])
+		if property.FileOf != "" && value != nil && r.Mode != Static {
+			err = invalid("its file has not been read")
+		}
 		if value != nil {
 			resolved[property.Name] = value
 		}
@@ -117,6 +124,11 @@ func (r Resolver) Object(declared []components.Property, written Properties) (re
 	}
 
 	return resolved, errs
+}
+
+// isInUnreadFile tells a property whose text is in a file that could not be read. The plan has that problem already.
+func isInUnreadFile(declared []components.Property, written Properties, name string) bool {
+	return slices.ContainsFunc(declared, func(p components.Property) bool { return p.FileOf == name && IsSet(&p, written[p.Name]) })
 }
 
 func invalid(format string, args ...any) error {

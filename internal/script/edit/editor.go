@@ -142,6 +142,7 @@ func normalize(s *script.Script) *script.Script {
 		node := &s.Nodes[i]
 		node.Properties = mapOrNil(node.Properties)
 		node.Assign = mapOrNil(node.Assign)
+		node.SQLFiles = mapOrNil(node.SQLFiles)
 	}
 	return s
 }

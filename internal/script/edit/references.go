@@ -1,64 +1,23 @@
 package edit
 
 import (
-	"bytes"
 	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 
 	"stevedore/components"
+	"stevedore/internal/base/rawjson"
 	"stevedore/internal/script"
 )
 
 // This file finds the names that a script refers to. Only a component's Spec tells a reference from text that looks like one.
 
-// mapMembers changes each member of a JSON list or object, keeping their order. A list's members have no key.
-// It returns the very same bytes if nothing changed.
-func mapMembers(value json.RawMessage, change func(key string, member json.RawMessage) json.RawMessage) json.RawMessage {
-	decoder := json.NewDecoder(bytes.NewReader(value))
-	token, _ := decoder.Token()
-	opening, nested := token.(json.Delim)
-	if !nested {
-		return value
-	}
-
-	var members [][]byte
-	changed := false
-	for decoder.More() {
-		var key string
-		var prefix []byte
-		if opening == '{' {
-			token, _ := decoder.Token()
-			key, _ = token.(string)
-			prefix = append(script.Text(key), ':')
-		}
-
-		var member json.RawMessage
-		if decoder.Decode(&member) != nil {
-			return value
-		}
-
-		next := change(key, member)
-		members = append(members, append(prefix, next...))
-		changed = changed || !bytes.Equal(next, member)
-	}
-
-	switch {
-	case !changed:
-		return value
-	case opening == '{':
-		return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
-	}
-
-	return slices.Concat([]byte("["), bytes.Join(members, []byte(",")), []byte("]"))
-}
-
 // mapTexts changes every string in a value.
 func mapTexts(value json.RawMessage, change func(string) string) json.RawMessage {
 	var text string
 	if json.Unmarshal(value, &text) != nil {
-		return mapMembers(value, func(_ string, member json.RawMessage) json.RawMessage { return mapTexts(member, change) })
+		return rawjson.Map(value, func(_ string, member json.RawMessage) json.RawMessage { return mapTexts(member, change) })
 	}
 	if changed := change(text); changed != text {
 		return script.Text(changed)
@@ -82,8 +41,8 @@ func mapProperty(p components.Property, value json.RawMessage, chosen propertyFi
 	if chosen(p) {
 		return mapTexts(value, change)
 	}
-	return mapMembers(value, func(_ string, item json.RawMessage) json.RawMessage {
-		return mapMembers(item, func(key string, member json.RawMessage) json.RawMessage {
+	return rawjson.Map(value, func(_ string, item json.RawMessage) json.RawMessage {
+		return rawjson.Map(item, func(key string, member json.RawMessage) json.RawMessage {
 			if i := slices.IndexFunc(p.Fields, func(field components.Property) bool { return field.Name == key }); i >= 0 {
 				return mapProperty(p.Fields[i], member, chosen, change)
 			}

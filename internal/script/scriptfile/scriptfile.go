@@ -4,12 +4,7 @@ package scriptfile
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"stevedore/connectors/errcode"
 	"stevedore/internal/script"
@@ -27,19 +22,12 @@ func Parse(data []byte) (s *script.Script, warnings []string, err error) {
 
 // Read does the same for a file, and leaves the path and the warnings in the script.
 func Read(path string) (*script.Script, error) {
-	file, err := os.Open(path)
+	data, err := ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errcode.ScriptNotFound.Errorf("there is no script file %q", path)
 	}
 	if err != nil {
-		return nil, errcode.FileUnreadable.Errorf("cannot read the script: %w", err)
-	}
-	defer file.Close()
-
-	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-	data, err := io.ReadAll(io.LimitReader(decoded, script.MaxBytes+1))
-	if err != nil {
-		return nil, errcode.FileUnreadable.Errorf("cannot read the script: %w", err)
+		return nil, err
 	}
 
 	s, warnings, err := Parse(data)

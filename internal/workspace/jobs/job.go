@@ -9,6 +9,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
+	"stevedore/internal/script/sqlfile"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/projectview"
 	"stevedore/internal/workspace/receipt"
@@ -54,11 +55,13 @@ func (m Manager) New(s *script.Script, setup workspace.Setup, options engine.Run
 	if err != nil {
 		return nil, err
 	}
+	// The record holds the text of each .sql file, so that a later attempt runs the same.
+	inlined, _ := sqlfile.Inline(e.Components, s, e.Dir) // the run reports a fault
 	if m.project == nil {
-		return m.newJob(s, e, options, noRecorder{}), nil
+		return m.newJob(inlined, e, options, noRecorder{}), nil
 	}
 
-	run := m.describeRun(s, setup, e)
+	run := m.describeRun(inlined, setup, e)
 	if options.Rehearse {
 		run.Kind = projectstore.Rehearsal
 	}
@@ -68,7 +71,7 @@ func (m Manager) New(s *script.Script, setup workspace.Setup, options engine.Run
 		return nil, err
 	}
 
-	return m.newJob(s, e, options, m.newRecorder(recording)), nil
+	return m.newJob(inlined, e, options, m.newRecorder(recording)), nil
 }
 
 func (m Manager) newJob(s *script.Script, e *engine.Engine, options engine.RunOptions, r recorder) *Job {

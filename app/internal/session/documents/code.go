@@ -71,7 +71,7 @@ func (c *Code) Discard() {
 // Format makes the script's own JSON the text, and returns it.
 func (c *Code) Format() string {
 	c.Discard()
-	c.text = string(c.documents.Script().JSON())
+	c.text = string(c.documents.Script().Readable())
 	c.lines = indexLines(c.text)
 	return c.text
 }

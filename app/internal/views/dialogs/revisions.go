@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"stevedore/app/internal/background"
-	"stevedore/app/internal/views/codeview"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
 	"stevedore/canvas/draw"
+	"stevedore/internal/base/linediff"
 	"stevedore/internal/script"
 	"stevedore/projectstore"
 )
@@ -95,18 +95,18 @@ func (h *revisionsDialog) compare() {
 	revisions := h.revisions
 	current := h.current
 	withBefore := h.withBefore
-	background.Run(&h.job, func(context.Context) ([]codeview.Change, error) {
+	background.Run(&h.job, func(context.Context) ([]linediff.Change, error) {
 		switch {
 		case !withBefore:
-			return codeview.Compare(string(revisions[i].Document), string(current.JSON())), nil
+			return linediff.Compare(string(revisions[i].Document), string(current.JSON())), nil
 		case i+1 < len(revisions):
-			return codeview.Compare(string(revisions[i+1].Document), string(revisions[i].Document)), nil
+			return linediff.Compare(string(revisions[i+1].Document), string(revisions[i].Document)), nil
 		}
-		return codeview.Compare("", string(revisions[i].Document)), nil
-	}, func(changes []codeview.Change, _ error) { h.showChanges(changes) })
+		return linediff.Compare("", string(revisions[i].Document)), nil
+	}, func(changes []linediff.Change, _ error) { h.showChanges(changes) })
 }
 
-func (h *revisionsDialog) showChanges(changes []codeview.Change) {
+func (h *revisionsDialog) showChanges(changes []linediff.Change) {
 	lines := make([]string, len(changes))
 	marks := map[int]draw.Color{}
 	counts := map[byte]int{}

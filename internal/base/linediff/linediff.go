@@ -1,4 +1,5 @@
-package codeview
+// Package linediff compares two texts line by line.
+package linediff
 
 import (
 	"slices"

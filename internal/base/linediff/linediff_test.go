@@ -1,4 +1,4 @@
-package codeview
+package linediff
 
 import (
 	"slices"
