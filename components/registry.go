@@ -60,6 +60,17 @@ func checkFields(spec Spec) error {
 	return nil
 }
 
+// Substituted returns a registry with what change makes of each Spec, which must keep its Type.
+func (r *Registry) Substituted(change func(Spec) Spec) *Registry {
+	substituted := &Registry{byType: map[string]*Spec{}}
+	for _, original := range r.specs {
+		spec := change(*original)
+		substituted.specs = append(substituted.specs, &spec)
+		substituted.byType[spec.Type] = &spec
+	}
+	return substituted
+}
+
 // Spec returns the component of this type, or nil.
 func (r *Registry) Spec(componentType string) *Spec { return r.byType[componentType] }
 

@@ -17,9 +17,11 @@ func (t Connections) All() ([]Connection, error) {
 		"SELECT name, url, has_password FROM connections ORDER BY name")
 }
 
+const saveConnection = "REPLACE INTO connections VALUES (?, ?, ?)"
+
 // Save adds a connection, or replaces the one of that name.
 func (t Connections) Save(c Connection) error {
-	return t.db.save("REPLACE INTO connections VALUES (?, ?, ?)", c.Name, c.URL, c.HasPassword)
+	return t.db.save(saveConnection, c.Name, c.URL, c.HasPassword)
 }
 
 // Delete removes a connection.

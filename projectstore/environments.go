@@ -16,9 +16,11 @@ func (t Environments) All() ([]Environment, error) {
 		"SELECT name, variables, connections FROM environments ORDER BY name")
 }
 
+const saveEnvironment = "REPLACE INTO environments VALUES (?, ?, ?)"
+
 // Save adds an environment, or replaces the one of that name.
 func (t Environments) Save(e Environment) error {
-	return t.db.save("REPLACE INTO environments VALUES (?, ?, ?)", e.Name, asJSON(&e.Variables), asJSON(&e.Connections))
+	return t.db.save(saveEnvironment, e.Name, asJSON(&e.Variables), asJSON(&e.Connections))
 }
 
 // Delete removes an environment.

@@ -44,20 +44,7 @@ func (t Scripts) Revisions(name string, limit int) ([]Revision, error) {
 // Save adds a revision, unless the newest is the same, and returns its number.
 func (t Scripts) Save(name string, document []byte) (revision int, err error) {
 	err = t.db.transact(func(tx *sql.Tx) error {
-		var id int64
-		var same bool
-		if _, err := tx.Exec("INSERT OR IGNORE INTO scripts (name) VALUES (?)", name); err != nil {
-			return err
-		}
-
-		err := tx.QueryRow(`SELECT id, coalesce(number, 0), document IS ? FROM scripts LEFT JOIN revisions ON script = id
-			WHERE name = ? ORDER BY number DESC LIMIT 1`, string(document), name).Scan(&id, &revision, &same)
-		if err != nil || same {
-			return err
-		}
-
-		revision++
-		_, err = tx.Exec("INSERT INTO revisions VALUES (?, ?, ?, ?)", id, revision, time.Now().UTC(), string(document))
+		revision, err = saveScript(tx, name, document)
 		return err
 	})
 	if err != nil {
@@ -67,20 +54,39 @@ func (t Scripts) Save(name string, document []byte) (revision int, err error) {
 	return revision, t.db.checkpoint()
 }
 
+func saveScript(tx *sql.Tx, name string, document []byte) (revision int, err error) {
+	if _, err := tx.Exec("INSERT OR IGNORE INTO scripts (name) VALUES (?)", name); err != nil {
+		return 0, err
+	}
+
+	var id int64
+	var same bool
+	err = tx.QueryRow(`SELECT id, coalesce(number, 0), document IS ? FROM scripts LEFT JOIN revisions ON script = id
+		WHERE name = ? ORDER BY number DESC LIMIT 1`, string(document), name).Scan(&id, &revision, &same)
+	if err != nil || same {
+		return revision, err
+	}
+
+	revision++
+	_, err = tx.Exec("INSERT INTO revisions VALUES (?, ?, ?, ?)", id, revision, time.Now().UTC(), string(document))
+	return revision, err
+}
+
 // Rename gives a script another name. Its revisions, runs and watermarks go with it.
 func (t Scripts) Rename(from, to string) error {
 	if _, err := t.Latest(to); err == nil {
 		return errcode.InvalidScript.Errorf("the project already has a script %q", to)
 	}
-	err := t.db.transact(func(tx *sql.Tx) error {
-		return execAll(tx, []any{to, from},
-			"UPDATE scripts SET name = ? WHERE name = ?", "UPDATE runs SET script = ? WHERE script = ?",
-			"UPDATE marks SET script = ? WHERE script = ?", "UPDATE OR REPLACE kept SET script = ? WHERE script = ?")
-	})
-	if err != nil {
+	if err := t.db.transact(func(tx *sql.Tx) error { return renameScript(tx, from, to) }); err != nil {
 		return err
 	}
 	return t.db.checkpoint()
+}
+
+func renameScript(tx *sql.Tx, from, to string) error {
+	return execAll(tx, []any{to, from},
+		"UPDATE scripts SET name = ? WHERE name = ?", "UPDATE runs SET script = ? WHERE script = ?",
+		"UPDATE marks SET script = ? WHERE script = ?", "UPDATE OR REPLACE kept SET script = ? WHERE script = ?")
 }
 
 // Delete removes a script and its revisions. Its runs stay.

@@ -8,9 +8,11 @@ func (t Sources) All() ([][]byte, error) {
 	return query(t.db, func(document *[]byte) []any { return []any{document} }, "SELECT document FROM sources ORDER BY name")
 }
 
+const saveSource = "REPLACE INTO sources VALUES (?, ?)"
+
 // Save adds a data source, or replaces the one of that name.
 func (t Sources) Save(name string, document []byte) error {
-	return t.db.save("REPLACE INTO sources VALUES (?, ?)", name, string(document))
+	return t.db.save(saveSource, name, string(document))
 }
 
 // Delete removes a data source.

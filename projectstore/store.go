@@ -24,6 +24,7 @@ type Store struct {
 	Connections  Connections
 	Environments Environments
 	Sources      Sources
+	Folders      Folders
 
 	Runs    Runs
 	Rejects Rejects
@@ -73,6 +74,7 @@ func open(path string, create bool) (*Store, error) {
 		Connections:  Connections{db},
 		Environments: Environments{db},
 		Sources:      Sources{db},
+		Folders:      Folders{db},
 		Runs:         Runs{db},
 		Rejects:      Rejects{db},
 		Replays:      Replays{db, Runs{db}},

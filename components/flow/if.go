@@ -24,6 +24,9 @@ type branch struct {
 	Condition string `json:"condition"`
 }
 
+// StaysInRun implements builtinapi.SelfContained.
+func (*branch) StaysInRun() {}
+
 func (b *branch) Prepare(_ context.Context, node components.Node) (record.Schema, error) {
 	if _, err := expr.CompileCondition(b.Condition, nil, node.Variable); err != nil {
 		return nil, components.ErrorIn("condition", err)

@@ -30,6 +30,9 @@ type logger struct {
 	Level   slog.Level `json:"level"`
 }
 
+// StaysInRun implements builtinapi.SelfContained.
+func (*logger) StaysInRun() {}
+
 func (l *logger) Run(_ context.Context, node components.Node) error {
 	node.Log(l.Level, l.Message)
 	return nil
@@ -52,6 +55,9 @@ type failure struct {
 	noRows
 	Message string `json:"message"`
 }
+
+// StaysInRun implements builtinapi.SelfContained.
+func (*failure) StaysInRun() {}
 
 func (f *failure) Run(context.Context, components.Node) error {
 	return errcode.FailReached.Errorf("%s", f.Message)

@@ -94,6 +94,9 @@ type caller struct {
 
 var _ builtinapi.Caller = (*caller)(nil)
 
+// StaysInRun implements builtinapi.SelfContained.
+func (*caller) StaysInRun() {}
+
 func (c *caller) PlannedCall() builtinapi.PlannedCall {
 	return builtinapi.PlannedCall{Script: c.Script, Variables: c.Variables, Inject: c.Inject}
 }

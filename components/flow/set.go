@@ -62,6 +62,9 @@ var (
 	_ builtinapi.SpecialValueTaker = (*setter)(nil)
 )
 
+// StaysInRun implements builtinapi.SelfContained.
+func (*setter) StaysInRun() {}
+
 func (*setter) CommitsWithStage() {}
 
 // TakesSpecialValues leaves them to the expressions, which fail on those that they use.

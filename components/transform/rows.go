@@ -35,6 +35,9 @@ type typedRows struct {
 	batch *record.Batch
 }
 
+// StaysInRun implements builtinapi.SelfContained.
+func (*typedRows) StaysInRun() {}
+
 func (r *typedRows) Prepare(context.Context, components.Node) (schema record.Schema, err error) {
 	for i, field := range r.Columns {
 		schema, err = addField(schema, field)

@@ -51,6 +51,9 @@ type series struct {
 
 var stepCount = record.Schema{{Name: "n", Type: integerType}}
 
+// StaysInRun implements builtinapi.SelfContained.
+func (*series) StaysInRun() {}
+
 func (s *series) Prepare(context.Context, components.Node) (record.Schema, error) {
 	from, to, err := s.parseEnds()
 	if err != nil {

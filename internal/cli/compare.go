@@ -16,7 +16,6 @@ import (
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace/comparison"
 	"stevedore/internal/workspace/jobs"
-	"stevedore/projectstore"
 )
 
 func init() { register(newCompareCommand) }
@@ -59,9 +58,6 @@ func (c *compareCommand) run(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.openProject(projectstore.OpenOrCreate); err != nil {
-		return err
-	}
 
 	properties["allow_extra"] = strconv.AppendBool(nil, c.allowExtra)
 
@@ -72,6 +68,9 @@ func (c *compareCommand) run(ctx context.Context, _ []string) error {
 
 	c.promptForPasswords()
 	s := comparison.Script("Compare", properties, c.output)
+	if err := c.createProjectToRun(s, setup); err != nil {
+		return err
+	}
 	job, err := jobs.Of(c.workspace).New(s, setup, engine.RunOptions{Comparisons: listener, OnLog: c.printLogEntry})
 	if err != nil {
 		return err

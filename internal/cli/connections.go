@@ -67,7 +67,13 @@ func (c connectionsCommand) add(_ context.Context, args []string) error {
 	if _, err := parsePairs("connection", args); err != nil {
 		return usagef("write each connection as NAME=URL, such as dw=sqlite:dw.sqlite")
 	}
-	if err := c.requireProject(projectstore.OpenOrCreate); err != nil {
+	if err := c.requireProject(openIfThere); err != nil {
+		return err
+	}
+	if err := checkConnections(c.invocation, slices.Concat(c.connections, args)); err != nil {
+		return err
+	}
+	if err := c.createProject(); err != nil {
 		return err
 	}
 	if err := saveConnections(c.invocation, slices.Concat(c.connections, args)); err != nil {
@@ -149,6 +155,32 @@ func setupForConnection(inv *invocation, nameOrURL string) (setup workspace.Setu
 	inv.promptForPasswords()
 	name, err = inv.useDatabase(&setup, "given", nameOrURL)
 	return setup, name, err
+}
+
+// checkConnections says why saveConnections would refuse one.
+func checkConnections(inv *invocation, pairs []string) error {
+	urls, err := parsePairs("connection", pairs)
+	if err != nil {
+		return err
+	}
+	saved, err := inv.savedConnections("")
+	if err != nil {
+		return err
+	}
+
+	for name, text := range urls {
+		if _, isSaved := saved[text]; isSaved {
+			continue
+		}
+		address, err := inv.workspace.ParseAddress(text)
+		if err == nil {
+			err = inv.workspace.Connections().CheckStorable(name, address)
+		}
+		if err != nil {
+			return fmt.Errorf("connection %s: %w", name, err)
+		}
+	}
+	return nil
 }
 
 // saveConnections adds connections, each given as NAME=URL, to the project. A saved one's name stands for its URL.

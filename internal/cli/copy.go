@@ -11,7 +11,6 @@ import (
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/copying"
-	"stevedore/projectstore"
 )
 
 func init() { register(newCopyCommand) }
@@ -61,7 +60,7 @@ func newCopyCommand(inv *invocation) *cobra.Command {
 }
 
 func (c *copyCommand) run(ctx context.Context, _ []string) error {
-	if err := c.openProject(projectstore.OpenOrCreate); err != nil {
+	if err := c.openProject(openIfThere); err != nil {
 		return err
 	}
 

@@ -52,15 +52,11 @@ func isURL(text string) bool { return strings.Contains(text, ":") }
 
 // savedConnections returns what each name stands for in the project, if there is one yet, and in one of its environments.
 func (inv *invocation) savedConnections(environment string) (map[string]projectstore.Connection, error) {
-	err := inv.openProject(projectstore.Open)
-	if errcode.FileNotFound.Is(err) {
-		return nil, nil
-	}
-	if err != nil || inv.workspace.Project == nil {
+	if err := inv.openProject(openIfThere); err != nil {
 		return nil, err
 	}
 
-	all, err := inv.workspace.Project.Connections.All()
+	all, err := inv.workspace.View().Connections()
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +66,7 @@ func (inv *invocation) savedConnections(environment string) (map[string]projects
 		stored[connection.Name] = connection
 	}
 
-	environments, err := inv.workspace.Project.Environments.All()
+	environments, err := inv.workspace.View().Environments()
 	if err != nil {
 		return nil, err
 	}
@@ -144,6 +140,8 @@ func (inv *invocation) unknownConnection(name string, known []string) error {
 	switch {
 	case len(known) > 0:
 		advice = "use one of " + strings.Join(slices.Compact(known), ", ") + ", or " + advice
+	case inv.lacksProject():
+		advice += ". There is no project " + inv.projectPath
 	case inv.workspace.Project == nil:
 		advice += ", or name the project that has it with --project"
 	}

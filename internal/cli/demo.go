@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/internal/workspace"
-	"stevedore/projectstore"
 )
 
 func init() { register(newDemoCommand) }
@@ -44,7 +43,7 @@ func (c *demoCommand) run(ctx context.Context, args []string) (err error) {
 		return c.window.Open(c.projectPath)
 	}
 
-	s, setup, err := c.findScript(workspace.SampleScript, projectstore.Open, variableFlags{})
+	s, setup, err := c.findScript(workspace.SampleScript, variableFlags{})
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,9 @@ type jobMaker func(engine.RunOptions) (*jobs.Job, error)
 
 // runScript runs a script, prints its log and its result, and sets the exit code.
 func (inv *invocation) runScript(ctx context.Context, s *script.Script, setup workspace.Setup, options jobOptions) error {
+	if err := inv.createProjectToRun(s, setup); err != nil {
+		return err
+	}
 	return inv.runJob(ctx, setup, options, func(runOptions engine.RunOptions) (*jobs.Job, error) {
 		return jobs.Of(inv.workspace).New(s, setup, runOptions)
 	})

@@ -3,14 +3,16 @@ package cli
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
-	"strings"
+	"fmt"
+	"path/filepath"
 
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/plan"
 	"stevedore/internal/engine/resolve"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/projectdir"
 	"stevedore/projectstore"
 )
 
@@ -31,8 +33,48 @@ func newInvocation(toolbox workspace.Toolbox, window Window, c console) *invocat
 	return &invocation{console: c, workspace: &workspace.Workspace{Toolbox: toolbox}, window: window}
 }
 
-// projectOpener is projectstore.Open or projectstore.OpenOrCreate.
+// projectOpener is projectstore.Open or openIfThere.
 type projectOpener func(path string) (*projectstore.Store, error)
+
+// openIfThere is for a command that calls createProject once it has something to store. So a mistyped --project leaves no file.
+func openIfThere(path string) (*projectstore.Store, error) {
+	store, err := projectstore.Open(path)
+	if errcode.FileNotFound.Is(err) {
+		return nil, nil
+	}
+	return store, err
+}
+
+// createProject opens the project if one is named, and creates it if it is missing.
+func (inv *invocation) createProject() error { return inv.openProject(projectstore.OpenOrCreate) }
+
+// lacksProject tells whether the project that is named has yet to be created.
+func (inv *invocation) lacksProject() bool {
+	return inv.projectPath != "" && inv.workspace.Project == nil
+}
+
+// createProjectToRun creates the project, unless the script could not even start in an empty one.
+func (inv *invocation) createProjectToRun(s *script.Script, setup workspace.Setup) error {
+	if !inv.lacksProject() {
+		return nil
+	}
+	if setup.Environment != "" {
+		return inv.errNoProject()
+	}
+
+	e, err := inv.workspace.Engine(setup)
+	if err != nil {
+		return err
+	}
+	if err := (&plan.Plan{Problems: e.Validate(s)}).Err(); err != nil {
+		return fmt.Errorf("there is no project %s, and without one %w", inv.projectPath, err)
+	}
+	return inv.createProject()
+}
+
+func (inv *invocation) errNoProject() error {
+	return errcode.FileNotFound.Errorf("there is no project %s", inv.projectPath)
+}
 
 // openProject opens the project if one is named.
 func (inv *invocation) openProject(open projectOpener) (err error) {
@@ -52,6 +94,7 @@ func (inv *invocation) requireProject(open projectOpener) error {
 func (inv *invocation) closeProject() {
 	if inv.workspace.Project != nil {
 		_ = inv.workspace.Project.Close() // each write has already been committed
+		inv.workspace.Project = nil
 	}
 }
 
@@ -69,43 +112,40 @@ func (inv *invocation) setup(dir string, flags variableFlags) (workspace.Setup, 
 }
 
 // findScript opens the project if one is named, and finds a script in it or in a file.
-func (inv *invocation) findScript(name string, open projectOpener, flags variableFlags) (*script.Script, workspace.Setup, error) {
-	if err := inv.openProject(open); err != nil {
+func (inv *invocation) findScript(name string, flags variableFlags) (*script.Script, workspace.Setup, error) {
+	if err := inv.openProject(projectstore.Open); err != nil {
 		return nil, workspace.Setup{}, err
 	}
+	return inv.lookUpScript(name, flags)
+}
+
+// lookUpScript lets the folder that a script's file belongs to stand in for a project, if none is named.
+func (inv *invocation) lookUpScript(name string, flags variableFlags) (_ *script.Script, _ workspace.Setup, err error) {
+	if root, isInFolder := projectdir.RootOf(name); isInFolder && inv.projectPath == "" {
+		inv.workspace.Folder, err = projectdir.Read(inv.workspace.Components, root)
+		if err != nil {
+			return nil, workspace.Setup{}, err
+		}
+	}
+
 	s, dir, err := inv.workspace.Scripts().Find(name, ".")
+	if errcode.ScriptNotFound.Is(err) && inv.lacksProject() && filepath.Ext(name) != ".json" {
+		err = inv.errNoProject()
+	}
 	if err != nil {
 		return nil, workspace.Setup{}, err
 	}
+
 	setup, err := inv.setup(dir, flags)
 	if err != nil {
 		return nil, setup, err
 	}
-	return s, setup, checkVariablesExist(s, setup.Variables)
-}
-
-func checkVariablesExist(s *script.Script, given map[string]string) error {
-	var known []string
-	for _, variable := range s.Variables {
-		known = append(known, variable.Name)
-	}
-
-	for _, variable := range resolve.BuiltInVariables() {
-		known = append(known, variable.Name)
-	}
-
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if !slices.Contains(known, name) {
-			return usagef("%s has no variable %q; it has %s", s.Name, name, strings.Join(known, ", "))
-		}
-	}
-
-	return nil
+	return s, setup, resolve.CheckGiven(s, setup.Variables)
 }
 
 // findNode takes the arguments SCRIPT and NODE, and returns the script with an engine for it.
 func (inv *invocation) findNode(scriptName, id string, flags variableFlags) (*script.Script, *engine.Engine, error) {
-	s, setup, err := inv.findScript(scriptName, projectstore.Open, flags)
+	s, setup, err := inv.findScript(scriptName, flags)
 	if err != nil {
 		return nil, nil, err
 	}

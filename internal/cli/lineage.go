@@ -11,7 +11,6 @@ import (
 
 	"stevedore/internal/engine/lineage"
 	"stevedore/internal/script"
-	"stevedore/projectstore"
 )
 
 func init() { register(newLineageCommand) }
@@ -56,7 +55,7 @@ func (c *lineageCommand) run(ctx context.Context, args []string) error {
 }
 
 func (c *lineageCommand) build(ctx context.Context, scriptName string) error {
-	s, setup, err := c.findScript(scriptName, projectstore.Open, c.variables)
+	s, setup, err := c.findScript(scriptName, c.variables)
 	if err != nil {
 		return err
 	}

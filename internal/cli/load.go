@@ -16,7 +16,6 @@ import (
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace/jobs"
-	"stevedore/projectstore"
 )
 
 func init() { register(newLoadCommand) }
@@ -110,7 +109,7 @@ func (c *loadCommand) run(ctx context.Context, paths []string) error {
 	if c.check {
 		return c.showSurvey(ctx, s, setup)
 	}
-	if err := c.openProject(projectstore.OpenOrCreate); err != nil {
+	if err := c.createProjectToRun(s, setup); err != nil {
 		return err
 	}
 

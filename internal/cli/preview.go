@@ -12,7 +12,7 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
-	"stevedore/projectstore"
+	"stevedore/internal/workspace/testcase"
 )
 
 func init() { register(newPreviewCommand) }
@@ -27,6 +27,7 @@ type previewCommand struct {
 	nodeID   string
 	profile  bool
 	valuesOf string
+	testPath string
 }
 
 func newPreviewCommand(inv *invocation) *cobra.Command {
@@ -45,6 +46,8 @@ func newPreviewCommand(inv *invocation) *cobra.Command {
 	flags.BoolVar(&c.profile, "profile", false, "describe each column's values and suggest fixes, over every row unless --limit is given")
 	flags.StringVar(&c.valuesOf, "values", "",
 		"list the different values of this `COLUMN` that reach the node, as Pivot's names; in a sample, or with --limit 0 in every row")
+	flags.StringVar(&c.testPath, "save-test", "",
+		"with --node: make a test, `NAME.test.json`, of the first rows of the sources and what reaches the node now")
 	c.variables.addTo(command)
 	c.read = addReadFlags(command, inv.workspace.Components)
 	c.isGiven = flags.Changed
@@ -59,6 +62,10 @@ func (c *previewCommand) run(ctx context.Context, args []string) error {
 	s, setup, err := c.scriptFor(args[0])
 	if err != nil {
 		return err
+	}
+
+	if c.testPath != "" {
+		return c.saveTest(ctx, s, setup)
 	}
 
 	e, err := c.workspace.Engine(setup)
@@ -86,6 +93,22 @@ func (c *previewCommand) run(ctx context.Context, args []string) error {
 	return printPreview(&c.console, preview)
 }
 
+func (c *previewCommand) saveTest(ctx context.Context, s *script.Script, setup workspace.Setup) error {
+	if c.nodeID == "" || s.Node(c.nodeID) == nil {
+		return usagef("--save-test needs a script, and --node with the id of one of its nodes")
+	}
+
+	c.promptForPasswords()
+	if err := (testcase.Maker{Workspace: c.workspace, Setup: setup, Script: s, Node: c.nodeID}).Make(ctx, c.testPath); err != nil {
+		return err
+	}
+	if c.asJSON {
+		return c.printSavedFile(c.testPath)
+	}
+	_, err := fmt.Fprintf(c.out, "Made %s. It holds real rows, so read them before you commit it.\n", printable(c.testPath))
+	return err
+}
+
 // showValues prints a JSON list, which can be pasted into a script.
 func (c *previewCommand) showValues(ctx context.Context, e *engine.Engine, s *script.Script, nodeID string) error {
 	if c.nodeID == "" {
@@ -105,7 +128,7 @@ func (c *previewCommand) showValues(ctx context.Context, e *engine.Engine, s *sc
 // scriptFor returns the script that the argument names or, without --node, one that only reads that file.
 func (c *previewCommand) scriptFor(argument string) (*script.Script, workspace.Setup, error) {
 	if c.nodeID != "" {
-		return c.findScript(argument, projectstore.Open, c.variables)
+		return c.findScript(argument, c.variables)
 	}
 
 	c.flagsForAnswer = c.read.flagsFor

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"stevedore/projectstore"
 )
 
 func init() { register(newRenderCommand) }
@@ -35,7 +33,7 @@ func (c *renderCommand) run(_ context.Context, args []string) error {
 		return usagef("name the picture with -o FILE.png")
 	}
 
-	s, _, err := c.findScript(args[0], projectstore.Open, variableFlags{})
+	s, _, err := c.findScript(args[0], variableFlags{})
 	if err != nil {
 		return err
 	}

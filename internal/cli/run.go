@@ -9,7 +9,6 @@ import (
 
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
-	"stevedore/projectstore"
 )
 
 func init() { register(newRunCommand) }
@@ -38,7 +37,10 @@ func newRunCommand(inv *invocation) *cobra.Command {
 }
 
 func (c *runCommand) run(ctx context.Context, args []string) error {
-	s, setup, err := c.findScript(args[0], projectstore.OpenOrCreate, c.variables)
+	if err := c.openProject(openIfThere); err != nil {
+		return err
+	}
+	s, setup, err := c.lookUpScript(args[0], c.variables)
 	if err != nil {
 		return err
 	}

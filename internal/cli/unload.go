@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/internal/script"
-	"stevedore/projectstore"
 )
 
 func init() { register(newUnloadCommand) }
@@ -70,7 +69,7 @@ func (c *unloadCommand) run(ctx context.Context, _ []string) error {
 		return usagef("unload needs --from DB, --table TABLE or --query SQL, and -o FILE, " +
 			"such as --from sqlite:shop.db --table orders -o orders.csv")
 	}
-	if err := c.openProject(projectstore.OpenOrCreate); err != nil {
+	if err := c.openProject(openIfThere); err != nil {
 		return err
 	}
 

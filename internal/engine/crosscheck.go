@@ -227,6 +227,7 @@ func (c *crossCheck) report(v *visit, problem runreport.Problem) {
 			Node:     v.via.node.ID,
 			Property: v.via.property,
 			Message:  "in " + v.via.Script + ": " + problem.String(),
+			Err:      errcode.Of(problem.Err).Errorf("%s", problem.Message), // a position in it would be taken for one in the caller
 		}
 	}
 	problem.Message = c.run.engine.Secrets.Redact(problem.Message)

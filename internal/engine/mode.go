@@ -26,6 +26,7 @@ import (
 //	             sessions and files   project             stages recorded
 //	a run        real                 if there is one     with a project
 //	a rehearsal  never commit         read, and rejects   no
+//	a test       none, never commit   none               no
 //	a design     read-only, or none   none                no
 
 // mode is all else that differs between the kinds of run.
@@ -43,13 +44,16 @@ type mode struct {
 	writes bool
 	// stopsAtLimit is false where every bad row is to be found, so that a passed limit fails the stage only at its end.
 	stopsAtLimit bool
+	// waits is false where a question for a person fails the run, since nobody is to answer it.
+	waits bool
 	// lacksProject keeps a target from asking a person, since the question could not be saved.
 	lacksProject bool
 }
 
 var (
-	runMode       = mode{streams: true, writes: true, stopsAtLimit: true}
+	runMode       = mode{streams: true, writes: true, stopsAtLimit: true, waits: true}
 	rehearsalMode = mode{rehearsing: true, streams: true}
+	testMode      = mode{rehearsing: true, streams: true, offline: true, waits: true}
 	designMode    = mode{sampling: true, stopsAtLimit: true}
 )
 
@@ -110,7 +114,7 @@ func (e *Engine) newRunContext(s *script.Script, options RunOptions) *runContext
 	}
 
 	switch {
-	case options.Rehearse:
+	case options.Rehearse || options.Test:
 		files := &rehearse.Files{Log: c.rehearsal}
 		c.mode = rehearsalMode
 		c.marks.ReadOnly = true
@@ -122,6 +126,11 @@ func (e *Engine) newRunContext(s *script.Script, options RunOptions) *runContext
 		c.recorder = projectRecorder{}
 		c.commits.Log = options.History
 		c.workLocks.Store = options.History
+	}
+
+	if options.Test {
+		c.mode = testMode
+		connection.Access = connect.Offline
 	}
 
 	c.connect(connection)

@@ -96,7 +96,7 @@ func (d *nodeDecisions) ask(s *stageRun) error {
 
 	approved := d.approved()
 	switch {
-	case !s.execution.run.mode.writes:
+	case !s.execution.run.mode.waits:
 		return errcode.TooManyErrors.Errorf("%s, so a run would wait for a decision", task.Reason)
 	case approved != nil && approved.Input == task.Input && !task.Strict:
 		d.node.log(slog.LevelWarn, task.Reason+"; going on, as was decided")

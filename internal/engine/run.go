@@ -32,7 +32,9 @@ type RunOptions struct {
 	Approved *history.Task
 	// Rehearse reads everything and changes nothing.
 	Rehearse bool
-	Replay   *Replay
+	// Test is a rehearsal in which every connection is refused, and a question for a person ends the run as waiting.
+	Test   bool
+	Replay *Replay
 	// RejectsPath is where OnReject writes, if to a file. No node may use that.
 	RejectsPath string
 	// SavedRejects passes on the first so many rejects that History has, over all attempts.
@@ -144,7 +146,7 @@ func (r *Run) conclude(ctx context.Context, err error) error {
 		}
 		return r.shared.forgetInputFiles()
 	}
-	if waiting, ok := errors.AsType[*waitingError](err); ok {
+	if waiting, ok := errors.AsType[*waitingError](err); ok && r.shared.mode.writes {
 		return r.saveTask(waiting.task, err)
 	}
 

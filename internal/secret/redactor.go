@@ -22,6 +22,9 @@ func IsShort(secret string) bool { return len(secret) < 4 }
 
 // Redactor removes the secrets that it has seen from text. The zero value is ready to use.
 type Redactor struct {
+	// Environ, if set, takes the place of the process's environment, here and in each Child.
+	Environ func(name string) (value string, isSet bool)
+
 	parent *Redactor
 
 	mu sync.Mutex
@@ -43,7 +46,7 @@ const (
 )
 
 // Child returns a Redactor that also knows this one's secrets, but keeps its own to itself.
-func (r *Redactor) Child() *Redactor { return &Redactor{parent: r} }
+func (r *Redactor) Child() *Redactor { return &Redactor{Environ: r.Environ, parent: r} }
 
 // Add remembers a secret, also as it looks in a URL, in SQL and in a message that quotes it.
 func (r *Redactor) Add(secret string) {
@@ -102,7 +105,12 @@ func IsEnvName(name string) bool { return IsName(name) && name != "PWD" }
 
 // Getenv reads the environment, and remembers the value if the name suggests a secret.
 func (r *Redactor) Getenv(name string) (string, bool) {
-	value, set := os.LookupEnv(name)
+	lookUp := os.LookupEnv
+	if r.Environ != nil {
+		lookUp = r.Environ
+	}
+
+	value, set := lookUp(name)
 	if IsEnvName(name) {
 		r.Add(value)
 	}

@@ -31,22 +31,18 @@ func SecretAmong(scripts []*script.Script) func(name string) bool {
 
 // SaveEnvironment stores an environment, unless a secret is written out in it. Unsaved is as in a Setup.
 func (w *Workspace) SaveEnvironment(e projectstore.Environment, unsaved map[string]*script.Script) error {
-	names, err := w.Project.Scripts.Names()
+	scripts, err := w.AllScripts(unsaved)
 	if err != nil {
 		return err
 	}
-
-	scripts := slices.Collect(maps.Values(unsaved))
-	for _, name := range names {
-		if unsaved[name] != nil {
-			continue
-		}
-		if s, err := w.Scripts().Get(name); err == nil { // one that cannot be read cannot run either
-			scripts = append(scripts, s)
-		}
+	if err := CheckEnvironment(e, SecretAmong(scripts)); err != nil {
+		return err
 	}
+	return w.Project.Environments.Save(e)
+}
 
-	isSecret := SecretAmong(scripts)
+// CheckEnvironment says why an environment may be neither stored nor exported.
+func CheckEnvironment(e projectstore.Environment, isSecret func(variable string) bool) error {
 	for _, name := range slices.Sorted(maps.Keys(e.Variables)) {
 		text := e.Variables[name]
 		if isSecret(name) && secret.IsLiteral(text) {
@@ -58,5 +54,31 @@ func (w *Workspace) SaveEnvironment(e projectstore.Environment, unsaved map[stri
 		}
 	}
 
-	return w.Project.Environments.Save(e)
+	return nil
+}
+
+// MaskedVariables hides the values that were saved before their variables became secret.
+func MaskedVariables(e projectstore.Environment, isSecret func(variable string) bool) map[string]string {
+	masked := map[string]string{}
+	for name, text := range e.Variables {
+		masked[name] = secret.MaskKeys(text)
+		if isSecret(name) && secret.IsLiteral(text) {
+			masked[name] = secret.Mask
+		}
+	}
+	return masked
+}
+
+// CheckSubstitutes finds a connection that an environment uses, and that the project lacks. A run then has to be given it.
+func (w *Workspace) CheckSubstitutes(e projectstore.Environment) error {
+	connections, err := w.View().Connections()
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Values(e.Connections)) {
+		if !slices.ContainsFunc(connections, func(c projectstore.Connection) bool { return c.Name == name }) {
+			return errcode.UnknownConnection.Errorf("the environment %s uses the connection %q, which the project lacks", e.Name, name)
+		}
+	}
+	return nil
 }

@@ -31,7 +31,7 @@ type host struct {
 }
 
 func (w *Workspace) newHost(setup Setup) (*host, error) {
-	project := w.view()
+	project := w.View()
 	var environment projectstore.Environment
 	if setup.Environment != "" {
 		var err error

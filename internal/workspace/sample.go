@@ -5,18 +5,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"stevedore/assets"
 	"stevedore/internal/base/atomicfile"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace/library"
+	"stevedore/internal/workspace/projectdir"
 	"stevedore/projectstore"
 )
 
 // SampleScript is the sample project's first script.
 const SampleScript = "Load orders"
 
-// WriteSample puts the sample project and its data in a folder. Files that are there already are left as they are.
+// WriteSample puts the sample project, its data and its tests in a folder. Files that are there already are left as they are.
 func WriteSample(dir string) (projectPath string, err error) {
 	var documents [][]byte
 	err = fs.WalkDir(assets.Sample(), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -30,7 +32,7 @@ func WriteSample(dir string) (projectPath string, err error) {
 		}
 
 		path := filepath.Join(dir, name)
-		if filepath.Ext(path) == ".json" {
+		if filepath.Ext(path) == ".json" && !strings.HasSuffix(path, projectdir.TestEnding) {
 			documents = append(documents, contents)
 		} else if isMissing(path) {
 			return atomicfile.WriteFile(path, contents)

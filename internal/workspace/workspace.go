@@ -4,6 +4,7 @@
 // It is built from these packages:
 //
 //   - connurl reads and writes the URLs of connections.
+//   - definition is all that defines a project, and projectdir reads and writes that as a folder of text files.
 //   - projectview answers the same questions with a project and without one.
 //   - connections saves and tests connections, and finds the one that a name stands for in a run.
 //   - library reads and saves scripts and data sources.
@@ -15,6 +16,8 @@
 //   - errordata fixes and exports rejects.
 //   - loadstate shows and resets ledgers and watermarks.
 //   - receipt accounts for one run.
+//   - foldersync exports a project to a folder and imports one, and changes says how two versions differ.
+//   - testcase runs the tests of scripts.
 package workspace
 
 import (
@@ -32,7 +35,9 @@ import (
 	"stevedore/internal/secret"
 	"stevedore/internal/workspace/connections"
 	"stevedore/internal/workspace/connurl"
+	"stevedore/internal/workspace/definition"
 	"stevedore/internal/workspace/library"
+	"stevedore/internal/workspace/projectdir"
 	"stevedore/internal/workspace/projectview"
 	"stevedore/projectstore"
 )
@@ -58,6 +63,8 @@ type Workspace struct {
 	Toolbox
 	// Project is nil if there is none. Then scripts can still be run, but leave no history, and nothing can be saved.
 	Project *projectstore.Store
+	// Folder, if set, stands in for a missing Project: its scripts, connections and the rest can be used, and not changed.
+	Folder *projectdir.Folder
 	// AskPassword, if set, asks the user for a connection's password. It may be called from any goroutine.
 	AskPassword func(ctx context.Context, connection string) (password string, given bool)
 	// TrustHost, if set, asks the user about an SSH server that is met for the first time. It may be called from any goroutine.
@@ -83,22 +90,34 @@ type Setup struct {
 	Recalled []projectstore.Connection
 }
 
-func (w *Workspace) view() projectview.View { return projectview.Of(w.Project) }
+// View returns what can be read of the project, or of the folder that stands in for it.
+func (w *Workspace) View() projectview.View {
+	if w.Project == nil && w.Folder != nil {
+		return projectview.OfFolder(w.Folder)
+	}
+	return projectview.Of(w.Project)
+}
+
+// Definitions returns the reader of all that defines the project. There must be one.
+func (w *Workspace) Definitions() definition.Reader {
+	return definition.Reader{Components: w.Components, Drivers: w.Drivers, Project: w.Project}
+}
 
 // Dir returns the project's folder, or "." without a project.
-func (w *Workspace) Dir() string { return string(w.view().Folder()) }
+func (w *Workspace) Dir() string { return string(w.View().Folder()) }
 
 // Scripts returns the project's scripts.
-func (w *Workspace) Scripts() library.Scripts { return library.ScriptsOf(w.Project) }
+func (w *Workspace) Scripts() library.Scripts { return library.ScriptsOf(w.Project).In(w.View()) }
 
 // DataSources returns the project's data sources.
-func (w *Workspace) DataSources() library.Sources { return library.SourcesOf(w.Project) }
+func (w *Workspace) DataSources() library.Sources { return library.SourcesOf(w.Project).In(w.View()) }
 
 // Connections returns the project's connections.
 func (w *Workspace) Connections() *connections.Manager {
 	return connections.NewManager(connections.Config{
 		Drivers:     w.Drivers,
 		Project:     w.Project,
+		View:        w.View(),
 		Secrets:     &w.Secrets,
 		Passwords:   &w.passwords,
 		AskPassword: w.AskPassword,

@@ -1,10 +1,13 @@
 package resolve
 
 import (
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/script"
 )
@@ -60,4 +63,22 @@ func declareBuiltIns(runID int64, started time.Time, timeZone string) []script.V
 	}
 
 	return variables
+}
+
+// CheckGiven finds a value for a variable that a script does not have.
+func CheckGiven(s *script.Script, given map[string]string) error {
+	var known []string
+	for _, variable := range s.Variables {
+		known = append(known, variable.Name)
+	}
+	for _, variable := range BuiltInVariables() {
+		known = append(known, variable.Name)
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(known, name) {
+			return errcode.WrongUsage.Errorf("%s has no variable %q; it has %s", s.Name, name, strings.Join(known, ", "))
+		}
+	}
+	return nil
 }

@@ -32,10 +32,15 @@ func ReadText(path string) ([]byte, error) {
 		return nil, errcode.InvalidScript.Errorf("%s may be at most %d MB", path, script.MaxBytes>>20)
 	}
 
+	return data, CheckMerged(path, data)
+}
+
+// CheckMerged refuses a file's contents if git has left conflict markers in them.
+func CheckMerged(path string, data []byte) error {
 	if line := conflictLine(data); line > 0 {
-		return nil, errcode.MergeConflict.Errorf("%s has git's conflict markers at line %d; resolve the conflict, and try again", path, line)
+		return errcode.MergeConflict.Errorf("%s has git's conflict markers at line %d; resolve the conflict, and try again", path, line)
 	}
-	return data, nil
+	return nil
 }
 
 const conflictMarker = `(?m)^(<{7}|>{7})( |\r?$)`

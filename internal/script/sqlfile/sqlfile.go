@@ -4,7 +4,6 @@
 package sqlfile
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -122,25 +121,4 @@ func Read(path string) (string, error) {
 		return "", errcode.InvalidProperty.Errorf("%s is not UTF-8; save it in that encoding", path)
 	}
 	return string(data), nil
-}
-
-// Extract undoes Inline for each file that take accepts. The SQL of any other stays in its node, which no longer names a file.
-// Only a file below the script's folder is offered.
-func Extract(registry *components.Registry, s *script.Script, take func(name, text string) bool) *script.Script {
-	extracted := s.Clone()
-	for i := range extracted.Nodes {
-		node := &extracted.Nodes[i]
-		files := node.SQLFiles
-		node.SQLFiles = nil
-		for _, property := range cmp.Or(registry.Spec(node.Type), &components.Spec{}).Properties {
-			name := files[property.FileOf]
-			text, _ := rawjson.Text(node.Properties[property.FileOf])
-			mayBeFile := hasExtension(name) && filepath.IsLocal(name) && scriptfile.SurvivesAsFile(text)
-			if mayBeFile && node.Properties[property.Name] == nil && take(name, text) {
-				node.Set(property.FileOf, nil)
-				node.Set(property.Name, script.Text(name))
-			}
-		}
-	}
-	return extracted
 }

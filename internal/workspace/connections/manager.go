@@ -24,6 +24,7 @@ import (
 type Config struct {
 	Drivers   connurl.Drivers
 	Project   *projectstore.Store // nil if there is none, and then nothing can be saved
+	View      projectview.View    // where the connections are read, if not in the Project
 	Secrets   *secret.Redactor    // is told of every password that is used
 	Passwords *secret.Passwords   // by URL
 	// AskPassword, if set, asks the user for a password that is not in the keyring.
@@ -40,14 +41,14 @@ type Manager struct {
 
 // NewManager does no I/O.
 func NewManager(config Config) *Manager {
-	return &Manager{config: config, project: projectview.Of(config.Project)}
+	return &Manager{config: config, project: cmp.Or(config.View, projectview.Of(config.Project))}
 }
 
 // Save stores a connection. A password that is not ${env:NAME} goes to the keyring instead, under the URL,
 // so that it is only ever sent to the server it was typed for. With no keyring it is kept until the program ends,
 // and passwordSaved is false. An empty password keeps the one that the connection had.
 func (m *Manager) Save(name string, address connurl.Address) (passwordSaved bool, err error) {
-	if err := m.checkStorable(name, address); err != nil {
+	if err := m.CheckStorable(name, address); err != nil {
 		return false, err
 	}
 
@@ -83,7 +84,20 @@ func (m *Manager) Save(name string, address connurl.Address) (passwordSaved bool
 	return passwordSaved, m.config.Project.Connections.Save(connection)
 }
 
-func (m *Manager) checkStorable(name string, address connurl.Address) error {
+// CheckWritten says why a connection that was read from a text file cannot be stored as it is.
+func (m *Manager) CheckWritten(c projectstore.Connection) error {
+	address, err := m.config.Drivers.Parse(c.URL)
+	if err != nil {
+		return err
+	}
+	if address.Password != "" && !connurl.IsEnvReference(address.Password) {
+		return errcode.InvalidURL.Errorf("the URL holds a password, which a project never does; write ${env:NAME} in its place")
+	}
+	return m.CheckStorable(c.Name, address)
+}
+
+// CheckStorable says why Save would refuse a connection.
+func (m *Manager) CheckStorable(name string, address connurl.Address) error {
 	if strings.TrimSpace(name) == "" || strings.Contains(name, "=") {
 		return errcode.InvalidURL.Errorf("a connection needs a name, with no = in it")
 	}

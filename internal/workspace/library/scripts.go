@@ -25,6 +25,9 @@ func ScriptsOf(store *projectstore.Store) Scripts {
 	return Scripts{store: store, project: projectview.Of(store)}
 }
 
+// In returns the scripts that a view has.
+func (l Scripts) In(view projectview.View) Scripts { return Scripts{store: l.store, project: view} }
+
 // Get returns the newest revision of one of the project's scripts.
 func (l Scripts) Get(name string) (*script.Script, error) { return l.project.Script(name) }
 

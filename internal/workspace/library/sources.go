@@ -21,6 +21,9 @@ func SourcesOf(store *projectstore.Store) Sources {
 	return Sources{store: store, project: projectview.Of(store)}
 }
 
+// In returns the data sources that a view has.
+func (l Sources) In(view projectview.View) Sources { return Sources{store: l.store, project: view} }
+
 // All returns the data sources, by name.
 func (l Sources) All() ([]script.Source, error) { return l.project.Sources() }
 

@@ -1,5 +1,5 @@
-// Package projectview is what a run can read of a project. A script can also run with no project,
-// and the choice between the two is made once, in [Of].
+// Package projectview is what a run can read of a project. A script can also run from a project's text form, or with
+// no project. The choice is made once, by [Of] or [OfFolder].
 package projectview
 
 import (
@@ -12,6 +12,7 @@ import (
 	"stevedore/internal/base/fileid"
 	"stevedore/internal/script"
 	"stevedore/internal/script/scriptfile"
+	"stevedore/internal/workspace/projectdir"
 	"stevedore/projectstore"
 )
 
@@ -20,9 +21,11 @@ type View interface {
 	// Folder is where relative paths start.
 	Folder() Folder
 	Connections() ([]projectstore.Connection, error)
+	Environments() ([]projectstore.Environment, error)
 	Environment(name string) (projectstore.Environment, error)
 	// Sources returns the data sources, by name.
 	Sources() ([]script.Source, error)
+	ScriptNames() ([]string, error)
 	// Script returns the newest revision of one of the project's scripts.
 	Script(name string) (*script.Script, error)
 	// FindScript finds a script by its name in the project, or else by its file's path from dir.
@@ -48,12 +51,14 @@ func Of(store *projectstore.Store) View {
 
 type noProject struct{}
 
-func (noProject) Folder() Folder                                  { return "." }
-func (noProject) Connections() ([]projectstore.Connection, error) { return nil, nil }
-func (noProject) Sources() ([]script.Source, error)               { return nil, nil }
-func (noProject) IsProjectFile(string) bool                       { return false }
-func (noProject) IsRunFile(string) bool                           { return false }
-func (noProject) FileAddress(path string) string                  { return fileid.Resolve(path) }
+func (noProject) Folder() Folder                                    { return "." }
+func (noProject) Connections() ([]projectstore.Connection, error)   { return nil, nil }
+func (noProject) Sources() ([]script.Source, error)                 { return nil, nil }
+func (noProject) Environments() ([]projectstore.Environment, error) { return nil, nil }
+func (noProject) ScriptNames() ([]string, error)                    { return nil, nil }
+func (noProject) IsProjectFile(string) bool                         { return false }
+func (noProject) IsRunFile(string) bool                             { return false }
+func (noProject) FileAddress(path string) string                    { return fileid.Resolve(path) }
 
 func (noProject) Environment(string) (projectstore.Environment, error) {
 	return projectstore.Environment{}, errcode.InvalidVariable.Errorf("environments belong to a project; name it with --project")
@@ -75,12 +80,22 @@ func (p openProject) Connections() ([]projectstore.Connection, error) {
 	return p.store.Connections.All()
 }
 
+func (p openProject) ScriptNames() ([]string, error) { return p.store.Scripts.Names() }
+
+func (p openProject) Environments() ([]projectstore.Environment, error) {
+	return p.store.Environments.All()
+}
+
 func (p openProject) Environment(name string) (projectstore.Environment, error) {
 	all, err := p.store.Environments.All()
 	if err != nil {
 		return projectstore.Environment{}, err
 	}
 
+	return findEnvironment(all, name)
+}
+
+func findEnvironment(all []projectstore.Environment, name string) (projectstore.Environment, error) {
 	var names []string
 	for _, environment := range all {
 		if environment.Name == name {
@@ -89,7 +104,7 @@ func (p openProject) Environment(name string) (projectstore.Environment, error) 
 		names = append(names, environment.Name)
 	}
 
-	err = errcode.InvalidVariable.Errorf("the project has no environment %q; it has [%s]", name, strings.Join(names, ", "))
+	err := errcode.InvalidVariable.Errorf("the project has no environment %q; it has [%s]", name, strings.Join(names, ", "))
 	return projectstore.Environment{}, err
 }
 
@@ -121,6 +136,10 @@ func (p openProject) Script(name string) (*script.Script, error) {
 }
 
 func (p openProject) FindScript(name, dir string) (*script.Script, string, error) {
+	return findScript(p, name, dir)
+}
+
+func findScript(p View, name, dir string) (*script.Script, string, error) {
 	s, err := p.Script(name)
 	if !errcode.ScriptNotFound.Is(err) {
 		return s, string(p.Folder()), err
@@ -152,6 +171,9 @@ func readScriptFile(path string) (*script.Script, string, error) {
 	s, err := scriptfile.Read(path)
 	if err == nil && s.Name == "" {
 		s.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	}
+	if root, isInFolder := projectdir.RootOf(path); isInFolder {
+		return s, root, err
 	}
 	return s, filepath.Dir(path), err
 }

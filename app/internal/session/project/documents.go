@@ -12,6 +12,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
+	"stevedore/internal/workspace/renaming"
 )
 
 // Document is one script that is being edited.
@@ -78,15 +79,8 @@ func (p *Project) Rename(d *Document, name string, done func(error)) {
 	old := d.Name()
 	renamed := false
 	rename := edit.RenameReferences(p.Components, components.ScriptName, old, name)
-	p.writes.Add(func() error {
-		err := w.Project.Scripts.Rename(old, name)
-		renamed = wasWritten(err)
-		if !renamed {
-			return err
-		}
-		if callersErr := renameInStored(w, rename); callersErr != nil {
-			return callersErr
-		}
+	p.writes.Add(func() (err error) {
+		renamed, err = renaming.Script(w, old, name)
 		return err
 	}, func(err error) {
 		if renamed {

@@ -11,23 +11,6 @@ import (
 	"stevedore/internal/workspace/loadstate"
 )
 
-// renameInStored adds a revision to each saved script that a rename touches. The old name is gone from the file at once,
-// so the saved scripts would otherwise stop running until the next Save.
-func renameInStored(w *workspace.Workspace, rename edit.Command) error {
-	names, err := w.Project.Scripts.Names()
-	for _, name := range names {
-		s, unreadable := w.Scripts().Get(name)
-		if unreadable != nil { // reported when the project was opened
-			continue
-		}
-		if next := edit.Applied(rename, s); !slices.Equal(next.JSON(), s.JSON()) {
-			_, saveErr := w.Project.Scripts.Save(name, next.JSON()) // a rename adds no secret that the project does not hold already
-			err = errors.Join(err, saveErr)
-		}
-	}
-	return err
-}
-
 func (p *Project) renameInOpen(rename edit.Command) {
 	for _, d := range p.Documents {
 		d.Rewrite(rename)
@@ -41,7 +24,7 @@ func (p *Project) RenameConnection(from, to string, done func(error)) {
 	settings := p.Settings
 	p.renameInOpen(rename)
 	p.ChangeSettings(func(w *workspace.Workspace) error {
-		err := errors.Join(renameInStored(w, rename), loadstate.Of(w).RenameConnection(from, to), w.Connections().RenameTunnel(from, to))
+		err := errors.Join(w.EditSaved(rename), loadstate.Of(w).RenameConnection(from, to), w.Connections().RenameTunnel(from, to))
 		for _, e := range settings.Environments {
 			swaps := map[string]string{}
 			for name, other := range e.Connections {

@@ -23,7 +23,7 @@ func (d Environments) List() {
 		headings: kit.Headings("Name", "Variables", "Connections"),
 		rows: func() (rows [][]kit.Cell) {
 			for _, e := range d.Project.Environments {
-				rows = append(rows, []kit.Cell{{Text: e.Name}, pairs(d.maskedVariables(e), " = "), pairs(e.Connections, " → ")})
+				rows = append(rows, []kit.Cell{{Text: e.Name}, pairs(workspace.MaskedVariables(e, d.secretVariables()), " = "), pairs(e.Connections, " → ")})
 			}
 			return rows
 		},
@@ -45,19 +45,6 @@ func (d Environments) List() {
 // secretVariables returns the test of whether the project's scripts take a variable as secret.
 func (d Environments) secretVariables() func(name string) bool {
 	return workspace.SecretAmong(slices.Collect(maps.Values(d.Project.Setup().Unsaved)))
-}
-
-// maskedVariables hides the values that were saved before their variables became secret.
-func (d Environments) maskedVariables(e projectstore.Environment) map[string]string {
-	masked := map[string]string{}
-	isSecret := d.secretVariables()
-	for name, text := range e.Variables {
-		masked[name] = secret.MaskKeys(text)
-		if isSecret(name) && secret.IsLiteral(text) {
-			masked[name] = secret.Mask
-		}
-	}
-	return masked
 }
 
 func pairs(values map[string]string, separator string) kit.Cell {

@@ -21,9 +21,16 @@ func newAlternative(usual, instead *field) *alternative {
 	if instead.value() != nil {
 		a.chosen = 1
 	}
-	a.control = kit.NewSegments([]string{"A " + strings.ToLower(usual.label()), "A " + strings.ToLower(instead.label())}, a.chosen,
-		a.choose)
+	a.control = kit.NewSegments([]string{choiceLabel(usual.label()), choiceLabel(instead.label())}, a.chosen, a.choose)
 	return a
+}
+
+// choiceLabel leaves a label that starts with an acronym, such as SQL, as it is.
+func choiceLabel(label string) string {
+	if first, _, _ := strings.Cut(label, " "); first == strings.ToUpper(first) {
+		return label
+	}
+	return "A " + strings.ToLower(label)
 }
 
 func (a *alternative) other() *field { return a.fields[1-a.chosen] }

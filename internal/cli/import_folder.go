@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"stevedore/connectors/errcode"
+	"stevedore/internal/workspace/changes"
+	things "stevedore/internal/workspace/definition"
+	"stevedore/internal/workspace/foldersync"
+)
+
+// The values of --prefer.
+const preferProject, preferFolder = "project", "folder"
+
+func (c *importCommand) importFolder(dir string) error {
+	if c.prefer != "" && (!c.merge || c.prefer != preferProject && c.prefer != preferFolder) {
+		return usagef("--prefer goes with --merge, and takes project or folder")
+	}
+
+	comparison, err := foldersync.Compare(c.workspace, dir)
+	if err != nil {
+		return err
+	}
+	plan := comparison.PlanImport(c.options)
+	if c.merge {
+		plan = comparison.PlanMerge(func(things.Key) bool { return c.prefer == preferFolder })
+	}
+	if len(plan.Conflicts) > 0 && c.prefer == "" {
+		return errConflicts(plan.Conflicts)
+	}
+	if c.dryRun {
+		return c.printPlan(plan, dir)
+	}
+
+	if err := c.createProject(); err != nil {
+		return err
+	}
+	if err := plan.Apply(); err != nil {
+		return err
+	}
+	if err := saveConnections(c.invocation, c.connections); err != nil {
+		return err
+	}
+	return c.printPlan(plan, dir)
+}
+
+func errConflicts(conflicts []foldersync.Conflict) error {
+	var lines []string
+	for _, conflict := range conflicts {
+		lines = append(lines, strings.TrimSuffix(conflict.String()+": "+strings.Join(conflict.Places, ", "), ": "))
+	}
+	return errcode.MergeConflict.Errorf("nothing was imported, since the project and the folder have each changed these; "+
+		"choose a side with --prefer project or --prefer folder\n  %s", strings.Join(lines, "\n  "))
+}
+
+type importJSON struct {
+	Changed []changes.Thing `json:"changed"`
+	Kept    []things.Key    `json:"kept"`
+}
+
+func (c *importCommand) printPlan(plan *foldersync.Import, dir string) error {
+	if c.asJSON {
+		result := importJSON{Changed: append([]changes.Thing{}, plan.Changed...), Kept: []things.Key{}}
+		for _, kept := range plan.Kept {
+			result.Kept = append(result.Kept, kept.Key)
+		}
+		return c.printJSON(result)
+	}
+
+	printThings(c.out, plan.Changed, c.dryRun)
+	for _, kept := range plan.Kept {
+		reason := "which the folder lacks; --prune removes it"
+		if kept.IsInFolder {
+			reason = "as it was set in this project; --replace-connections takes the folder's"
+		}
+		fmt.Fprintf(c.out, "kept %s, %s\n", printable(kept.String()), reason)
+	}
+	printSummary(c.out, "Imported", "from "+dir, len(plan.Changed), c.dryRun)
+	return nil
+}

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"stevedore/internal/script/jsonschema"
+)
+
+func init() { register(newJSONSchemaCommand) }
+
+func newJSONSchemaCommand(inv *invocation) *cobra.Command {
+	var output string
+	command := inv.newCommand(definition{
+		use:   "json-schema",
+		short: "Print the JSON Schema of scripts, with which an editor completes and checks them",
+		args:  cobra.NoArgs,
+		run: func(context.Context, []string) error {
+			schema := jsonschema.OfScripts(inv.workspace.Components)
+			if output != "" {
+				return inv.writeFile(output, schema)
+			}
+			_, err := inv.out.Write(schema)
+			return err
+		},
+	})
+
+	command.Flags().StringVarP(&output, "output", "o", "", "write it to this `FILE` instead")
+	return command
+}

@@ -1,0 +1,32 @@
+package foldersync
+
+import (
+	"cmp"
+
+	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/definition"
+)
+
+// checkStorable finds the first thing that holds a secret, or that is not whole.
+// A project's own connections hold no secret, and may be of a kind that this program lacks.
+func checkStorable(w *workspace.Workspace, d definition.Definition, withConnections bool) (definition.Key, error) {
+	isSecret := workspace.SecretAmong(d.Scripts())
+	for _, key := range d.Keys() {
+		var err error
+		switch document := d[key]; {
+		case key.Kind == definition.Script:
+			err = definition.ScriptIn(document).CheckStorable()
+		case key.Kind == definition.Source:
+			source := definition.SourceIn(document)
+			err = cmp.Or(source.Check(), source.CheckStorable())
+		case key.Kind == definition.Environment:
+			err = workspace.CheckEnvironment(definition.EnvironmentIn(document), isSecret)
+		case withConnections:
+			err = w.Connections().CheckWritten(definition.ConnectionIn(document))
+		}
+		if err != nil {
+			return key, err
+		}
+	}
+	return definition.Key{}, nil
+}

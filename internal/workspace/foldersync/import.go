@@ -1,0 +1,154 @@
+package foldersync
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"stevedore/connectors/errcode"
+	"stevedore/internal/base/rawjson"
+	"stevedore/internal/script/merge"
+	"stevedore/internal/workspace/changes"
+	"stevedore/internal/workspace/definition"
+	"stevedore/projectstore"
+)
+
+// Import is what an import does to a project.
+type Import struct {
+	// Changed is how the project changes.
+	Changed []changes.Thing
+	// Kept has the things that stay unlike the folder.
+	Kept []Kept
+	// Conflicts are those of a merge.
+	Conflicts []Conflict
+
+	comparison *Comparison
+	change     projectstore.Import
+}
+
+// Kept is a thing of the project's own: one that never came from the folder, or a connection that was set in the project.
+type Kept struct {
+	definition.Key
+	IsInFolder bool
+}
+
+// Conflict is a thing that each side has changed in its own way.
+type Conflict struct {
+	definition.Key
+	// Places are where, as merge.Documents names them. The other changes of both sides are merged.
+	Places []string
+	// Versions compares the project's side of the merge with the folder's.
+	Versions changes.Thing
+}
+
+// ImportOptions say what else an import may replace.
+type ImportOptions struct {
+	// Prune also removes what never came from the folder.
+	Prune bool
+	// ReplaceConnections also replaces a connection that was set in the project, such as the address of production.
+	ReplaceConnections bool
+}
+
+// PlanImport gives the project the folder's version of each thing. It changes nothing yet.
+func (c *Comparison) PlanImport(options ImportOptions) *Import {
+	plan := c.newImport()
+	base := c.base
+	if options.Prune { // so a script that was never in this folder can be found under its new name
+		base = c.Project.With(c.base)
+	}
+
+	for _, i := range c.items(base) {
+		isOwn := i.project != nil && !rawjson.Equal(c.base[i.key()], i.project)
+		switch {
+		case i.isSame():
+		case isOwn && i.folder == nil && !options.Prune:
+			plan.Kept = append(plan.Kept, Kept{Key: i.key()})
+		case isOwn && i.folder != nil && i.kind == definition.Connection && !options.ReplaceConnections:
+			plan.Kept = append(plan.Kept, Kept{Key: i.key(), IsInFolder: true})
+		default:
+			plan.replace(i, i.folder)
+		}
+	}
+	return plan
+}
+
+// PlanMerge takes what the folder has changed, and keeps what the project has. It changes nothing yet.
+// In a conflict, it asks prefersFolder.
+func (c *Comparison) PlanMerge(prefersFolder func(definition.Key) bool) *Import {
+	plan := c.newImport()
+	for _, i := range c.itemsSinceBase() {
+		if !i.isChangedInFolder() {
+			continue
+		}
+
+		merged, places := merge.Documents(i.base, i.project, i.folder)
+		if places != nil {
+			theirs, _ := merge.Documents(i.base, i.folder, i.project)
+			plan.Conflicts = append(plan.Conflicts, Conflict{Key: i.key(), Places: places, Versions: c.describe(i, merged, theirs)})
+			if prefersFolder(i.key()) {
+				merged = theirs
+			}
+		}
+
+		if i.kind == definition.Script && merged != nil && i.folder != nil { // so that a revision has each side's version
+			plan.saveScript(definition.NameOf(merged), i.folder)
+			plan.saveScript(definition.NameOf(merged), merged)
+		}
+		plan.replace(i, merged)
+	}
+	return plan
+}
+
+func (c *Comparison) newImport() *Import {
+	return &Import{Changed: []changes.Thing{}, comparison: c, change: projectstore.Import{RenamedScripts: map[string]string{}}}
+}
+
+// replace gives the project a new version of a thing, or with nil removes it.
+func (p *Import) replace(i item, next json.RawMessage) {
+	if rawjson.Equal(i.project, next) {
+		return
+	}
+	p.Changed = append(p.Changed, p.comparison.describe(i, i.project, next))
+
+	change := &p.change
+	former, name := definition.NameOf(i.project), definition.NameOf(next)
+	switch {
+	case next == nil:
+		deleted := map[definition.Kind]*[]string{
+			definition.Script: &change.DeletedScripts, definition.Source: &change.DeletedSources,
+			definition.Connection: &change.DeletedConnections, definition.Environment: &change.DeletedEnvironments,
+		}[i.kind]
+		*deleted = append(*deleted, former)
+	case i.kind == definition.Script:
+		if i.project != nil && former != name {
+			change.RenamedScripts[former] = name
+		}
+		p.saveScript(name, next)
+	case i.kind == definition.Source:
+		change.Sources = append(change.Sources, projectstore.Document{Name: name, JSON: next})
+	case i.kind == definition.Connection:
+		change.Connections = append(change.Connections, definition.ConnectionIn(next))
+	case i.kind == definition.Environment:
+		change.Environments = append(change.Environments, definition.EnvironmentIn(next))
+	}
+}
+
+func (p *Import) saveScript(name string, document json.RawMessage) {
+	s := definition.ScriptIn(document)
+	s.Name = name
+	p.change.Scripts = append(p.change.Scripts, projectstore.Document{Name: name, JSON: s.JSON()})
+}
+
+// Apply changes the project in one transaction. It fails if the project is no longer as it was compared.
+func (p *Import) Apply() error {
+	c := p.comparison
+	now, err := c.workspace.Definitions().Read()
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(now.JSON(), c.Project.JSON()) {
+		return errcode.FileChanged.Errorf("the project has changed meanwhile, so nothing was imported; try again")
+	}
+
+	p.change.Base = projectstore.Document{Name: c.basePath(), JSON: c.Folder.Definition.JSON()}
+	return c.workspace.Project.Import(p.change)
+}
