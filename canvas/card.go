@@ -22,6 +22,9 @@ var stateMarks = [...]struct {
 	Incomplete: {"half", draw.Pink},
 	Failed:     {"fail", draw.Red},
 	Skipped:    {"skip", draw.Faint},
+	Added:      {"plus", draw.Green},
+	Removed:    {"minus", draw.Red},
+	Changed:    {"edit", draw.Amber},
 }
 
 func (c *Card) accent() color.Color {
@@ -33,7 +36,7 @@ func (c *Card) accent() color.Color {
 
 // standsOut is true of the states that colour a card's outline and its status.
 func (s State) standsOut() bool {
-	return slices.Contains([]State{Running, Paused, Warned, Incomplete, Failed}, s)
+	return slices.Contains([]State{Running, Paused, Warned, Incomplete, Failed, Added, Removed, Changed}, s)
 }
 
 func (p painter) paintCard(pen *draw.Pen, card *Card) {

@@ -79,6 +79,10 @@ const (
 	Incomplete
 	Failed
 	Skipped
+	// The rest are for a comparison of two graphs.
+	Added
+	Removed
+	Changed
 )
 
 // Port is a place on a card where wires start or end.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"stevedore/connectors/errcode"
+	"stevedore/internal/script/merge"
 	"stevedore/internal/workspace/changes"
 	things "stevedore/internal/workspace/definition"
 	"stevedore/internal/workspace/foldersync"
@@ -48,7 +49,7 @@ func (c *importCommand) importFolder(dir string) error {
 func errConflicts(conflicts []foldersync.Conflict) error {
 	var lines []string
 	for _, conflict := range conflicts {
-		lines = append(lines, strings.TrimSuffix(conflict.String()+": "+strings.Join(conflict.Places, ", "), ": "))
+		lines = append(lines, strings.TrimSuffix(conflict.String()+": "+merge.List(conflict.Places), ": "))
 	}
 	return errcode.MergeConflict.Errorf("nothing was imported, since the project and the folder have each changed these; "+
 		"choose a side with --prefer project or --prefer folder\n  %s", strings.Join(lines, "\n  "))

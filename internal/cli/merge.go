@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +37,7 @@ func mergeFiles(inv *invocation, base, ours, theirs string) error {
 
 	merged, conflicts := merge.Documents(documents[0], documents[1], documents[2])
 	if conflicts != nil {
-		places := cmp.Or(strings.Join(conflicts, ", "), "the same nodes and links")
+		places := cmp.Or(merge.List(conflicts), "the same nodes and links")
 		return errcode.MergeConflict.Errorf("both sides have changed %s", places)
 	}
 

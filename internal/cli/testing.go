@@ -12,6 +12,7 @@ import (
 
 	"stevedore/connectors/errcode"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/projectview"
 	"stevedore/internal/workspace/testcase"
 	"stevedore/projectstore"
 )
@@ -83,6 +84,9 @@ func (c *testCommand) run(ctx context.Context, args []string) error {
 func (c *testCommand) find(args []string) (paths []string, err error) {
 	if len(args) == 0 && c.workspace.Project != nil {
 		paths, err = testcase.OfProject(c.workspace)
+		for i, path := range paths {
+			paths[i] = projectview.Folder(projectview.Absolute(".")).Shorten(path)
+		}
 	} else if len(args) == 0 {
 		args = []string{"."}
 	}

@@ -42,6 +42,8 @@ type designer struct {
 	browser     *browserController
 	copy        *copyController
 	projects    *projectController
+	folder      *folderController
+	tests       *testController
 	recovery    *recoveryController
 	banner      *bannerController
 	lineage     *lineageController
@@ -96,7 +98,9 @@ func newDesigner(s *shared) *designer {
 
 	d.browser = newBrowserController(s, links, d.frame, scripts)
 	d.copy = newCopyController(s, runner, d.browser)
+	d.tests = newTestController(s, d.code, d.results)
 	d.projects = newProjectController(s, d.code, d.frame, scripts, d.preferences)
+	d.folder = newFolderController(s, d.projects)
 	d.recovery = &recoveryController{shared: s, frame: d.frame, scripts: scripts, projects: d.projects}
 	start := newStartController(s, runner, d.recovery)
 
@@ -107,7 +111,8 @@ func newDesigner(s *shared) *designer {
 	*menus = menuBar{
 		shared: s, canvas: d.canvas, code: d.code, links: links, frame: d.frame, inspector: d.inspector, scripts: scripts,
 		runner: runner, design: d.design, results: d.results, browser: d.browser, projects: d.projects, start: start,
-		copy: d.copy, preferences: d.preferences, keyboard: d.keyboard,
+		copy: d.copy, preferences: d.preferences, keyboard: d.keyboard, folder: d.folder, tests: d.tests,
+		files: &scriptFileController{shared: s, scripts: scripts},
 	}
 	d.canvas.board.OnMenu = menus.showCanvasMenu
 	d.frame.header.Find.OnTap = d.keyboard.findAnything
@@ -118,10 +123,12 @@ func (d *designer) layout() fyne.CanvasObject {
 	editor := d.code.editorArea
 	editor.Objects = append(editor.Objects, d.toast)
 	canvasArea := kit.Column(0,
-		d.frame.tabs.Drawing, d.banner.view.Container, kit.Grow(editor), d.errorLinks.notice.Container, d.lineage.notice.Container)
+		d.frame.tabs.Drawing, d.banner.view.Container, kit.Grow(editor),
+		d.folder.notice.Container, d.errorLinks.notice.Container, d.lineage.notice.Container)
 	// Fyne misses a change of height when something further down has changed in the same frame.
 	layOut := func() { canvasArea.Layout.Layout(canvasArea.Objects, canvasArea.Size()) }
 	d.banner.view.OnResize = layOut
+	d.folder.notice.OnResize = layOut
 	d.errorLinks.notice.OnResize = layOut
 	d.lineage.notice.OnResize = layOut
 

@@ -10,6 +10,7 @@ import (
 	"stevedore/canvas/draw"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
+	"stevedore/internal/workspace/projectcheck"
 )
 
 // command is a menu item and its shortcut. One with no label is a separator.
@@ -45,6 +46,9 @@ type menuBar struct {
 	start       *startController
 	preferences *preferencesController
 	keyboard    *keyboardController
+	folder      *folderController
+	files       *scriptFileController
+	tests       *testController
 }
 
 func (m *menuBar) menus() []menu {
@@ -112,7 +116,10 @@ func (m *menuBar) fileMenu() []command {
 		{label: "Save", keys: "Ctrl+S", run: save, disabled: welcomeShown},
 		{label: "Save as…", keys: "Ctrl+Shift+S", run: saveAs, disabled: running || welcomeShown},
 		{label: "Back up…", run: m.projects.backUp, disabled: m.docs.Project.IsUntitled()},
-	}, []command{
+	}, append([]command{
+		{label: "Import a script…", run: m.files.importFile, disabled: running},
+		{label: "Export the script…", run: m.files.export, disabled: welcomeShown},
+	}, m.folder.commands()...), []command{
 		{label: "Connections…", run: func() { m.dialogs().Connections().List() }},
 		{label: "Environments…", run: func() { m.dialogs().Environments().List() }},
 		{label: "Data sources…", run: func() { m.dialogs().Sources().List() }},
@@ -266,6 +273,8 @@ func (m *menuBar) scriptMenu() []command {
 		{label: "Step one stage", keys: "F10", run: m.runner.step, disabled: cannotRun},
 		{label: "Cancel the run", keys: "Ctrl+.", run: m.runs.Cancel, disabled: !running},
 		{label: "Validate", keys: "F6", run: m.design.validate},
+		{label: "Validate the whole project…", run: m.code.afterApplying(m.validateProject)},
+		{label: "Run the tests", keys: "F8", run: m.tests.runOrStop},
 	}, []command{
 		{label: "Past runs…", keys: "Ctrl+R", run: m.results.chooseRun, disabled: running},
 		{label: "Rehearse", keys: "F7", run: m.runner.rehearse, disabled: running || isEmpty},
@@ -276,8 +285,16 @@ func (m *menuBar) scriptMenu() []command {
 	}, append([]command{
 		{label: "Variables and settings", keys: "Escape", run: m.code.editVariables, disabled: m.code.visible()},
 		{label: "Revision history…", keys: "Ctrl+H", run: m.code.afterApplying(m.scripts.showRevisions)},
+		{label: "Compare with a file…", run: m.files.compare, disabled: running},
 		{label: "New script…", keys: "Ctrl+T", run: m.scripts.addBlank, disabled: running},
 	}, m.scripts.commands(m.docs.Current)...)))
+}
+
+func (m *menuBar) validateProject() {
+	m.dialogs().ValidateProject(func(problem projectcheck.Problem) {
+		m.scripts.open(m.docs.Project.Document(problem.Script))
+		m.inspector.goTo(problem.Problem)
+	})
 }
 
 func (m *menuBar) helpMenu() []command {

@@ -83,11 +83,14 @@ func (c *projectController) save(done func()) {
 		c.saveAs(done)
 		return
 	}
-	c.docs.Project.Save(func(err error) {
-		c.docs.Notify(documents.Updated)
-		if !c.failed("The project was not saved", err) {
-			c.keys.check(done)
-		}
+	p := c.docs.Project
+	c.kept.Refresh(func() {
+		p.Save(func(err error) {
+			c.docs.Notify(documents.Updated)
+			if !c.failed("The project was not saved", err) {
+				c.keys.check(done)
+			}
+		})
 	})
 }
 
@@ -174,6 +177,7 @@ func (c *projectController) closeWindow() {
 	c.prefs.Layout.Height = size.Height
 
 	c.autosave.Stop()
+	c.kept.Close()
 	c.prefs.Save(func(error) {
 		c.docs.Project.Close(func(error) { c.window.Close() })
 	})

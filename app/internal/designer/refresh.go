@@ -35,8 +35,15 @@ func (d *designer) followModels() {
 		d.frame.tabs.Refresh()
 		d.preferences.save()
 	}
-	d.projects.onSavedAs = d.showRun
-	d.panels.OnChange = func() { d.preview.refresh(true) }
+	d.projects.onSavedAs = func() {
+		d.showRun()
+		d.tests.model.Clear()
+		d.kept.Open()
+	}
+	d.panels.OnChange = func() {
+		d.preview.refresh(true)
+		d.tests.list()
+	}
 }
 
 func (d *designer) documentsChanged(change documents.Change) {
@@ -60,6 +67,8 @@ func (d *designer) documentsChanged(change documents.Change) {
 		d.panels.Tabs.Open(&d.panels.Schema.Tab) // an open Preview would read at the first click
 		d.showOpenedScript()
 		d.browser.show()
+		d.tests.model.Clear()
+		d.kept.Open()
 	case documents.SettingsChanged:
 		d.showScript()
 		d.browser.show()

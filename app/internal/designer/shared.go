@@ -8,6 +8,7 @@ import (
 	"stevedore/app/internal/session/approvals"
 	"stevedore/app/internal/session/checks"
 	"stevedore/app/internal/session/documents"
+	"stevedore/app/internal/session/keptfolder"
 	"stevedore/app/internal/session/labels"
 	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/session/rejects"
@@ -32,6 +33,7 @@ type shared struct {
 	prefs       *prefs.Store
 	docs        *documents.Model
 	autosave    *documents.Autosave
+	kept        *keptfolder.Model
 	approvals   *approvals.Model
 	checks      *checks.Model
 	runs        *runs.Model
@@ -44,6 +46,7 @@ func newShared(window fyne.Window, toolbox workspace.Toolbox, store *prefs.Store
 	s := &shared{window: window, toast: kit.NewToast(), toolbox: toolbox, prefs: store}
 	s.docs = &documents.Model{}
 	s.autosave = documents.NewAutosave(s.docs, store)
+	s.kept = keptfolder.New(s.docs)
 	s.runs = runs.New(s.docs)
 	s.approvals = approvals.New(s.docs, store)
 	s.launcher = runs.NewLauncher(s.runs, s.approvals, runPrompter{s})

@@ -101,6 +101,9 @@ func lastLabel(steps []step) string {
 // Dirty reports whether the current version differs from the saved one.
 func (e *Editor) Dirty() bool { return e.dirty }
 
+// Saved is the version that was saved, or nil.
+func (e *Editor) Saved() *script.Script { return e.saved }
+
 // MarkSaved records which version was saved. Saving takes time, so it may no longer be the current one.
 // Nil says that none is.
 func (e *Editor) MarkSaved(version *script.Script) {

@@ -10,19 +10,52 @@ import (
 	"stevedore/internal/base/rawjson"
 )
 
+// Place is where two sides conflict. The zero Place is the whole document.
+type Place struct {
+	Node string
+	// Path leads to a value of the node, or else of the document.
+	Path []string
+}
+
+func (p Place) String() string {
+	if p.Node == "" {
+		return strings.Join(p.Path, ".")
+	}
+	return p.Node + "." + strings.Join(p.Path, ".")
+}
+
+// List names the places. It is empty for the whole document.
+func List(places []Place) string {
+	names := make([]string, len(places))
+	for i, place := range places {
+		names[i] = place.String()
+	}
+	return strings.Join(names, ", ")
+}
+
+func placeOf(path []string) Place {
+	switch {
+	case len(path) < 3 || path[0] != "nodes":
+		return Place{Path: path}
+	case len(path) > 3 && path[2] == "properties":
+		return Place{Node: path[1], Path: path[3:]}
+	}
+	return Place{Node: path[1], Path: path[2:]}
+}
+
 // Documents returns both sides' changes in one document. Nil is a document that does not exist.
-// conflicts names the places that each side changed in its own way, where ours is taken. An empty name is the whole document.
-func Documents(base, ours, theirs json.RawMessage) (merged json.RawMessage, conflicts []string) {
+// conflicts are the places that each side has changed in its own way. Ours is taken there.
+func Documents(base, ours, theirs json.RawMessage) (merged json.RawMessage, conflicts []Place) {
 	m := &merger{}
 	merged = m.value(nil, base, ours, theirs)
 	if m.isTangled || !linksHaveNodes(merged) && linksHaveNodes(ours) && linksHaveNodes(theirs) {
-		return ours, []string{""}
+		return ours, []Place{{}}
 	}
 	return merged, m.conflicts
 }
 
 type merger struct {
-	conflicts []string
+	conflicts []Place
 	// isTangled says that the nodes and links of both sides would not make the graph that either meant.
 	isTangled bool
 }
@@ -43,11 +76,9 @@ func (m *merger) value(path []string, base, ours, theirs json.RawMessage) json.R
 	if members, isMerged := m.collection(path, base, ours, theirs); isMerged {
 		return members
 	}
-	m.conflicts = append(m.conflicts, strings.Join(slices.DeleteFunc(slices.Clone(path), isOnlyStructure), "."))
+	m.conflicts = append(m.conflicts, placeOf(path))
 	return ours
 }
-
-func isOnlyStructure(key string) bool { return key == "nodes" || key == "properties" }
 
 func firstOf(a, b json.RawMessage) json.RawMessage {
 	if a == nil {

@@ -34,10 +34,8 @@ type Kept struct {
 // Conflict is a thing that each side has changed in its own way.
 type Conflict struct {
 	definition.Key
-	// Places are where, as merge.Documents names them. The other changes of both sides are merged.
-	Places []string
-	// Versions compares the project's side of the merge with the folder's.
-	Versions changes.Thing
+	// Places are where. The other changes of both sides are merged.
+	Places []merge.Place
 }
 
 // ImportOptions say what else an import may replace.
@@ -82,11 +80,10 @@ func (c *Comparison) PlanMerge(prefersFolder func(definition.Key) bool) *Import 
 
 		merged, places := merge.Documents(i.base, i.project, i.folder)
 		if places != nil {
-			theirs, _ := merge.Documents(i.base, i.folder, i.project)
-			plan.Conflicts = append(plan.Conflicts, Conflict{Key: i.key(), Places: places, Versions: c.describe(i, merged, theirs)})
-			if prefersFolder(i.key()) {
-				merged = theirs
-			}
+			plan.Conflicts = append(plan.Conflicts, Conflict{Key: i.key(), Places: places})
+		}
+		if places != nil && prefersFolder(i.key()) {
+			merged, _ = merge.Documents(i.base, i.folder, i.project)
 		}
 
 		if i.kind == definition.Script && merged != nil && i.folder != nil { // so that a revision has each side's version

@@ -18,8 +18,13 @@ import (
 	"stevedore/internal/workspace/definition"
 )
 
-// ignored keeps a project file, which holds rejected rows, from being committed with its folder.
-const ignored = "*.stv\n*.stv-*\n"
+// gitFiles are written into a new folder that lacks them.
+var gitFiles = map[string]string{
+	// A project file holds rejected rows, which must not be committed with its folder.
+	".gitignore": "*.stv\n*.stv-*\n",
+	// Git merges line by line until a driver of this name is configured.
+	".gitattributes": "scripts/**/*.json merge=stevedore\n",
+}
 
 // Write makes the folder hold a definition. It touches only the files of the things that differ, so the others keep their layout.
 func (f *Folder) Write(next definition.Definition) error {
@@ -49,7 +54,7 @@ func (f *Folder) Write(next definition.Definition) error {
 }
 
 func (f *Folder) checkWritable(changed, old map[string][]byte) error {
-	for _, name := range []string{Marker, SchemaFile, ".gitignore"} {
+	for _, name := range []string{Marker, SchemaFile} {
 		if err := f.checkInside(name); err != nil {
 			return err
 		}
@@ -82,8 +87,11 @@ func (f *Folder) writeOwnFiles(withOthers bool) error {
 		return nil
 	}
 
-	if _, err := os.Lstat(f.path(".gitignore")); errors.Is(err, fs.ErrNotExist) {
-		if err := atomicfile.WriteFile(f.path(".gitignore"), []byte(ignored)); err != nil {
+	for name, contents := range gitFiles {
+		if _, err := os.Lstat(f.path(name)); !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err := atomicfile.WriteFile(f.path(name), []byte(contents)); err != nil {
 			return err
 		}
 	}

@@ -67,6 +67,15 @@ func (m *Model) Notify(change Change) {
 	m.OnChange(change)
 }
 
+// Reloaded reports that the project has taken in changes from outside. The current script may have gone with them.
+func (m *Model) Reloaded() {
+	if !slices.Contains(m.Project.Documents, m.Current) {
+		m.Open(m.Project.Documents[0])
+	}
+	m.Notify(SettingsChanged)
+	m.Notify(Replaced)
+}
+
 // Script is the current script. It must not be modified: every edit makes a new version.
 func (m *Model) Script() *script.Script { return m.Current.Script() }
 

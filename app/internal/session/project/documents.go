@@ -62,9 +62,11 @@ func (p *Project) Add(s *script.Script) *Document {
 	return d
 }
 
+const blankName = "New script"
+
 // addBlank gives an empty project a script to start on. It is no loss until it is edited.
 func (p *Project) addBlank() {
-	d := p.Add(script.New(p.FreeName("New script")))
+	d := p.Add(script.New(p.FreeName(blankName)))
 	d.MarkSaved(d.Script())
 }
 
@@ -79,7 +81,7 @@ func (p *Project) Rename(d *Document, name string, done func(error)) {
 	old := d.Name()
 	renamed := false
 	rename := edit.RenameReferences(p.Components, components.ScriptName, old, name)
-	p.writes.Add(func() (err error) {
+	p.change(func() (err error) {
 		renamed, err = renaming.Script(w, old, name)
 		return err
 	}, func(err error) {
@@ -98,7 +100,7 @@ func wasWritten(err error) bool { return err == nil || errcode.SaveIncomplete.Is
 func (p *Project) Delete(d *Document, done func(error)) {
 	store := p.Project
 	name := d.Name()
-	p.writes.Add(func() error { return store.Scripts.Delete(name) }, func(err error) {
+	p.change(func() error { return store.Scripts.Delete(name) }, func(err error) {
 		if wasWritten(err) {
 			p.Documents = slices.DeleteFunc(p.Documents, func(other *Document) bool { return other == d })
 		}

@@ -33,6 +33,8 @@ type Project struct {
 	Unreadable error
 	// OnSettings reports that the Settings have been read again.
 	OnSettings func()
+	// OnWritten, if set, reports that something which defines the project has been written to its file.
+	OnWritten func()
 
 	unreadableNames []string
 	// folder is where relative paths start, and tempDir holds the file while the project is untitled.
@@ -158,7 +160,10 @@ func (p *Project) Setup() workspace.Setup {
 func (p *Project) prepareSave() (write func(*workspace.Workspace) error, mark func()) {
 	versions := map[*Document]*script.Script{}
 	order := slices.Clone(p.Documents)
-	order = slices.DeleteFunc(order, func(d *Document) bool { return d.stored && !d.Dirty() || d.Script().LiteralSecret() != nil })
+	order = slices.DeleteFunc(order, func(d *Document) bool {
+		isBlank := !d.stored && d.Name() == blankName // it would only turn up in the project's folder
+		return (d.stored || isBlank) && !d.Dirty() || d.Script().LiteralSecret() != nil
+	})
 	for _, d := range order {
 		versions[d] = d.Script()
 	}
@@ -179,11 +184,21 @@ func (p *Project) prepareSave() (write func(*workspace.Workspace) error, mark fu
 	}
 }
 
+// change queues a write. Whatever OnWritten queues then comes before what done does, such as to close the project.
+func (p *Project) change(write func() error, done func(error)) {
+	p.writes.Add(write, func(err error) {
+		if p.OnWritten != nil {
+			p.OnWritten()
+		}
+		done(err)
+	})
+}
+
 // Save writes the scripts that have changed.
 func (p *Project) Save(done func(error)) {
 	w := p.Workspace
 	write, mark := p.prepareSave()
-	p.writes.Add(func() error { return write(w) }, func(err error) {
+	p.change(func() error { return write(w) }, func(err error) {
 		if err == nil {
 			mark()
 		}

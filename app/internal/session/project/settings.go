@@ -66,7 +66,7 @@ func (s Settings) HasEnvironment(name string) bool {
 func (p *Project) ChangeSettings(write func(*workspace.Workspace) error, done func(error)) {
 	w := p.Workspace
 	settings := p.Settings
-	p.writes.Add(func() error {
+	p.change(func() error {
 		writeErr := write(w)
 		if writeErr == nil {
 			writeErr = w.Project.Checkpoint()

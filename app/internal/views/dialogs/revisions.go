@@ -1,11 +1,15 @@
 package dialogs
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
 
+	"fyne.io/fyne/v2/container"
+
 	"stevedore/app/internal/background"
+	"stevedore/app/internal/views/changeview"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/app/internal/widgets/textedit"
 	"stevedore/canvas/draw"
@@ -23,6 +27,8 @@ type revisionsDialog struct {
 	withBefore bool
 	list       *kit.Grid
 	changes    *textedit.Editor
+	pane       *changeview.Pane
+	asText     bool
 	summary    *kit.Text
 	job        background.Job
 }
@@ -33,6 +39,7 @@ func (d Dialogs) Revisions(current *script.Script, restore func(number int, vers
 		current: current, list: kit.NewGrid(), changes: textedit.New("", textedit.JSON), summary: kit.NewLabel("", draw.Small),
 	}
 	h.changes.ReadOnly = true
+	h.pane = changeview.NewPane(d.Project.Components)
 	h.list.OnSelect = func(int) { h.compare() }
 	comparisons := []kit.Option{{Label: "Changes since this revision"}, {Value: "before", Label: "Changes in this revision"}}
 	against := kit.NewSelect(comparisons, "", func(value string) {
@@ -40,7 +47,16 @@ func (d Dialogs) Revisions(current *script.Script, restore func(number int, vers
 		h.compare()
 	})
 	left := kit.Sized(290, 1, kit.Framed(h.list))
-	right := kit.Column(10, kit.Row(12, kit.Sized(240, 0, against), kit.Grow(h.summary)), kit.Grow(kit.Framed(h.changes)))
+	text := kit.Framed(h.changes)
+	text.Hide()
+	views := kit.NewSegments([]string{"Canvas", "Text"}, 0, func(index int) {
+		h.asText = index == 1
+		kit.SetVisible(text, h.asText)
+		kit.SetVisible(h.pane.Container, !h.asText)
+		h.compare()
+	})
+	right := kit.Column(10,
+		kit.Row(12, kit.Sized(240, 0, against), kit.Grow(h.summary), views), kit.Grow(container.NewStack(h.pane.Container, text)))
 	dialog := kit.NewDialog(d.Window, "Revisions of "+current.Name, 1080, 660, kit.SideBySide(16, left, right))
 	dialog.OnDismiss = h.job.Cancel
 	button := kit.NewButton("Restore", "undo", kit.Primary, func() {
@@ -92,18 +108,40 @@ func (h *revisionsDialog) compare() {
 		return
 	}
 
-	revisions := h.revisions
-	current := h.current
-	withBefore := h.withBefore
+	before, after, err := h.versions(i)
+	if err != nil {
+		showFailure(h.summary, err)
+		return
+	}
+	if !h.asText {
+		h.summarize(h.pane.ShowScripts(before, after), "")
+		return
+	}
+
 	background.Run(&h.job, func(context.Context) ([]linediff.Change, error) {
-		switch {
-		case !withBefore:
-			return linediff.Compare(string(revisions[i].Document), string(current.JSON())), nil
-		case i+1 < len(revisions):
-			return linediff.Compare(string(revisions[i+1].Document), string(revisions[i].Document)), nil
-		}
-		return linediff.Compare("", string(revisions[i].Document)), nil
+		return linediff.Compare(string(before.Readable()), string(after.Readable())), nil
 	}, func(changes []linediff.Change, _ error) { h.showChanges(changes) })
+}
+
+// versions returns the two that are compared for a revision. The first revision is compared with an empty script.
+func (h *revisionsDialog) versions(i int) (before, after *script.Script, err error) {
+	revision, err := script.Parse(h.revisions[i].Document)
+	switch {
+	case err != nil, !h.withBefore:
+		return revision, h.current, err
+	case i+1 == len(h.revisions):
+		return script.New(revision.Name), revision, nil
+	}
+	before, err = script.Parse(h.revisions[i+1].Document)
+	return before, revision, err
+}
+
+// summarize takes the number of changes, and other words for them, if any.
+func (h *revisionsDialog) summarize(changes int, text string) {
+	if changes == 0 {
+		text = "No changes. Choose an earlier revision."
+	}
+	h.summary.SetStyled(cmp.Or(text, kit.Count(changes, "change")), draw.Small)
 }
 
 func (h *revisionsDialog) showChanges(changes []linediff.Change) {
@@ -127,8 +165,5 @@ func (h *revisionsDialog) showChanges(changes []linediff.Change) {
 
 	h.changes.Set(strings.Join(lines, "\n"))
 	h.changes.Mark(marks)
-	h.summary.SetStyled(kit.Count(counts['+'], "line")+" added, "+strconv.Itoa(counts['-'])+" removed", draw.Small)
-	if len(changes) == 0 {
-		h.summary.Set("No changes. Choose an earlier revision to compare.")
-	}
+	h.summarize(len(changes), kit.Count(counts['+'], "line")+" added, "+strconv.Itoa(counts['-'])+" removed")
 }

@@ -41,6 +41,7 @@ type Panels struct {
 	Log       *Log
 	Problems  *Problems
 	Tasks     *Tasks
+	Tests     *Tests
 
 	runButtons []*kit.Button
 }
@@ -56,6 +57,7 @@ func New(errorData *rejects.Model) *Panels {
 		Log:       newLog(),
 		Problems:  newProblems(),
 		Tasks:     newTasks(),
+		Tests:     newTests(),
 	}
 	p.Errors.onCounted = func(open int64) { p.count(&p.Errors.Tab, open, draw.Red) }
 
@@ -66,7 +68,8 @@ func New(errorData *rejects.Model) *Panels {
 	p.Log.Tools = p.newRunButton()
 
 	p.Tabs = kit.NewTabs(
-		&p.Schema.Tab, &p.Preview.Tab, &p.Tables.Tab, &p.Errors.Tab, &p.Variables.Tab, &p.Log.Tab, &p.Problems.Tab, &p.Tasks.Tab)
+		&p.Schema.Tab, &p.Preview.Tab, &p.Tables.Tab, &p.Errors.Tab, &p.Variables.Tab, &p.Log.Tab, &p.Problems.Tab, &p.Tasks.Tab,
+		&p.Tests.Tab)
 	p.SetHidden(&p.Tables.Tab, true)
 	p.SetRun(nil, 0)
 	return p

@@ -17,6 +17,8 @@ type Preview struct {
 	gridTab
 	// OnRefresh asks for the preview to be read again.
 	OnRefresh func()
+	// OnMakeTest asks for a test of the previewed node.
+	OnMakeTest func()
 	// OnColumn reports the column that the user picked.
 	OnColumn func(name string)
 
@@ -43,7 +45,8 @@ func newPreview() *Preview {
 		p.profiled = !p.profiled
 		p.OnRefresh()
 	})
-	p.Tools = kit.Row(0, p.toggle, kit.NewButton("Refresh", "refresh", kit.Quiet, func() { p.OnRefresh() }))
+	makeTest := kit.NewButton("Make a test", "check", kit.Quiet, func() { p.OnMakeTest() })
+	p.Tools = kit.Row(0, p.toggle, makeTest, kit.NewButton("Refresh", "refresh", kit.Quiet, func() { p.OnRefresh() }))
 	p.grid.OnSelect = func(row int) {
 		if line := int(p.lines[row]); line <= p.rawLines {
 			p.raw.Select(line - 1)

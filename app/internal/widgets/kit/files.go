@@ -29,7 +29,9 @@ type FileChoice struct {
 	Replaces bool
 	// TakesFolder says that the folder itself may be chosen. Its path then ends in a slash.
 	TakesFolder bool
-	Chosen      func(path string)
+	// OnlyFolder asks for a folder: the one that is typed or picked, or else the one that is shown.
+	OnlyFolder bool
+	Chosen     func(path string)
 
 	// Stores are offered beside this computer. Store, if set, is the one to start in, at StoreFolder.
 	Stores             []Store
@@ -71,13 +73,19 @@ func ChooseFile(window fyne.Canvas, choice FileChoice) {
 		way = Row(8, Sized(170, 0, c.placeSelect()), up, home, Grow(c.folderLabel), c.newFolder)
 	}
 
-	body := Column(10, way, Grow(Outlined(draw.Surface, Pad(1, 4, c.list))), Labelled("File", c.name, c.problem))
+	label, confirm := "File", c.choose
+	if choice.OnlyFolder {
+		label, confirm = "Folder", c.chooseTypedFolder
+		c.name.PlaceHolder = "Empty is the folder that is shown"
+	}
+
+	body := Column(10, way, Grow(Outlined(draw.Surface, Pad(1, 4, c.list))), Labelled(label, c.name, c.problem))
 	c.dialog = NewDialog(window, choice.Title, 760, 540, body).Cancel("Cancel")
 	if choice.TakesFolder {
 		c.dialog.AddLeft(NewButton("Choose this folder", "folder", Secondary, c.chooseFolder))
 	}
 	c.dialog.OnDismiss = c.job.Cancel
-	c.dialog.Button(choice.Verb, Primary, func() { c.choose(c.name.Text) }).Open()
+	c.dialog.Button(choice.Verb, Primary, func() { confirm(c.name.Text) }).Open()
 	window.Focus(c.name)
 	c.name.TypedShortcut(&fyne.ShortcutSelectAll{})
 	if choice.Store != "" {
@@ -109,18 +117,38 @@ func (c *fileChooser) browse(folder string) {
 }
 
 func (c *fileChooser) showFiles(files []listedFile) {
+	emptyText := "Nothing to choose in this folder. Go up, or type a path below."
+	if c.OnlyFolder {
+		files = slices.DeleteFunc(files, func(file listedFile) bool { return file.cells[0].Icon != "folder" })
+		emptyText = "There is no other folder in this one."
+	}
+
 	c.files = files
 	rows := make([][]Cell, len(files))
 	for i, file := range files {
 		rows[i] = file.cells
 	}
-	c.list.SetRows(Headings("Name", "Size", "Changed"), rows, "Nothing to choose in this folder. Go up, or type a path below.")
+	c.list.SetRows(Headings("Name", "Size", "Changed"), rows, emptyText)
 }
 
 func (c *fileChooser) chooseFolder() {
 	if c.Folder != "" {
 		c.accept(strings.TrimSuffix(filepath.ToSlash(c.Folder), "/") + "/")
 	}
+}
+
+func (c *fileChooser) chooseTypedFolder(name string) {
+	choice := c.FileChoice
+	background.Run(&c.job, func(context.Context) (resolvedPath, error) { return choice.resolve(name) }, func(f resolvedPath, err error) {
+		switch {
+		case err != nil:
+			c.problem.Set(Sentence(err.Error()))
+		case f.exists:
+			c.problem.Set(f.path + " is a file. Choose a folder.")
+		default:
+			c.accept(f.path)
+		}
+	})
 }
 
 func (c *fileChooser) accept(path string) {

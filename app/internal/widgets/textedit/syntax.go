@@ -18,8 +18,9 @@ const (
 
 // The languages.
 var (
-	JSON = Syntax{regexp.MustCompile(`(//.*)|("(?:[^"\\]|\\.)*")\s*:|("(?:[^"\\]|\\.)*"?)|(-?\b\d[\d.]*|\b(?:true|false|null)\b)`)}
-	SQL  = Syntax{regexp.MustCompile(`(--.*)|\b([A-Z][A-Z_\d]+|(?i:` + sqlKeywords + `))\b|('[^']*'?)|(\b\d[\d.]*|\$\{[^}]*\})|"[^"]*"`)}
+	Plain = Syntax{regexp.MustCompile(`^()()()()`)}
+	JSON  = Syntax{regexp.MustCompile(`(//.*)|("(?:[^"\\]|\\.)*")\s*:|("(?:[^"\\]|\\.)*"?)|(-?\b\d[\d.]*|\b(?:true|false|null)\b)`)}
+	SQL   = Syntax{regexp.MustCompile(`(--.*)|\b([A-Z][A-Z_\d]+|(?i:` + sqlKeywords + `))\b|('[^']*'?)|(\b\d[\d.]*|\$\{[^}]*\})|"[^"]*"`)}
 	// Expression colours its functions like keywords.
 	Expression = Syntax{regexp.MustCompile(`(--.*)|\b((?i:` + expressionKeywords + `)\b|\w+\()|` +
 		`('[^']*'?)|(\b\d[\d.]*|\$\{[^}]*\})|"[^"]*"`)}
