@@ -16,7 +16,7 @@ type backupCommand struct {
 
 func newBackupCommand(inv *invocation) *cobra.Command {
 	c := &backupCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "backup -o FILE.stv",
 		short:        "Copy the project, even while it is in use",
 		args:         cobra.NoArgs,

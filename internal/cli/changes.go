@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"stevedore/internal/workspace/changes"
-	things "stevedore/internal/workspace/definition"
+	"stevedore/internal/workspace/definition"
 )
 
 // This file prints differences, for diff, export and import.
@@ -25,7 +25,7 @@ func printThings(out io.Writer, changed []changes.Thing, inDetail bool) {
 		}
 		fmt.Fprintln(out, printable(line))
 
-		if inDetail || thing.Kind != things.Script && thing.Action != changes.Added {
+		if inDetail || thing.Kind != definition.Script && thing.Action != changes.Added {
 			printChanges(out, "  ", thing.Changes)
 		}
 	}

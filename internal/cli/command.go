@@ -19,8 +19,8 @@ func register(newCommand func(*invocation) *cobra.Command) {
 	registered = append(registered, newCommand)
 }
 
-// definition describes a command, apart from its own flags.
-type definition struct {
+// commandSpec describes a command, apart from its own flags.
+type commandSpec struct {
 	use, short string
 	args       cobra.PositionalArgs
 	// needsProject has an existing project opened before run is called.
@@ -31,7 +31,7 @@ type definition struct {
 }
 
 // newCommand makes a command that Ctrl-C, SIGTERM and --timeout cancel. A second signal ends the program at once.
-func (inv *invocation) newCommand(d definition) *cobra.Command {
+func (inv *invocation) newCommand(d commandSpec) *cobra.Command {
 	command := &cobra.Command{Use: d.use, Short: d.short, Args: d.args}
 
 	var timeout timeoutFlag
@@ -56,7 +56,7 @@ func (inv *invocation) newCommand(d definition) *cobra.Command {
 	return command
 }
 
-func (inv *invocation) call(ctx context.Context, d definition, args []string) error {
+func (inv *invocation) call(ctx context.Context, d commandSpec, args []string) error {
 	if d.needsProject {
 		if err := inv.requireProject(projectstore.Open); err != nil {
 			return err

@@ -31,7 +31,7 @@ type compareCommand struct {
 
 func newCompareCommand(inv *invocation) *cobra.Command {
 	c := &compareCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "compare --from DB --to DB",
 		short:      "Compare two databases value by value, or some of their tables",
 		args:       cobra.NoArgs,

@@ -16,7 +16,7 @@ func init() { register(newComponentsCommand) }
 type componentsCommand struct{ *invocation }
 
 func newComponentsCommand(inv *invocation) *cobra.Command {
-	return inv.newCommand(definition{
+	return inv.newCommand(commandSpec{
 		use:   "components [TYPE]",
 		short: "List the components, or one's properties and variables",
 		args:  cobra.MaximumNArgs(1),

@@ -21,7 +21,7 @@ type connectionsCommand struct{ *invocation }
 
 func newConnectionsCommand(inv *invocation) *cobra.Command {
 	c := connectionsCommand{inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "connections",
 		short:        "List, add, test, verify or delete the project's connections",
 		args:         cobra.NoArgs,
@@ -29,20 +29,20 @@ func newConnectionsCommand(inv *invocation) *cobra.Command {
 		run:          c.list,
 	})
 	command.AddCommand(
-		inv.newCommand(definition{
+		inv.newCommand(commandSpec{
 			use:          "list",
 			short:        "List the project's connections",
 			args:         cobra.NoArgs,
 			needsProject: true,
 			run:          c.list,
 		}),
-		inv.newCommand(definition{
+		inv.newCommand(commandSpec{
 			use:   "add NAME=URL...",
 			short: "Add or replace connections; a password goes to the keyring",
 			args:  cobra.MinimumNArgs(1),
 			run:   c.add,
 		}),
-		inv.newCommand(definition{
+		inv.newCommand(commandSpec{
 			use:        "test NAME|URL",
 			short:      "Connect, and show the server's version",
 			args:       cobra.ExactArgs(1),
@@ -50,7 +50,7 @@ func newConnectionsCommand(inv *invocation) *cobra.Command {
 			run:        c.test,
 		}),
 		newVerifyCommand(inv),
-		inv.newCommand(definition{
+		inv.newCommand(commandSpec{
 			use:          "delete NAME",
 			short:        "Delete a connection, and its password",
 			args:         cobra.ExactArgs(1),

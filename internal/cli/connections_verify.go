@@ -17,7 +17,7 @@ type verifyCommand struct {
 
 func newVerifyCommand(inv *invocation) *cobra.Command {
 	c := &verifyCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:   "verify NAME|URL",
 		short: "Prove the connector on this server, in scratch tables",
 		args:  cobra.ExactArgs(1),

@@ -31,7 +31,7 @@ type copyCommand struct {
 
 func newCopyCommand(inv *invocation) *cobra.Command {
 	c := &copyCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "copy --from DB --to DB",
 		short:      "Copy a database, or some of its tables, with their keys, indexes and sequences",
 		args:       cobra.NoArgs,

@@ -17,7 +17,7 @@ type ddlCommand struct {
 
 func newDDLCommand(inv *invocation) *cobra.Command {
 	c := &ddlCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "ddl SCRIPT NODE",
 		short:      "Show the SQL that creates a target's table or adds its missing columns, and the columns whose types differ",
 		args:       cobra.ExactArgs(2),

@@ -18,7 +18,7 @@ type demoCommand struct {
 
 func newDemoCommand(inv *invocation) *cobra.Command {
 	c := &demoCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "demo [DIR]",
 		short:      "Write the sample project and run it",
 		args:       cobra.MaximumNArgs(1),

@@ -16,7 +16,7 @@ import (
 	"stevedore/internal/script/sqlfile"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/changes"
-	things "stevedore/internal/workspace/definition"
+	"stevedore/internal/workspace/definition"
 	"stevedore/internal/workspace/foldersync"
 	"stevedore/internal/workspace/library"
 	"stevedore/internal/workspace/projectdir"
@@ -28,7 +28,7 @@ func init() { register(newDiffCommand) }
 type diffCommand struct{ *invocation }
 
 func newDiffCommand(inv *invocation) *cobra.Command {
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:   "diff OLD [NEW]",
 		short: "Say what changed between two scripts, revisions (NAME@3), folders or projects; exits with 1 if anything did",
 		args:  cobra.RangeArgs(1, 2),
@@ -87,7 +87,7 @@ func (c diffCommand) compareProjects(args []string) ([]changes.Thing, error) {
 		args = []string{c.projectPath, args[0]}
 	}
 
-	var sides [2]things.Definition
+	var sides [2]definition.Definition
 	for i, path := range args {
 		var err error
 		sides[i], err = c.definitionAt(path)
@@ -98,7 +98,7 @@ func (c diffCommand) compareProjects(args []string) ([]changes.Thing, error) {
 	return changes.OfProjects(c.workspace.Components, sides[0], sides[1]), nil
 }
 
-func (c diffCommand) definitionAt(path string) (things.Definition, error) {
+func (c diffCommand) definitionAt(path string) (definition.Definition, error) {
 	switch info, err := os.Stat(path); {
 	case projectdir.IsProject(path):
 		comparison, err := foldersync.Compare(&workspace.Workspace{Toolbox: c.workspace.Toolbox}, path)
@@ -119,16 +119,16 @@ func (c diffCommand) definitionAt(path string) (things.Definition, error) {
 }
 
 // looseScripts is for a folder of scripts that is no project's.
-func (c diffCommand) looseScripts(dir string) (things.Definition, error) {
+func (c diffCommand) looseScripts(dir string) (definition.Definition, error) {
 	paths, err := scriptfile.Find(dir)
 	if err != nil {
 		return nil, err
 	}
 
-	found := things.Definition{}
+	found := definition.Definition{}
 	scripts, err := library.ReadForImport(c.workspace.Components, paths, dir)
 	for _, s := range scripts {
-		found.Put(things.Script, things.OfScript(s))
+		found.Put(definition.Script, definition.OfScript(s))
 	}
 	return found, err
 }
@@ -159,7 +159,7 @@ func (c diffCommand) compareScripts(args []string) ([]changes.Thing, error) {
 	if isNamedAfterFile(earlier) || isNamedAfterFile(later) {
 		earlier.Name = later.Name
 	}
-	thing := changes.OfThing(c.workspace.Components, things.Script, things.OfScript(earlier), things.OfScript(later))
+	thing := changes.OfThing(c.workspace.Components, definition.Script, definition.OfScript(earlier), definition.OfScript(later))
 	if thing.IsOnlyMoved() {
 		return nil, nil
 	}

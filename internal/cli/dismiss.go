@@ -18,7 +18,7 @@ type dismissCommand struct {
 
 func newDismissCommand(inv *invocation) *cobra.Command {
 	c := &dismissCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "dismiss RUN",
 		short:        "Leave rejects out of every replay",
 		args:         cobra.ExactArgs(1),

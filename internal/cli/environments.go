@@ -23,13 +23,13 @@ type environmentsCommand struct {
 
 func newEnvironmentsCommand(inv *invocation) *cobra.Command {
 	c := &environmentsCommand{invocation: inv}
-	list := definition{
+	list := commandSpec{
 		use: "environments", short: "List, set or delete the project's environments", args: cobra.NoArgs, needsProject: true, run: c.list,
 	}
 	command := inv.newCommand(list)
 	list.use, list.short = "list", "List the project's environments"
 
-	set := inv.newCommand(definition{
+	set := inv.newCommand(commandSpec{
 		use:   "set NAME",
 		short: "Add an environment, or change some of its values",
 		args:  cobra.ExactArgs(1),
@@ -39,7 +39,7 @@ func newEnvironmentsCommand(inv *invocation) *cobra.Command {
 	set.Flags().StringArrayVar(&c.uses, "use", nil, "wherever a script names one connection, use another, as `NAME=OTHER`")
 	set.Flags().StringArrayVar(&c.unset, "unset", nil, "no longer give this variable or connection `NAME` anything")
 
-	command.AddCommand(inv.newCommand(list), set, inv.newCommand(definition{
+	command.AddCommand(inv.newCommand(list), set, inv.newCommand(commandSpec{
 		use:          "delete NAME",
 		short:        "Delete an environment; its runs and watermarks stay",
 		args:         cobra.ExactArgs(1),

@@ -9,7 +9,7 @@ import (
 
 	"stevedore/connectors/errcode"
 	"stevedore/internal/workspace/changes"
-	things "stevedore/internal/workspace/definition"
+	"stevedore/internal/workspace/definition"
 	"stevedore/internal/workspace/foldersync"
 	"stevedore/projectstore"
 )
@@ -24,7 +24,7 @@ type exportCommand struct {
 
 func newExportCommand(inv *invocation) *cobra.Command {
 	c := &exportCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:   "export [SCRIPT]",
 		short: "Print a script as JSON, or write the whole project to a folder of text files",
 		args:  cobra.MaximumNArgs(1),
@@ -67,9 +67,9 @@ func (c *exportCommand) exportScript(name string) error {
 }
 
 type exportJSON struct {
-	Dir     string          `json:"dir"`
-	Changed []changes.Thing `json:"changed"`
-	Left    []things.Key    `json:"left"`
+	Dir     string           `json:"dir"`
+	Changed []changes.Thing  `json:"changed"`
+	Left    []definition.Key `json:"left"`
 }
 
 func (c *exportCommand) exportProject() error {
@@ -97,7 +97,7 @@ func (c *exportCommand) exportProject() error {
 
 	c.noteAbsolutePaths(export.Written)
 	if c.asJSON {
-		return c.printJSON(exportJSON{Dir: c.dir, Changed: export.Written, Left: append([]things.Key{}, export.Left...)})
+		return c.printJSON(exportJSON{Dir: c.dir, Changed: export.Written, Left: append([]definition.Key{}, export.Left...)})
 	}
 
 	printThings(c.out, export.Written, c.dryRun)
@@ -118,7 +118,7 @@ func (c *exportCommand) noteAbsolutePaths(written []changes.Thing) {
 	}
 }
 
-func listKeys(keys []things.Key) string {
+func listKeys(keys []definition.Key) string {
 	names := make([]string, len(keys))
 	for i, key := range keys {
 		names[i] = key.String()

@@ -19,7 +19,7 @@ type fixCommand struct {
 
 func newFixCommand(inv *invocation) *cobra.Command {
 	c := &fixCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "fix RUN (--to TEXT | --undo)",
 		short:        "Correct open rejects, for their replay",
 		args:         cobra.ExactArgs(1),

@@ -17,7 +17,7 @@ type historyCommand struct {
 
 func newHistoryCommand(inv *invocation) *cobra.Command {
 	c := &historyCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "history",
 		short:        "Show or set how long the project keeps its runs",
 		args:         cobra.NoArgs,

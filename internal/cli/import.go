@@ -13,7 +13,7 @@ import (
 	"stevedore/internal/script"
 	"stevedore/internal/script/scriptfile"
 	"stevedore/internal/workspace/changes"
-	things "stevedore/internal/workspace/definition"
+	"stevedore/internal/workspace/definition"
 	"stevedore/internal/workspace/foldersync"
 	"stevedore/internal/workspace/library"
 	"stevedore/internal/workspace/projectdir"
@@ -32,7 +32,7 @@ type importCommand struct {
 
 func newImportCommand(inv *invocation) *cobra.Command {
 	c := &importCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:   "import DIR | FILE.json...",
 		short: "Bring a project's folder, scripts or DataWorks jobs into the project; a known script gets a new revision",
 		args:  cobra.MinimumNArgs(1),
@@ -145,19 +145,19 @@ func (c *importCommand) save(s *script.Script) (revision int, err error) {
 }
 
 func (c *importCommand) showScripts(scripts []*script.Script) error {
-	before, after := things.Definition{}, things.Definition{}
+	before, after := definition.Definition{}, definition.Definition{}
 	for _, s := range scripts {
 		for _, source := range s.Sources {
-			after.Put(things.Source, rawjson.Encode(source))
+			after.Put(definition.Source, rawjson.Encode(source))
 			if stored, err := c.workspace.DataSources().Get(source.Name); err == nil {
-				before.Put(things.Source, rawjson.Encode(stored))
+				before.Put(definition.Source, rawjson.Encode(stored))
 			}
 		}
 
 		s.Sources = nil
-		after.Put(things.Script, things.OfScript(s))
+		after.Put(definition.Script, definition.OfScript(s))
 		if stored, err := c.workspace.Scripts().Get(s.Name); err == nil {
-			before.Put(things.Script, things.OfScript(stored))
+			before.Put(definition.Script, definition.OfScript(stored))
 		}
 	}
 	return c.printPlan(&foldersync.Import{Changed: changes.OfProjects(c.workspace.Components, before, after)}, "")

@@ -7,7 +7,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/internal/script/merge"
 	"stevedore/internal/workspace/changes"
-	things "stevedore/internal/workspace/definition"
+	"stevedore/internal/workspace/definition"
 	"stevedore/internal/workspace/foldersync"
 )
 
@@ -25,7 +25,7 @@ func (c *importCommand) importFolder(dir string) error {
 	}
 	plan := comparison.PlanImport(c.options)
 	if c.merge {
-		plan = comparison.PlanMerge(func(things.Key) bool { return c.prefer == preferFolder })
+		plan = comparison.PlanMerge(func(definition.Key) bool { return c.prefer == preferFolder })
 	}
 	if len(plan.Conflicts) > 0 && c.prefer == "" {
 		return errConflicts(plan.Conflicts)
@@ -56,13 +56,13 @@ func errConflicts(conflicts []foldersync.Conflict) error {
 }
 
 type importJSON struct {
-	Changed []changes.Thing `json:"changed"`
-	Kept    []things.Key    `json:"kept"`
+	Changed []changes.Thing  `json:"changed"`
+	Kept    []definition.Key `json:"kept"`
 }
 
 func (c *importCommand) printPlan(plan *foldersync.Import, dir string) error {
 	if c.asJSON {
-		result := importJSON{Changed: append([]changes.Thing{}, plan.Changed...), Kept: []things.Key{}}
+		result := importJSON{Changed: append([]changes.Thing{}, plan.Changed...), Kept: []definition.Key{}}
 		for _, kept := range plan.Kept {
 			result.Kept = append(result.Kept, kept.Key)
 		}

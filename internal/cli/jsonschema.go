@@ -12,7 +12,7 @@ func init() { register(newJSONSchemaCommand) }
 
 func newJSONSchemaCommand(inv *invocation) *cobra.Command {
 	var output string
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:   "json-schema",
 		short: "Print the JSON Schema of scripts, with which an editor completes and checks them",
 		args:  cobra.NoArgs,

@@ -22,7 +22,7 @@ type ledgerCommand struct {
 
 func newLedgerCommand(inv *invocation) *cobra.Command {
 	c := &ledgerCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "ledger",
 		short:        "List the files that staging has loaded",
 		args:         cobra.NoArgs,
@@ -35,7 +35,7 @@ func newLedgerCommand(inv *invocation) *cobra.Command {
 	flags.StringVar(&c.schema, "schema", "", "only those of the data schema of this `NAME`")
 	flags.StringVar(&c.environment, "env", "", "those of the environment of this `NAME`")
 
-	command.AddCommand(inv.newCommand(definition{
+	command.AddCommand(inv.newCommand(commandSpec{
 		use:          "forget FILE",
 		short:        "Have the next run load a file again, or read a table from its start",
 		args:         cobra.ExactArgs(1),

@@ -26,7 +26,7 @@ type lineageCommand struct {
 
 func newLineageCommand(inv *invocation) *cobra.Command {
 	c := &lineageCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "lineage SCRIPT [NODE [COLUMN]]",
 		short:      "Show where columns come from, and which columns they fill",
 		args:       cobra.RangeArgs(1, 3),

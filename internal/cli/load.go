@@ -37,7 +37,7 @@ type loadCommand struct {
 
 func newLoadCommand(inv *invocation) *cobra.Command {
 	c := &loadCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "load FILE... --to DB --table TABLE",
 		short:      "Load files into a table, which is created if it is missing",
 		args:       cobra.MinimumNArgs(1),

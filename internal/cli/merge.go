@@ -11,13 +11,13 @@ import (
 	"stevedore/internal/base/rawjson"
 	"stevedore/internal/script/merge"
 	"stevedore/internal/script/scriptfile"
-	things "stevedore/internal/workspace/definition"
+	"stevedore/internal/workspace/definition"
 )
 
 func init() { register(newMergeCommand) }
 
 func newMergeCommand(inv *invocation) *cobra.Command {
-	return inv.newCommand(definition{
+	return inv.newCommand(commandSpec{
 		use:   "merge BASE OURS THEIRS",
 		short: "Merge two versions of a script file into OURS, as a merge driver of git; a conflict leaves it as it is",
 		args:  cobra.ExactArgs(3),
@@ -32,7 +32,7 @@ func mergeFiles(inv *invocation, base, ours, theirs string) error {
 		if err != nil {
 			return err
 		}
-		documents = append(documents, things.OfScript(s))
+		documents = append(documents, definition.OfScript(s))
 	}
 
 	merged, conflicts := merge.Documents(documents[0], documents[1], documents[2])
@@ -45,7 +45,7 @@ func mergeFiles(inv *invocation, base, ours, theirs string) error {
 	if err != nil {
 		return err
 	}
-	s := things.ScriptIn(merged)
+	s := definition.ScriptIn(merged)
 	if schema, isOfFolder := rawjson.Text(rawjson.Find(rawjson.Members(own), "$schema")); isOfFolder {
 		return inv.writeFile(ours, s.Mergeable(schema))
 	}

@@ -32,7 +32,7 @@ type previewCommand struct {
 
 func newPreviewCommand(inv *invocation) *cobra.Command {
 	c := &previewCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "preview FILE",
 		short:      "Show a file's columns, first rows and rejects, or those of a script's node",
 		args:       cobra.ExactArgs(1),

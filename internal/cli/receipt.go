@@ -22,7 +22,7 @@ type receiptCommand struct {
 
 func newReceiptCommand(inv *invocation) *cobra.Command {
 	c := &receiptCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "receipt RUN",
 		short:        "Show what a run read, and where every row went",
 		args:         cobra.ExactArgs(1),

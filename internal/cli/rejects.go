@@ -31,7 +31,7 @@ type rejectsCommand struct {
 
 func newRejectsCommand(inv *invocation) *cobra.Command {
 	c := &rejectsCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "rejects RUN",
 		short:        "Show a run's error data",
 		args:         cobra.ExactArgs(1),

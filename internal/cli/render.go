@@ -18,7 +18,7 @@ type renderCommand struct {
 
 func newRenderCommand(inv *invocation) *cobra.Command {
 	c := &renderCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:   "render SCRIPT -o FILE.png",
 		short: "Draw a script as a picture",
 		args:  cobra.ExactArgs(1),

@@ -28,7 +28,7 @@ type replayCommand struct {
 
 func newReplayCommand(inv *invocation) *cobra.Command {
 	c := &replayCommand{continuation: continuation{invocation: inv}}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "replay RUN",
 		short:        "Send a run's open rejects through again, with the script as it is now",
 		args:         cobra.ExactArgs(1),

@@ -18,7 +18,7 @@ type resolveCommand struct{ continuation }
 
 func newResolveCommand(inv *invocation) *cobra.Command {
 	c := &resolveCommand{continuation{invocation: inv}}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "resolve TASK abort|retry|proceed",
 		short:        "Answer a task, and go on with its run",
 		args:         cobra.ExactArgs(2),

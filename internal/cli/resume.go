@@ -19,7 +19,7 @@ type resumeCommand struct {
 
 func newResumeCommand(inv *invocation) *cobra.Command {
 	c := &resumeCommand{continuation: continuation{invocation: inv}}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "resume RUN",
 		short:        "Go on with a run that failed or was cut off, skipping the stages that committed",
 		args:         cobra.ExactArgs(1),

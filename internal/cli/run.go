@@ -21,7 +21,7 @@ type runCommand struct {
 
 func newRunCommand(inv *invocation) *cobra.Command {
 	c := &runCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "run SCRIPT",
 		short:      "Run a script: a JSON file, or a name in the project",
 		args:       cobra.ExactArgs(1),

@@ -27,7 +27,7 @@ type runsCommand struct {
 
 func newRunsCommand(inv *invocation) *cobra.Command {
 	c := &runsCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "runs [RUN]",
 		short:        "List the project's runs, newest first, or show one with its log, times and variables",
 		args:         cobra.MaximumNArgs(1),

@@ -19,7 +19,7 @@ type schemaCommand struct {
 
 func newSchemaCommand(inv *invocation) *cobra.Command {
 	c := &schemaCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "schema SCRIPT NODE",
 		short:      "Show a node's output schema",
 		args:       cobra.ExactArgs(2),

@@ -22,11 +22,11 @@ type scriptsCommand struct {
 
 func newScriptsCommand(inv *invocation) *cobra.Command {
 	c := &scriptsCommand{invocation: inv}
-	list := definition{use: "scripts", short: "List, rename or delete the project's scripts", args: cobra.NoArgs, needsProject: true, run: c.list}
+	list := commandSpec{use: "scripts", short: "List, rename or delete the project's scripts", args: cobra.NoArgs, needsProject: true, run: c.list}
 	command := inv.newCommand(list)
 	list.use, list.short = "list", "List the project's scripts"
 
-	remove := inv.newCommand(definition{
+	remove := inv.newCommand(commandSpec{
 		use:          "delete SCRIPT",
 		short:        "Delete a script with its revisions; its runs and watermarks stay",
 		args:         cobra.ExactArgs(1),
@@ -35,7 +35,7 @@ func newScriptsCommand(inv *invocation) *cobra.Command {
 	})
 	remove.Flags().BoolVar(&c.force, "force", false, "even if other scripts call it")
 
-	command.AddCommand(inv.newCommand(list), remove, inv.newCommand(definition{
+	command.AddCommand(inv.newCommand(list), remove, inv.newCommand(commandSpec{
 		use:          "rename SCRIPT NAME",
 		short:        "Rename a script, also in its runs, its watermarks, its callers and its tests",
 		args:         cobra.ExactArgs(2),

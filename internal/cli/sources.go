@@ -18,14 +18,14 @@ type sourcesCommand struct{ *invocation }
 
 func newSourcesCommand(inv *invocation) *cobra.Command {
 	c := sourcesCommand{inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "sources",
 		short:        "List the project's data sources; `import` adds those that a script carries",
 		args:         cobra.NoArgs,
 		needsProject: true,
 		run:          c.list,
 	})
-	command.AddCommand(newSampleCommand(inv), inv.newCommand(definition{
+	command.AddCommand(newSampleCommand(inv), inv.newCommand(commandSpec{
 		use:          "delete NAME",
 		short:        "Delete a data source",
 		args:         cobra.ExactArgs(1),
@@ -75,7 +75,7 @@ type sampleCommand struct {
 
 func newSampleCommand(inv *invocation) *cobra.Command {
 	c := &sampleCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "sample LOCATION",
 		short:      "Print a data schema whose fields are read from a sample",
 		args:       cobra.ExactArgs(1),

@@ -16,7 +16,7 @@ func init() { register(newTasksCommand) }
 type tasksCommand struct{ *invocation }
 
 func newTasksCommand(inv *invocation) *cobra.Command {
-	return inv.newCommand(definition{
+	return inv.newCommand(commandSpec{
 		use:          "tasks",
 		short:        "List the runs that wait for a decision",
 		args:         cobra.NoArgs,

@@ -26,7 +26,7 @@ type testCommand struct {
 
 func newTestCommand(inv *invocation) *cobra.Command {
 	c := &testCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "test [PATH...]",
 		short:      "Run tests of scripts, or all those in folders or of the project, with no connection; exits with 1 unless all pass",
 		hasTimeout: true,

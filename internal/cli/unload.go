@@ -29,7 +29,7 @@ type unloadCommand struct {
 
 func newUnloadCommand(inv *invocation) *cobra.Command {
 	c := &unloadCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "unload --from DB (--table TABLE | --query SQL) -o FILE",
 		short:      "Write a table, or the rows of a query, to a file",
 		args:       cobra.NoArgs,

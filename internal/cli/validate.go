@@ -28,7 +28,7 @@ type validateCommand struct {
 
 func newValidateCommand(inv *invocation) *cobra.Command {
 	c := &validateCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:        "validate [SCRIPT | DIR]",
 		short:      "Check a script and those that it calls, or a whole folder or project, writing nothing",
 		args:       cobra.MaximumNArgs(1),

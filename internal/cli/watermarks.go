@@ -14,7 +14,7 @@ import (
 func init() { register(newWatermarksCommand) }
 
 func newWatermarksCommand(inv *invocation) *cobra.Command {
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "watermarks",
 		short:        "List how far each Read table has got with each target",
 		args:         cobra.NoArgs,
@@ -53,7 +53,7 @@ type resetCommand struct {
 
 func newResetCommand(inv *invocation) *cobra.Command {
 	c := &resetCommand{invocation: inv}
-	command := inv.newCommand(definition{
+	command := inv.newCommand(commandSpec{
 		use:          "reset SCRIPT [NODE]",
 		short:        "Have the next run read every row",
 		args:         cobra.RangeArgs(1, 2),
