@@ -8,6 +8,7 @@ type Folders struct{ db *database }
 // The names in the table of settings.
 const (
 	keptFolder = "kept_folder"
+	imported   = "imported"
 	basePrefix = "folder_base:"
 )
 
@@ -27,7 +28,12 @@ func (t Folders) Base(path string) ([]byte, error) {
 	return t.db.document("SELECT value FROM settings WHERE name = ?", basePrefix+path)
 }
 
-// SetBase stores that.
+// Imported returns the settings that imports have stored, from whichever folder, as they stored them.
+func (t Folders) Imported() ([]byte, error) {
+	return t.db.document("SELECT value FROM settings WHERE name = ?", imported)
+}
+
+// SetBase stores what Base returns.
 func (t Folders) SetBase(path string, base []byte) error {
 	if err := t.db.transact(func(tx *sql.Tx) error { return setBase(tx, path, base) }); err != nil {
 		return err

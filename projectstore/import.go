@@ -14,8 +14,10 @@ type Import struct {
 
 	DeletedScripts, DeletedSources, DeletedConnections, DeletedEnvironments []string
 
-	// Base, if it has a name, is stored as by Folders.SetBase.
+	// Base is stored as by Folders.SetBase.
 	Base Document
+	// Imported is what Folders.Imported then returns.
+	Imported []byte
 }
 
 // Document is a script or a data source, as JSON.
@@ -27,13 +29,13 @@ type Document struct {
 // Import makes the whole change, or none of it.
 func (s *Store) Import(change Import) error {
 	err := s.db.transact(func(tx *sql.Tx) error {
-		for _, step := range []func(*sql.Tx) error{change.delete, change.saveScripts, change.saveSettings} {
+		for _, step := range []func(*sql.Tx) error{change.setRevisionsAside, change.delete, change.saveScripts, change.saveSettings} {
 			if err := step(tx); err != nil {
 				return err
 			}
 		}
-		if change.Base.Name == "" {
-			return nil
+		if _, err := tx.Exec("REPLACE INTO settings VALUES (?, ?)", imported, string(change.Imported)); err != nil {
+			return err
 		}
 		return setBase(tx, change.Base.Name, change.Base.JSON)
 	})
@@ -42,6 +44,40 @@ func (s *Store) Import(change Import) error {
 	}
 
 	return s.db.checkpoint()
+}
+
+// asidePrefix starts the name of the setting that has a deleted script's revisions. A folder may lack a script only for a while,
+// as another branch does.
+const asidePrefix = "revisions_of:"
+
+func (c Import) setRevisionsAside(tx *sql.Tx) error {
+	for _, name := range c.DeletedScripts {
+		_, err := tx.Exec(`REPLACE INTO settings SELECT ?1 || ?2, json_group_array(json_array(number, saved, document))
+			FROM revisions JOIN scripts ON id = script WHERE name = ?2`, asidePrefix, name)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// restoreRevisions adds a script that is missing, with any revisions that were set aside.
+func restoreRevisions(tx *sql.Tx, name string) error {
+	added, err := tx.Exec("INSERT OR IGNORE INTO scripts (name) VALUES (?)", name)
+	if err != nil {
+		return err
+	}
+	if count, _ := added.RowsAffected(); count == 0 { // SQLite always tells
+		return nil
+	}
+
+	id, _ := added.LastInsertId()
+	_, err = tx.Exec(`INSERT INTO revisions SELECT ?, value ->> 0, value ->> 1, value ->> 2
+		FROM json_each((SELECT value FROM settings WHERE name = ?))`, id, asidePrefix+name)
+	if err != nil {
+		return err
+	}
+	return execAll(tx, []any{asidePrefix + name}, "DELETE FROM settings WHERE name = ?")
 }
 
 func (c Import) delete(tx *sql.Tx) error {
@@ -66,6 +102,9 @@ func (c Import) saveScripts(tx *sql.Tx) error {
 		}
 	}
 	for _, s := range c.Scripts {
+		if err := restoreRevisions(tx, s.Name); err != nil {
+			return err
+		}
 		if _, err := saveScript(tx, s.Name, s.JSON); err != nil {
 			return err
 		}

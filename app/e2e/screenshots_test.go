@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"flag"
 	"os"
 	"os/exec"
@@ -13,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/internal/base/atomicfile"
+	"stevedore/internal/script"
+	"stevedore/internal/script/scriptfile"
 )
 
 var (
@@ -21,7 +24,7 @@ var (
 
 	inTheManual = []string{
 		"designer", "designer-dark", "welcome", "load-a-file", "databases-dark", "find-anything", "revisions", "lineage", "failure",
-		"copy-tables",
+		"copy-tables", "folder-changes", "tests",
 	}
 )
 
@@ -71,6 +74,12 @@ func TestScreenshots(t *testing.T) {
 			}
 		})
 	}
+
+	t.Run("team", func(t *testing.T) {
+		tour := tour{newDesktop(t), ""}
+		tour.env = append(tour.env, "FYNE_THEME=light")
+		tour.takeAPull()
+	})
 
 	if *everyScreen {
 		t.Run("small", func(t *testing.T) { tour{newScreen(t, "2560x1440"), ""}.smallAndScaled() })
@@ -205,4 +214,33 @@ func (t tour) dialogs() {
 	t.shoot("variables")
 	t.click("warehouse")
 	t.shoot("connection")
+}
+
+// takeAPull changes the sample's folder as a colleague would, with a mistake that a test finds.
+func (t tour) takeAPull() {
+	t.command("demo", "shop")
+	t.start("shop/sample.stv")
+	t.pick("keep in step")
+	t.click("Choose")
+	t.expect("Each Save writes it there")
+
+	path := filepath.Join(t.dir, "shop/scripts/nightly-load.json")
+	s, err := scriptfile.Read(path)
+	require.NoError(t.t, err)
+	s.Node("map").Set("columns", bytes.Replace(s.Node("map").Properties["columns"], []byte("price * "), []byte("price + "), 1))
+	s.Node("load").Set("max_errors", []byte("25"))
+	s.Nodes = append(s.Nodes, script.Node{ID: "say", Type: "log", Name: "Say it is done"})
+	s.Links = append(s.Links, script.Link{From: "each.success", To: "say"})
+	s.Layout["say"] = [2]float64{1160, 344}
+	require.NoError(t.t, atomicfile.WriteFile(path, s.Readable()))
+
+	t.click("Nightly load", "Review…")
+	t.expect("Rejected rows allowed: changed")
+	t.shoot("folder-changes")
+	t.click("Take the changes")
+	t.expect("are in step")
+	t.keys("F8")
+	t.expect("(expected 37.50)")
+	t.until("the toast to go", func() bool { return !strings.Contains(t.text(), "are in step") })
+	t.shoot("tests")
 }

@@ -128,7 +128,7 @@ func (c diffCommand) looseScripts(dir string) (definition.Definition, error) {
 	found := definition.Definition{}
 	scripts, err := library.ReadForImport(c.workspace.Components, paths, dir)
 	for _, s := range scripts {
-		found.Put(definition.Script, definition.OfScript(s))
+		found.Put(definition.Script, definition.OfScript(s.Script))
 	}
 	return found, err
 }

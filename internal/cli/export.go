@@ -111,8 +111,7 @@ func (c *exportCommand) exportProject() error {
 func (c *exportCommand) noteAbsolutePaths(written []changes.Thing) {
 	for _, thing := range written {
 		for _, path := range c.workspace.Definitions().AbsolutePaths(thing.Kind, thing.After) {
-			note := fmt.Sprintf("note: %s names %s, outside the project's folder; for other machines, use a variable or ${env:NAME}",
-				thing.Key(), path)
+			note := fmt.Sprintf("note: %s has the path %s; for other machines, make it relative, or use ${env:NAME}", thing.Key(), path)
 			fmt.Fprintln(c.log, printable(note))
 		}
 	}

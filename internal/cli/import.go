@@ -46,7 +46,7 @@ func newImportCommand(inv *invocation) *cobra.Command {
 	flags.BoolVar(&c.options.ReplaceConnections, "replace-connections", false,
 		"for a folder: also replace the connections that were set in this project")
 	flags.BoolVar(&c.merge, "merge", false, "for a folder: take only what it has changed, and keep what the project has")
-	flags.StringVar(&c.prefer, "prefer", "", "with --merge: the `SIDE` that wins where both have changed one property, project or folder")
+	flags.StringVar(&c.prefer, "prefer", "", "for a folder: the `SIDE` that wins where both have changed one value, project or folder")
 	command.MarkFlagsMutuallyExclusive("merge", "prune")
 	command.MarkFlagsMutuallyExclusive("merge", "replace-connections")
 	return command
@@ -81,6 +81,9 @@ func (c *importCommand) importFiles(paths []string) error {
 	if err != nil {
 		return err
 	}
+	if err := c.workspace.CheckCalledImports(scripts); err != nil {
+		return err
+	}
 	if c.dryRun {
 		return c.showScripts(scripts)
 	}
@@ -94,7 +97,7 @@ func (c *importCommand) importFiles(paths []string) error {
 
 	var imported []importedJSON
 	for _, s := range scripts {
-		revision, err := c.save(s)
+		revision, err := c.save(s.Script)
 		if err != nil {
 			return err
 		}
@@ -111,7 +114,7 @@ func (c *importCommand) importFiles(paths []string) error {
 }
 
 // read takes a folder for the scripts in it.
-func (c *importCommand) read(arguments []string) ([]*script.Script, error) {
+func (c *importCommand) read(arguments []string) ([]library.Imported, error) {
 	var paths []string
 	for _, argument := range arguments {
 		found := []string{argument}
@@ -144,7 +147,7 @@ func (c *importCommand) save(s *script.Script) (revision int, err error) {
 	return c.workspace.Scripts().Save(s)
 }
 
-func (c *importCommand) showScripts(scripts []*script.Script) error {
+func (c *importCommand) showScripts(scripts []library.Imported) error {
 	before, after := definition.Definition{}, definition.Definition{}
 	for _, s := range scripts {
 		for _, source := range s.Sources {
@@ -155,7 +158,7 @@ func (c *importCommand) showScripts(scripts []*script.Script) error {
 		}
 
 		s.Sources = nil
-		after.Put(definition.Script, definition.OfScript(s))
+		after.Put(definition.Script, definition.OfScript(s.Script))
 		if stored, err := c.workspace.Scripts().Get(s.Name); err == nil {
 			before.Put(definition.Script, definition.OfScript(stored))
 		}

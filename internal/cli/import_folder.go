@@ -15,14 +15,15 @@ import (
 const preferProject, preferFolder = "project", "folder"
 
 func (c *importCommand) importFolder(dir string) error {
-	if c.prefer != "" && (!c.merge || c.prefer != preferProject && c.prefer != preferFolder) {
-		return usagef("--prefer goes with --merge, and takes project or folder")
+	if c.prefer != "" && c.prefer != preferProject && c.prefer != preferFolder {
+		return usagef("--prefer takes project or folder")
 	}
 
 	comparison, err := foldersync.Compare(c.workspace, dir)
 	if err != nil {
 		return err
 	}
+	c.options.PreferFolder = c.prefer == preferFolder
 	plan := comparison.PlanImport(c.options)
 	if c.merge {
 		plan = comparison.PlanMerge(func(definition.Key) bool { return c.prefer == preferFolder })
@@ -72,8 +73,10 @@ func (c *importCommand) printPlan(plan *foldersync.Import, dir string) error {
 	printThings(c.out, plan.Changed, c.dryRun)
 	for _, kept := range plan.Kept {
 		reason := "which the folder lacks; --prune removes it"
-		if kept.IsInFolder {
+		if kept.IsInFolder && kept.Kind == definition.Connection {
 			reason = "as it was set in this project; --replace-connections takes the folder's"
+		} else if kept.IsInFolder {
+			reason = "as it was set in this project; --prefer folder takes the folder's"
 		}
 		fmt.Fprintf(c.out, "kept %s, %s\n", printable(kept.String()), reason)
 	}

@@ -58,9 +58,6 @@ func (inv *invocation) createProjectToRun(s *script.Script, setup workspace.Setu
 	if !inv.lacksProject() {
 		return nil
 	}
-	if setup.Environment != "" {
-		return inv.errNoProject()
-	}
 
 	e, err := inv.workspace.Engine(setup)
 	if err != nil {
@@ -107,7 +104,14 @@ func (inv *invocation) setup(dir string, flags variableFlags) (workspace.Setup, 
 		return setup, err
 	}
 
-	err := inv.resolveAliases(&setup)
+	if err := inv.resolveAliases(&setup); err != nil {
+		return setup, err
+	}
+	if setup.Environment == "" {
+		return setup, nil
+	}
+
+	err := inv.openProject(projectstore.Open) // an environment is of no use without its project
 	return setup, err
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -8,9 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/linediff"
 	"stevedore/internal/base/rawjson"
 	"stevedore/internal/script/merge"
 	"stevedore/internal/script/scriptfile"
+	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/definition"
 )
 
@@ -19,35 +22,58 @@ func init() { register(newMergeCommand) }
 func newMergeCommand(inv *invocation) *cobra.Command {
 	return inv.newCommand(commandSpec{
 		use:   "merge BASE OURS THEIRS",
-		short: "Merge two versions of a script file into OURS, as a merge driver of git; a conflict leaves it as it is",
+		short: "Merge two versions of a script file into OURS, as a merge driver of git; a conflict gets git's markers",
 		args:  cobra.ExactArgs(3),
 		run:   func(_ context.Context, paths []string) error { return mergeFiles(inv, paths[0], paths[1], paths[2]) },
 	})
 }
 
-func mergeFiles(inv *invocation, base, ours, theirs string) error {
-	var documents []json.RawMessage
-	for _, path := range []string{base, ours, theirs} {
-		s, err := scriptfile.Read(path)
-		if err != nil {
-			return err
-		}
-		documents = append(documents, definition.OfScript(s))
-	}
+// mergedFile is one of the three versions.
+type mergedFile struct {
+	document json.RawMessage // nil for an empty file, which is git's base of one that both sides added
+	schema   string
+}
 
-	merged, conflicts := merge.Documents(documents[0], documents[1], documents[2])
-	if conflicts != nil {
-		places := cmp.Or(merge.List(conflicts), "the same nodes and links")
-		return errcode.MergeConflict.Errorf("both sides have changed %s", places)
+func readForMerge(path string) (file mergedFile, err error) {
+	text, err := scriptfile.ReadText(path)
+	if err != nil || len(bytes.TrimSpace(text)) == 0 {
+		return file, err
 	}
-
-	own, err := scriptfile.ReadText(ours)
+	s, err := scriptfile.Read(path)
 	if err != nil {
+		return file, err
+	}
+
+	file.document = definition.OfScript(s)
+	file.schema, _ = rawjson.Text(rawjson.Find(rawjson.Members(text), "$schema"))
+	return file, nil
+}
+
+// layOut writes a document as this file has its own.
+func (f mergedFile) layOut(document json.RawMessage) []byte {
+	if f.schema == "" {
+		return definition.ScriptIn(document).Readable()
+	}
+	return definition.ScriptIn(document).Mergeable(f.schema)
+}
+
+func mergeFiles(inv *invocation, basePath, oursPath, theirsPath string) error {
+	base, baseErr := readForMerge(basePath)
+	ours, oursErr := readForMerge(oursPath)
+	theirs, theirsErr := readForMerge(theirsPath)
+	if err := cmp.Or(baseErr, oursErr, theirsErr); err != nil {
 		return err
 	}
-	s := definition.ScriptIn(merged)
-	if schema, isOfFolder := rawjson.Text(rawjson.Find(rawjson.Members(own), "$schema")); isOfFolder {
-		return inv.writeFile(ours, s.Mergeable(schema))
+
+	merged, conflicts := merge.Documents(base.document, ours.document, theirs.document)
+	if conflicts == nil {
+		return inv.writeFile(oursPath, ours.layOut(merged))
 	}
-	return inv.writeFile(ours, s.Readable())
+
+	preferringTheirs, _ := merge.Documents(base.document, theirs.document, ours.document)
+	marked := linediff.WithMarkers(string(ours.layOut(merged)), string(ours.layOut(preferringTheirs)))
+	if err := inv.workspace.WriteFile(workspace.Setup{}, oursPath, []byte(marked)); err != nil {
+		return err
+	}
+	return errcode.MergeConflict.Errorf("both sides have changed %s", cmp.Or(merge.List(conflicts), "the same nodes and links"))
 }

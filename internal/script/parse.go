@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"stevedore/connectors/errcode"
 )
 
@@ -77,6 +79,20 @@ func Decode[T any](data []byte, into *T) error {
 		return LocateError(data, err)
 	}
 	return nil
+}
+
+// CheckKeys finds a key that one object has twice, as a merge line by line can leave. One of its values would be ignored.
+// It is for files: what a project has stored must always open.
+func CheckKeys(data []byte) error {
+	_, err := jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowInvalidUTF8(true)).ReadValue()
+	twice, ok := errors.AsType[*jsontext.SyntacticError](err)
+	if !ok || !errors.Is(err, jsontext.ErrDuplicateName) { // decoding reports any other fault
+		return nil
+	}
+
+	line := 1 + bytes.Count(data[:twice.ByteOffset], []byte("\n"))
+	reason := fmt.Sprintf("%q is there twice; remove the one that is wrong", twice.JSONPointer.LastToken())
+	return errcode.InvalidScript.Errorf("%w", &SyntaxError{Line: line, Reason: reason})
 }
 
 // LocateError turns an error from decoding some JSON into one that has a SyntaxError, with the line if that can be found.

@@ -1,15 +1,18 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
 	"maps"
 	"slices"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/engine/resolve"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 	"stevedore/internal/script/sqlfile"
+	"stevedore/internal/workspace/library"
 )
 
 // AllScripts returns the project's scripts, oldest first, leaving out any that cannot be read. Unsaved is as in a Setup.
@@ -63,5 +66,29 @@ func (w *Workspace) ExportScript(s *script.Script, dir string) ([]byte, error) {
 	if err := s.CheckStorable(); err != nil {
 		return nil, err
 	}
-	return sqlfile.Detach(w.DataSources().EmbedIn(s)).Readable(), nil
+	return w.DataSources().EmbedIn(s).Readable(), nil
+}
+
+// CheckCalledImports keeps a script that comes along with its caller from replacing another of the same name.
+// It may replace one that only the imported scripts call, which is its own earlier version.
+func (w *Workspace) CheckCalledImports(scripts []library.Imported) error {
+	isOther := func(name string) bool {
+		return !slices.ContainsFunc(scripts, func(s library.Imported) bool { return s.Name == name })
+	}
+
+	for _, s := range scripts {
+		stored, notStored := w.Scripts().Get(s.Name)
+		if !s.IsUnlisted || notStored != nil || bytes.Equal(stored.JSON(), s.JSON()) {
+			continue
+		}
+		callers, err := w.CallersOf(s.Name)
+		if err != nil {
+			return err
+		}
+		if callers == nil || slices.ContainsFunc(callers, isOther) {
+			return errcode.InvalidScript.Errorf(`%s is called, and the project has another script named %q; `+
+				`give the file a "name" of its own, or import it too to replace that script`, s.Path, s.Name)
+		}
+	}
+	return nil
 }

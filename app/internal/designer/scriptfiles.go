@@ -56,12 +56,12 @@ func (c *scriptFileController) exportTo(path string) {
 }
 
 // read asks for a file, and passes on its script, followed by those that it calls.
-func (c *scriptFileController) read(title, verb string, use func(path string, scripts []*script.Script)) {
-	registry, dir := c.toolbox.Components, c.docs.Project.Folder()
+func (c *scriptFileController) read(title, verb string, use func(path string, scripts []library.Imported)) {
+	w, dir := c.docs.Project.Workspace, c.docs.Project.Folder()
 	c.choose(kit.FileChoice{Title: title, Verb: verb, Chosen: func(path string) {
-		background.Run(&c.job, func(context.Context) ([]*script.Script, error) {
-			return library.ReadForImport(registry, []string{path}, dir)
-		}, func(scripts []*script.Script, err error) {
+		background.Run(&c.job, func(context.Context) ([]library.Imported, error) {
+			return library.ReadForImport(w.Components, []string{path}, dir)
+		}, func(scripts []library.Imported, err error) {
 			if !c.failed("The file was not read", err) && c.requireIdle() {
 				use(path, scripts)
 			}
@@ -88,22 +88,22 @@ func (c *scriptFileController) changeTo(document *project.Document, s *script.Sc
 }
 
 func (c *scriptFileController) compare() {
-	c.read("Compare with a script's file", "Compare", func(path string, scripts []*script.Script) {
+	c.read("Compare with a script's file", "Compare", func(path string, scripts []library.Imported) {
 		changeview.Review{
 			Title: "From " + c.docs.Current.Name() + " to " + filepath.Base(path), Registry: c.toolbox.Components,
-			Things: []changes.Thing{c.changeTo(c.docs.Current, scripts[0])},
+			Things: []changes.Thing{c.changeTo(c.docs.Current, scripts[0].Script)},
 		}.Open(c.window.Canvas())
 	})
 }
 
 // importFile shows the differences first, if a script would take the place of one of the project's.
 func (c *scriptFileController) importFile() {
-	c.read("Import a script", "Import", func(path string, scripts []*script.Script) {
+	c.read("Import a script", "Import", func(path string, scripts []library.Imported) {
 		var things []changes.Thing
 		replaces := false
 		for _, s := range scripts {
 			document := c.docs.Project.Document(s.Name)
-			things = append(things, c.changeTo(document, s))
+			things = append(things, c.changeTo(document, s.Script))
 			replaces = replaces || document != nil
 		}
 		if !replaces {
@@ -118,16 +118,16 @@ func (c *scriptFileController) importFile() {
 	})
 }
 
-func (c *scriptFileController) add(scripts []*script.Script) {
+func (c *scriptFileController) add(scripts []library.Imported) {
 	p := c.docs.Project
 	warnings := scripts[0].Warnings
 	p.RemoveBlank()
 	for _, s := range scripts {
 		s.Path, s.Includes, s.Warnings = "", nil, nil // it is the project's from here on
 		if document := p.Document(s.Name); document != nil {
-			document.Do(edit.Replace("import", s))
+			document.Do(edit.Replace("import", s.Script))
 		} else {
-			p.Add(s)
+			p.Add(s.Script)
 		}
 	}
 

@@ -122,6 +122,8 @@ func TestARevisionIsComparedAndRestored(t *testing.T) {
 	f.Click("File", "Save")
 	f.Find("Saved")
 	f.Click("Script", "Revision history…", "Revision 1")
+	f.Expect("Store › Table: changed")
+	f.Click("Text")
 	f.Expect("1 line added, 1 removed")
 	f.Click("Restore")
 	f.requireProperty("load", "table", `"orders"`)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"stevedore/internal/base/linediff"
 	"stevedore/internal/base/rawjson"
 )
 
@@ -76,8 +77,24 @@ func (m *merger) value(path []string, base, ours, theirs json.RawMessage) json.R
 	if members, isMerged := m.collection(path, base, ours, theirs); isMerged {
 		return members
 	}
+	if text, isMerged := mergeLines(base, ours, theirs); isMerged {
+		return text
+	}
 	m.conflicts = append(m.conflicts, placeOf(path))
 	return ours
+}
+
+// mergeLines is for a text such as SQL, of which each side has changed other lines.
+func mergeLines(base, ours, theirs json.RawMessage) (merged json.RawMessage, isMerged bool) {
+	var texts [3]string
+	for i, value := range []json.RawMessage{base, ours, theirs} {
+		texts[i], _ = rawjson.Text(value)
+		if !strings.Contains(texts[i], "\n") {
+			return nil, false
+		}
+	}
+	text, isMerged := linediff.Merge(texts[0], texts[1], texts[2])
+	return rawjson.Encode(text), isMerged
 }
 
 func firstOf(a, b json.RawMessage) json.RawMessage {

@@ -16,6 +16,9 @@ func Parse(data []byte) (s *script.Script, warnings []string, err error) {
 	if dataworks.IsJob(data) {
 		return dataworks.Import(data)
 	}
+	if err := script.CheckKeys(data); err != nil {
+		return nil, nil, err
+	}
 	s, err = script.Parse(data)
 	return s, nil, err
 }

@@ -122,6 +122,7 @@ func (l *changeList) nodes(before, after *script.Script) {
 		return ids
 	}
 
+	l.value(Change{Path: []string{"repeated ids"}}, repeatedAmong(ids(before)), repeatedAmong(ids(after)))
 	for _, id := range union(ids(before), ids(after)) {
 		earlier, later := before.Node(id), after.Node(id)
 		if earlier == nil || later == nil {
@@ -131,6 +132,20 @@ func (l *changeList) nodes(before, after *script.Script) {
 		l.members(Change{Node: id}, without(rawjson.Encode(earlier), "properties"), without(rawjson.Encode(later), "properties"))
 		l.members(Change{Node: id}, propertiesOf(earlier), propertiesOf(later))
 	}
+}
+
+// repeatedAmong is nil for a valid script. Only the first node of an id is compared.
+func repeatedAmong(ids []string) json.RawMessage {
+	var repeated []string
+	for i, id := range ids {
+		if slices.Index(ids, id) < i {
+			repeated = append(repeated, id)
+		}
+	}
+	if repeated == nil {
+		return nil
+	}
+	return script.Texts(repeated)
 }
 
 func propertiesOf(node *script.Node) json.RawMessage { return without(rawjson.Encode(node.Properties)) }

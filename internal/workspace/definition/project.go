@@ -148,12 +148,20 @@ func (r Reader) addEnvironments(d Definition) error {
 	return err
 }
 
-// AbsolutePaths returns those in a thing. They lie outside the project's folder, so another machine may not have them.
+// AbsolutePaths returns those in a thing. Another machine may not have them.
+// That of a variable stays as it is even in the project's folder, since nothing tells from where it is followed.
 func (r Reader) AbsolutePaths(kind Kind, document json.RawMessage) []string {
 	var paths []string
 	switch kind {
 	case Script:
-		paths = edit.Paths(r.Components, ScriptIn(document))
+		s := ScriptIn(document)
+		paths = edit.Paths(r.Components, s)
+		for _, variable := range s.Variables {
+			text, _ := rawjson.Text(variable.Default)
+			paths = append(paths, text)
+		}
+	case Environment:
+		paths = slices.Sorted(maps.Values(EnvironmentIn(document).Variables))
 	case Source:
 		paths = []string{SourceIn(document).Location}
 	case Connection:

@@ -5,6 +5,7 @@
 package foldersync
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -25,6 +26,8 @@ type Comparison struct {
 
 	workspace *workspace.Workspace
 	base      definition.Definition
+	// imported has the connections, data sources and environments as imports last stored them.
+	imported definition.Definition
 }
 
 // Compare reads both. The folder need not exist, and with no project the workspace counts as an empty one.
@@ -47,9 +50,10 @@ func Compare(w *workspace.Workspace, dir string) (*Comparison, error) {
 		return c, err
 	}
 
-	stored, err := w.Project.Folders.Base(c.basePath())
-	c.base = definition.Parse(stored)
-	return c, err
+	base, baseErr := w.Project.Folders.Base(c.basePath())
+	imported, importedErr := w.Project.Folders.Imported()
+	c.base, c.imported = definition.Parse(base), definition.Parse(imported)
+	return c, cmp.Or(baseErr, importedErr)
 }
 
 // PathInProject returns the form in which a project remembers a folder. That of one inside its own folder outlasts a move of both.

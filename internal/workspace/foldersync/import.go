@@ -18,14 +18,15 @@ type Import struct {
 	Changed []changes.Thing
 	// Kept has the things that stay unlike the folder.
 	Kept []Kept
-	// Conflicts are those of a merge.
+	// Conflicts are the things for which a side had to be preferred.
 	Conflicts []Conflict
 
-	comparison *Comparison
-	change     projectstore.Import
+	comparison     *Comparison
+	change         projectstore.Import
+	base, imported definition.Definition // as they will be
 }
 
-// Kept is a thing of the project's own: one that never came from the folder, or a connection that was set in the project.
+// Kept is a thing of the project's own: one that never came from the folder, or a setting that was made in the project.
 type Kept struct {
 	definition.Key
 	IsInFolder bool
@@ -44,6 +45,8 @@ type ImportOptions struct {
 	Prune bool
 	// ReplaceConnections also replaces a connection that was set in the project, such as the address of production.
 	ReplaceConnections bool
+	// PreferFolder does the same for an environment or a data source. It has no revisions to keep the project's version.
+	PreferFolder bool
 }
 
 // PlanImport gives the project the folder's version of each thing. It changes nothing yet.
@@ -55,18 +58,70 @@ func (c *Comparison) PlanImport(options ImportOptions) *Import {
 	}
 
 	for _, i := range c.items(base) {
-		isOwn := i.project != nil && !rawjson.Equal(c.base[i.key()], i.project)
 		switch {
 		case i.isSame():
-		case isOwn && i.folder == nil && !options.Prune:
-			plan.Kept = append(plan.Kept, Kept{Key: i.key()})
-		case isOwn && i.folder != nil && i.kind == definition.Connection && !options.ReplaceConnections:
-			plan.Kept = append(plan.Kept, Kept{Key: i.key(), IsInFolder: true})
-		default:
+		case !c.isOwn(i):
 			plan.replace(i, i.folder)
+		case i.folder == nil:
+			plan.replaceIf(options.Prune, i)
+		case i.kind == definition.Script:
+			plan.replace(i, i.folder)
+		case i.kind == definition.Connection:
+			plan.replaceIf(options.ReplaceConnections, i)
+		default:
+			plan.mergeSetting(i, options.PreferFolder)
 		}
 	}
 	return plan
+}
+
+// isOwn tells whether the project's version of a thing was made in the project.
+// A connection is so even if the folder has had it too, since a commit could otherwise send production's rows elsewhere.
+func (c *Comparison) isOwn(i item) bool {
+	isInBase := rawjson.Equal(c.base[i.key()], i.project)
+	isImported := rawjson.Equal(c.imported[i.key()], i.project)
+	switch {
+	case i.project == nil:
+		return false
+	case i.kind == definition.Connection && i.folder != nil:
+		return !isImported
+	case i.folder == nil:
+		return !isInBase
+	}
+	return !isInBase && !isImported
+}
+
+// replaceIf otherwise keeps the thing, with the base that it had. So a later export knows that the folder has changed it too.
+func (p *Import) replaceIf(isReplaced bool, i item) {
+	if isReplaced {
+		p.replace(i, i.folder)
+		return
+	}
+
+	p.Kept = append(p.Kept, Kept{Key: i.key(), IsInFolder: i.folder != nil})
+	if i.folder != nil {
+		delete(p.base, i.key())
+		p.base.Put(i.kind, p.comparison.base[i.key()])
+	}
+}
+
+// mergeSetting is for an environment or a data source that has been changed in the project.
+func (p *Import) mergeSetting(i item, prefersFolder bool) {
+	c := p.comparison
+	base := c.base[i.key()]
+	if base == nil {
+		base = c.imported[i.key()]
+	}
+	if prefersFolder || rawjson.Equal(base, i.folder) || base == nil && i.kind == definition.Environment {
+		p.replaceIf(prefersFolder, i)
+		return
+	}
+
+	merged, places := merge.Documents(base, i.project, i.folder)
+	if places != nil {
+		p.Conflicts = append(p.Conflicts, Conflict{Key: i.key(), Places: places})
+	}
+	p.replace(i, merged)
 }
 
 // PlanMerge takes what the folder has changed, and keeps what the project has. It changes nothing yet.
@@ -96,7 +151,10 @@ func (c *Comparison) PlanMerge(prefersFolder func(definition.Key) bool) *Import 
 }
 
 func (c *Comparison) newImport() *Import {
-	return &Import{Changed: []changes.Thing{}, comparison: c, change: projectstore.Import{RenamedScripts: map[string]string{}}}
+	return &Import{
+		Changed: []changes.Thing{}, comparison: c, change: projectstore.Import{RenamedScripts: map[string]string{}},
+		base: c.Folder.Definition.With(nil), imported: c.imported.With(nil),
+	}
 }
 
 // replace gives the project a new version of a thing, or with nil removes it.
@@ -105,6 +163,11 @@ func (p *Import) replace(i item, next json.RawMessage) {
 		return
 	}
 	p.Changed = append(p.Changed, p.comparison.describe(i, i.project, next))
+
+	if i.kind != definition.Script {
+		delete(p.imported, i.key())
+		p.imported.Put(i.kind, i.folder)
+	}
 
 	change := &p.change
 	former, name := definition.NameOf(i.project), definition.NameOf(next)
@@ -146,6 +209,7 @@ func (p *Import) Apply() error {
 		return errcode.FileChanged.Errorf("the project has changed meanwhile, so nothing was imported; try again")
 	}
 
-	p.change.Base = projectstore.Document{Name: c.basePath(), JSON: c.Folder.Definition.JSON()}
+	p.change.Base = projectstore.Document{Name: c.basePath(), JSON: p.base.JSON()}
+	p.change.Imported = p.imported.JSON()
 	return c.workspace.Project.Import(p.change)
 }

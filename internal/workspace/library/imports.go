@@ -17,9 +17,16 @@ import (
 	"stevedore/internal/workspace/projectview"
 )
 
+// Imported is a script that has been read for an import.
+type Imported struct {
+	*script.Script
+	// IsUnlisted says that it was read only because another calls it.
+	IsUnlisted bool
+}
+
 // ReadForImport reads script files so that they work in a project whose paths start from projectDir.
 // Each gets the text of its .sql files. A file that one calls is read too, and is then called by its name.
-func ReadForImport(registry *components.Registry, paths []string, projectDir string) ([]*script.Script, error) {
+func ReadForImport(registry *components.Registry, paths []string, projectDir string) ([]Imported, error) {
 	im := &importer{registry: registry, projectDir: projectDir, byFile: map[string]*importedFile{}}
 	for _, path := range paths {
 		file, err := im.read(path)
@@ -29,17 +36,18 @@ func ReadForImport(registry *components.Registry, paths []string, projectDir str
 		im.add(file)
 	}
 
-	var scripts []*script.Script
+	var scripts []Imported
+	listed := len(im.files)
 	for i := 0; i < len(im.files); i++ { // the list grows
 		s, err := im.withCalls(im.files[i])
 		if err != nil {
 			return nil, err
 		}
-		if other := slices.IndexFunc(scripts, func(o *script.Script) bool { return o.Name == s.Name }); other >= 0 {
+		if other := slices.IndexFunc(scripts, func(o Imported) bool { return o.Name == s.Name }); other >= 0 {
 			const text = "%s and %s both hold a script named %q; change the name in one"
 			return nil, errcode.InvalidScript.Errorf(text, scripts[other].Path, s.Path, s.Name)
 		}
-		scripts = append(scripts, s)
+		scripts = append(scripts, Imported{s, i >= listed})
 	}
 	return scripts, nil
 }

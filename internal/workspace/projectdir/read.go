@@ -173,6 +173,10 @@ func (f *Folder) add(kind definition.Kind, file string) error {
 
 // parse names a thing after its file, if it has no name.
 func (f *Folder) parse(kind definition.Kind, data []byte, stem string) (json.RawMessage, error) {
+	if err := script.CheckKeys(data); err != nil {
+		return nil, err
+	}
+
 	named := func(name *string) {
 		if strings.TrimSpace(*name) == "" {
 			*name = stem

@@ -18,12 +18,12 @@ import (
 	"stevedore/internal/workspace/definition"
 )
 
-// gitFiles are written into a new folder that lacks them.
+// gitFiles are written into a folder that lacks them, the first time.
 var gitFiles = map[string]string{
 	// A project file holds rejected rows, which must not be committed with its folder.
 	".gitignore": "*.stv\n*.stv-*\n",
-	// Git merges line by line until a driver of this name is configured.
-	".gitattributes": "scripts/**/*.json merge=stevedore\n",
+	// Git merges line by line until a driver of this name is configured. It must not change the line breaks of SQL.
+	".gitattributes": "scripts/**/*.json merge=stevedore\n*.test.json !merge\n*.sql -text\n",
 }
 
 // Write makes the folder hold a definition. It touches only the files of the things that differ, so the others keep their layout.
@@ -78,12 +78,13 @@ func (f *Folder) checkWritable(changed, old map[string][]byte) error {
 // writeOwnFiles renews the schema only along with other files, or two versions of the program would change it back and forth.
 func (f *Folder) writeOwnFiles(withOthers bool) error {
 	schema := jsonschema.OfScripts(f.components)
-	if found, err := os.ReadFile(f.path(SchemaFile)); err != nil || withOthers && !bytes.Equal(found, schema) {
+	found, notWrittenYet := os.ReadFile(f.path(SchemaFile))
+	if notWrittenYet != nil || withOthers && !bytes.Equal(found, schema) {
 		if err := atomicfile.WriteFile(f.path(SchemaFile), schema); err != nil {
 			return err
 		}
 	}
-	if !f.IsNew {
+	if !f.IsNew && notWrittenYet == nil {
 		return nil
 	}
 

@@ -6,6 +6,7 @@ package testcase
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -188,7 +189,7 @@ func Read(path string) (*Test, error) {
 	}
 
 	t := &Test{path: path}
-	if err := script.Decode(data, t); err != nil {
+	if err := cmp.Or(script.CheckKeys(data), script.Decode(data, t)); err != nil {
 		return nil, errcode.InvalidTest.Errorf("%w", err)
 	}
 	return t, t.check()
