@@ -95,6 +95,12 @@ func (w *writer) Prepare(_ context.Context, node components.Node) (_ record.Sche
 	return schema, err
 }
 
+// CheckOffline is Prepare, which opens nothing.
+func (w *writer) CheckOffline(ctx context.Context, node components.Node) ([]builtinapi.PickedColumn, error) {
+	_, err := w.Prepare(ctx, node)
+	return nil, err
+}
+
 func (w *writer) format() (string, error) {
 	switch {
 	case w.Format != auto && w.Format != "":

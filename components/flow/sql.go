@@ -140,3 +140,9 @@ func (s *statements) skip(node components.Node, dialect connectors.Dialect) erro
 	}
 	return err
 }
+
+// CheckOffline looks for the columns that the SQL uses. Prepare needs no connection.
+func (s *statements) CheckOffline(ctx context.Context, node components.Node) ([]builtinapi.PickedColumn, error) {
+	_, err := s.Prepare(ctx, node)
+	return nil, err
+}

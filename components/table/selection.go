@@ -10,6 +10,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/expr/template"
 	"stevedore/internal/sqltext"
 )
@@ -217,6 +218,19 @@ func (r *reader) chooseColumns(available record.Schema) error {
 	}
 
 	return err
+}
+
+// PickColumns applies the property columns to the rows that a test gives.
+func (r *reader) PickColumns(available record.Schema) (picked []builtinapi.PickedColumn, err error) {
+	if components.MeansAllColumns(r.Columns) {
+		return nil, nil
+	}
+
+	places, err := components.FindColumns(available, "columns", r.Columns)
+	for _, place := range places {
+		picked = append(picked, builtinapi.PickedColumn{Place: place, Name: available[place].Name})
+	}
+	return picked, err
 }
 
 func oneStatement(sql string, dialect connectors.Dialect, lookup template.Lookup) (string, error) {

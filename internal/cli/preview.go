@@ -99,13 +99,14 @@ func (c *previewCommand) saveTest(ctx context.Context, s *script.Script, setup w
 	}
 
 	c.promptForPasswords()
-	if err := (testcase.Maker{Workspace: c.workspace, Setup: setup, Script: s, Node: c.nodeID}).Make(ctx, c.testPath); err != nil {
+	gaps, err := testcase.Maker{Workspace: c.workspace, Setup: setup, Script: s, Node: c.nodeID}.Make(ctx, c.testPath)
+	if err != nil {
 		return err
 	}
 	if c.asJSON {
 		return c.printSavedFile(c.testPath)
 	}
-	_, err := fmt.Fprintf(c.out, "Made %s. It holds real rows, so read them before you commit it.\n", printable(c.testPath))
+	_, err = fmt.Fprintln(c.out, printable(testcase.MadeMessage(c.testPath, gaps)))
 	return err
 }
 

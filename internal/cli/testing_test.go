@@ -86,6 +86,7 @@ func TestRowsAreComparedByValue(t *testing.T) {
 		"id,price,day\n1,1.5,2026-03-01\n":                   `"note" came, and is not expected`,
 		"id,price,day,note,more\n1,1.5,2026-03-01,a,b\n":     `"more" is expected, and did not come`,
 		header: "3 unexpected",
+		header + first + second + second + ",,,\n": "line 5 has no values, so it is a row of NULLs",
 	} {
 		s.write("want.csv", want)
 		require.Contains(t, s.test(min(len(complaint), 1), inAndWant), complaint, want)
@@ -214,6 +215,7 @@ func TestTheSampleHasTestsThatPass(t *testing.T) {
 func TestATestThatIsMadeFromAPreviewKeepsEveryValue(t *testing.T) {
 	text := rapid.SampledFrom([]string{
 		"null", "''", "' a '", "'a,b'", "'a;b'", `'"'`, "'two\nlines'", "'Total'", "'a'", "'b'", "'007'", "'NULL'", "'=1+1'", "'1,5'", "'#'",
+		"'---'", "'(3 rows)'",
 	})
 	s := newShell(t)
 	round := 0
@@ -252,4 +254,114 @@ func TestATestThatIsMadeIgnoresTheTimeOfTheLoad(t *testing.T) {
 
 	s.replaceIn("s.json", "id + 1", "id + 2")
 	require.Contains(t, s.run(1, "test tests"), "3 (expected 2)")
+}
+
+func TestARowOfNullsIsGivenAndExpected(t *testing.T) {
+	s := newTestShell(t, "", []string{tableSource, tableTarget}, "read > load")
+	s.writeAll(map[string]string{"in.csv": "a,b\nx,y\n,\n", "want.csv": "a,b\nx,y\n"})
+	s.test(0, `"given": {"read": "in.csv"}, "expect": {"load": "in.csv"}`)
+	require.Contains(t, s.test(1, inAndWant), "1 unexpected")
+}
+
+func TestAFileOfRowsTakesTheOptionsOfReadFile(t *testing.T) {
+	s := newTestShell(t, "", []string{tableSource, tableTarget}, "read > load")
+	s.writeAll(map[string]string{"in.csv": "name,day\né,2026-01-02\n", "want.csv": "name,day\n\xe9,1/2/2026\n"})
+	expect := func(options string) string {
+		return `"given": {"read": "in.csv"}, "expect": {"load": {"file": "want.csv", "options": {` + options + `}}}`
+	}
+
+	require.Contains(t, s.test(1, expect(`"encoding": "windows-1252"`)), "date_order")
+	s.test(0, expect(`"encoding": "windows-1252", "date_order": "mdy"`))
+	s.test(0, `"given": {"read": {"file": "want.csv", "options": {"encoding": "windows-1252", "date_order": "mdy"}}},
+		"expect": {"load": "in.csv"}`)
+	require.Contains(t, s.test(1, expect(`"more_paths": ["in.csv"]`)), "does not say how a file is read")
+}
+
+func TestStandInsPickColumnsAsTheirComponentsDo(t *testing.T) {
+	for settings, want := range map[[2]string]string{
+		{``, `, "columns": ["b", "a"], "by_position": true`}: "a,b\n2,1\n",
+		{``, `, "columns": ["x", "y"], "key": ["y"]`}:        "x,y\n1,2\n",
+		{``, `, "columns": ["a"]`}:                           "a\n1\n",
+		{`, "columns": ["b"]`, ``}:                           "b\n2\n",
+	} {
+		s := newTestShell(t, "", []string{
+			node("read", "table.read", `"connection": "db", "table": "t"`+settings[0]),
+			node("load", "table.write", `"connection": "db", "table": "u"`+settings[1]),
+		}, "read > load")
+		s.writeAll(map[string]string{"in.csv": "a,b\n1,2\n", "want.csv": want})
+		s.test(0, inAndWant)
+		s.test(1, `"given": {"read": "in.csv"}, "expect": {"load": "in.csv"}`)
+	}
+}
+
+func TestStandInsLookForTheColumnsThatTheyName(t *testing.T) {
+	for _, last := range []string{
+		node("load", "table.write", `"connection": "db", "table": "t", "mode": "upsert", "key": ["nope"]`),
+		node("load", "dimension.write", `"connection": "db", "table": "t", "key": ["nope"]`),
+		node("load", "vertica.load", `"connection": "db", "table": "t", "specify_fields": true,
+			"fields": [{"table_field": "x", "stream_field": "nope"}]`),
+		node("load", "sql", `"connection": "db", "sql": "delete from t where id = ${row.nope}"`),
+		node("load", "file.write", `"path": "out.csv", "split_by": ["nope"]`),
+		node("load", "files.delete", `"path_column": "nope"`),
+	} {
+		s := newTestShell(t, "", []string{tableSource, last}, "read > load")
+		s.write("in.csv", "id\n1\n")
+		require.Contains(t, s.test(1, `"given": {"read": "in.csv"}`), `"nope"`, last)
+		s.replaceIn("s.json", "nope", "id")
+		s.test(0, `"given": {"read": "in.csv"}`)
+	}
+}
+
+func TestAFileThatTheScriptWouldWriteFirstMustBeGiven(t *testing.T) {
+	for first, isWritten := range map[string]bool{
+		node("first", "file.write", `"path": "work/mid.csv"`):                   true,
+		node("first", "file.write", `"path": "work/m.csv", "split_by": ["id"]`): true,
+		node("first", "files.copy", `"path_column": "id", "to": "work/"`):       true,
+		node("first", "file.write", `"path": "work/other.csv"`):                 false,
+		node("first", "files.copy", `"path_column": "id", "to": "archive/"`):    false,
+	} {
+		s := newTestShell(t, "", []string{tableSource, first, node("again", "file.read", `"path": "work/mid.csv"`), tableTarget},
+			"read > first", "first.success > again", "again > load")
+		s.put("work/mid.csv", "id\n10\n")
+		s.writeAll(map[string]string{"in.csv": "id\n1\n", "want.csv": "id\n10\n"})
+		if isWritten {
+			require.Contains(t, s.test(1, inAndWant), "which first may write first", first)
+		} else {
+			s.test(0, inAndWant)
+		}
+		s.test(0, `"given": {"read": "in.csv", "again": "in.csv"}, "expect": {"load": "in.csv"}`)
+	}
+}
+
+func TestATestThatChecksNothingOfWhatItNamesFails(t *testing.T) {
+	s := newTestShell(t, "", []string{tableSource, tableTarget, node("tell", "sql", `"connection": "dw", "sql": "select 1"`)},
+		"read > load", "load.failure ~> tell")
+	s.write("in.csv", "id\n1\n")
+	require.Contains(t, s.test(1, `"given": {"read": "in.csv", "tell": {"fails": "down"}}`), "it is given a failure, and never ran")
+	require.Contains(t, s.test(1, `"given": {"read": "in.csv"}, "expect": {"load": {"file": "in.csv", "ignore": ["id"]}}`),
+		"every column is in ignore")
+}
+
+func TestATestThatIsMadeTestsTheOptionsOfReadFile(t *testing.T) {
+	for _, rows := range []int{1, 100_000} {
+		s := newTestShell(t, "", []string{node("read", "file.read", `"path": "in.csv", "date_order": "dmy"`), tableTarget}, "read > load")
+		s.write("in.csv", "Report\n\nid,day\n"+strings.Repeat("1,01/02/2026\n", rows))
+		s.run(0, "preview s.json --node load --save-test a.test.json")
+		require.Equal(t, "Report\n\nid,day\n"+strings.Repeat("1,01/02/2026\n", min(rows, 20)), s.read("a/read.given-in.csv"))
+
+		s.replaceIn("s.json", "dmy", "mdy")
+		require.Contains(t, s.run(1, "test a.test.json"), "2026-01-02 (expected 2026-02-01)")
+	}
+}
+
+func TestATestThatIsMadeSaysWhatItDoesNotCheck(t *testing.T) {
+	s := newTestShell(t, "", []string{
+		node("read", "file.read", `"path": "in.json"`), node("keep", "filter", `"condition": "id > 1"`), tableTarget,
+	}, "read > keep", "keep > load")
+	s.write("in.json", "["+strings.Repeat(`{"id": 1}, `, 50_000)+`{"id": 2}]`)
+
+	said := s.run(0, "preview s.json --node load --save-test a.test.json")
+	require.Contains(t, said, "No part of the file of read could be copied, so its options are not tested.")
+	require.Contains(t, said, "None of the first rows gets as far as load")
+	s.run(0, "test a.test.json")
 }

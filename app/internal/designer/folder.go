@@ -117,14 +117,20 @@ func (c *folderController) openReview() {
 
 	review := c.kept.Review()
 	changeview.Review{
-		Title: "Changes in the folder " + c.folderName(), Hint: "Your own changes stay. Runs, watermarks and ledgers are left alone.",
+		Title: "Changes in the folder " + c.folderName(), Hint: "Your other changes stay. Runs, watermarks and ledgers are left alone.",
 		Registry: c.toolbox.Components, Things: review.Changes, Conflicts: review.Conflicts, Verb: "Take the changes",
 		Take: func(prefersFolder map[definition.Key]bool) {
-			c.kept.Take(review, prefersFolder, func(err error) {
-				if !c.failed("The changes were not taken", err) {
-					c.toast.Info("The project and its folder are in step.")
-				}
-			})
+			c.kept.Take(review, prefersFolder, c.taken)
 		},
 	}.Open(c.window.Canvas())
+}
+
+func (c *folderController) taken(err error) {
+	switch {
+	case c.failed("The changes were not taken", err):
+	case c.kept.Problem != nil || len(c.kept.Incoming) > 0:
+		c.toast.Info("The changes were taken. The folder has changed again meanwhile.")
+	default:
+		c.toast.Info("The project and its folder are in step.")
+	}
 }

@@ -128,6 +128,9 @@ func TestAScriptIsExportedComparedAndImported(t *testing.T) {
 	f := open(t, loadOrders)
 	f.Click("File", "Export the script…", "Export")
 	f.Expect("Exported to load.json")
+	f.Click("Script", "Compare with a file…", "load.json", "Compare")
+	f.Expect("is the same in both")
+	f.Click("Close")
 	f.replaceIn("load.json", `"table": "orders"`, `"table": "other"`)
 
 	f.Click("Script", "Compare with a file…", "load.json", "Compare")
@@ -160,4 +163,18 @@ func TestTheWholeProjectIsValidated(t *testing.T) {
 	f.Click("Lost")
 	f.Key(fyne.KeyReturn)
 	f.Expect("loads / Broken")
+}
+
+func TestACopyInAnotherFolderKeepsNoFolderInStep(t *testing.T) {
+	f := openKept(t)
+	require.NoError(t, os.Mkdir(f.path("other"), 0o700))
+	saved := false
+	f.project.SaveAs(f.path("other/copy.stv"), func(err error) { saved = err == nil })
+	f.Until("the copy", func() bool { return saved })
+
+	for name, want := range map[string]string{"loads.stv": "text", "other/copy.stv": ""} {
+		kept, err := f.store(name).Folders.Kept()
+		require.NoError(t, err)
+		require.Equal(t, want, kept)
+	}
 }

@@ -2,6 +2,7 @@ package designer
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -139,12 +140,22 @@ func (c *inspectorController) goTo(p runreport.Problem) {
 	}
 }
 
+// notesOf adds to a component's own notes where the project's folder keeps its SQL.
+func (c *inspectorController) notesOf(node *script.Node) map[string]string {
+	notes := map[string]string{}
+	for property, file := range node.SQLFiles {
+		notes[property] = "The project's folder keeps this in " + file + ". An edit here changes no other node that uses that file."
+	}
+	maps.Copy(notes, c.checks.Design.Nodes[node.ID].Notes)
+	return notes
+}
+
 // showProblems puts the problems of the selected node, or of the script itself, beside their fields.
 func (c *inspectorController) showProblems() {
 	selection := c.canvas.board.Selection()
 	nothingSelected := len(selection.Cards) == 0 && selection.Link == nil
 	if node := c.canvas.selectedNode(); node != nil {
-		c.view.SetProblems(c.problemsOf(node.ID), c.checks.Design.Nodes[node.ID].Notes)
+		c.view.SetProblems(c.problemsOf(node.ID), c.notesOf(node))
 	} else if nothingSelected && !c.code.visible() {
 		c.view.SetProblems(c.problemsOf(""), nil)
 	}

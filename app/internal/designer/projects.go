@@ -108,7 +108,11 @@ func (c *projectController) saveTo(path string, done func()) {
 		if c.failed("The project was not saved", err) {
 			return
 		}
-		if p.Folder() != oldFolder {
+		switch {
+		case p.Folder() == oldFolder:
+		case c.kept.Dir != "":
+			c.toast.Warn("Saved. This copy keeps no folder in step, and its relative paths start from " + p.Folder())
+		default:
 			c.toast.Info("Saved. Relative paths now start from " + p.Folder())
 		}
 

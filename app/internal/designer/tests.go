@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"stevedore/app/internal/session/scripttests"
+	"stevedore/internal/workspace/testcase"
 )
 
 // testController fills the Tests panel, and makes a test from the preview.
@@ -64,9 +65,9 @@ func (c *testController) makeTest() {
 	}
 }
 
-func (c *testController) made(path string, err error) {
+func (c *testController) made(test scripttests.Made, err error) {
 	if !c.failed("The test was not made", err) {
-		c.toast.Info("Made " + filepath.Base(path) + ". It holds real rows, so read them before you commit it.")
-		c.runAll(path)
+		c.toast.Info(testcase.MadeMessage(filepath.Base(test.Path), test.Gaps))
+		c.runAll(test.Path)
 	}
 }

@@ -75,6 +75,8 @@ func (o *outcome) checkCalls() (failures []Failure) {
 			failures = append(failures, failuref(path, "no script that the run called has this node")...)
 		case called.Status == runreport.Succeeded && o.calls[path] == 0:
 			failures = append(failures, failuref(path, "it runs as it is in a test, so it can neither be given nor expect anything")...)
+		case o.calls[path] == 0 && slices.ContainsFunc(given.Entries, func(g Given) bool { return g.Fails != "" }):
+			failures = append(failures, failuref(path, "it is given a failure, and never ran")...)
 		case given.IsList && len(given.Entries) > o.calls[path]:
 			failures = append(failures, failuref(path, "it ran %d times, and its list in given is for %d", o.calls[path], len(given.Entries))...)
 		}
@@ -102,11 +104,14 @@ func (o *outcome) checkRejects() (failures []Failure) {
 		failures = append(failures, failuref(reject.Node, "no row was rejected as %s", rawjson.Encode(reject))...)
 	}
 	for _, reject := range unexpected[:min(len(unexpected), mostListed)] {
-		what := strings.TrimSpace(reject.Field + " " + quoteIfAny(reject.Value))
-		failures = append(failures, failuref(reject.Node, "rejected %s (%s): %s", reject.Place(), reject.Code,
-			strings.TrimSpace(what+" "+reject.Reason))...)
+		failures = append(failures, failuref(reject.Node, "rejected %s (%s): %s", reject.Place(), reject.Code, describe(reject))...)
 	}
 	return failures
+}
+
+func describe(reject record.Reject) string {
+	what := strings.TrimSpace(reject.Field + " " + quoteIfAny(reject.Value))
+	return strings.TrimSpace(what + " " + reject.Reason)
 }
 
 func quoteIfAny(text string) string {

@@ -26,7 +26,8 @@ type outcome struct {
 	mu         sync.Mutex
 	calls      map[string]int        // how often each stand-in has run, by its path
 	deliveries map[string][]delivery // what each took, in the stages that succeeded
-	misuse     error                 // the first fault of the test itself that the run met
+	written    []writtenPlace
+	misuse     error // the first fault of the test itself that the run met
 }
 
 // delivery is the rows that a node took in one call.

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine"
+	"stevedore/internal/engine/resolve"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
@@ -57,14 +59,23 @@ func joined(path string, deliveries []delivery) (whole delivery, err error) {
 
 func (o *outcome) checkDelivery(ctx context.Context, path string, expected Expected, got delivery) ([]Failure, error) {
 	key := "expect: " + path
-	if _, err := o.test.readRows(key, expected.File); err != nil {
+	contents, err := o.test.readRows(key, expected.File)
+	if err != nil {
 		return nil, err
 	}
 
 	actual := tableOf(got.rows, expected.Ignore)
-	want, err := o.readExpected(ctx, expected, actual)
+	if got.rows != nil && len(actual.columns) == 0 {
+		return nil, invalid("%s: every column is in ignore, so no value would be compared", key)
+	}
+
+	var layout resolve.Properties
+	if got.rows != nil {
+		layout = headerOptions(kindsOf(got.rows.Schema, actual.columns), contents)
+	}
+	want, err := o.readExpected(ctx, expected, layout, actual)
 	if errcode.UnknownColumn.Is(err) { // it lacks one; its names alone will show which
-		want, err = o.readExpected(ctx, expected, table{})
+		want, err = o.readExpected(ctx, expected, layout, table{})
 	}
 	if err != nil {
 		return nil, invalid("%s: %w", key, err)
@@ -90,13 +101,14 @@ func (o *outcome) checkDelivery(ctx context.Context, path string, expected Expec
 }
 
 // readExpected keeps a row with a value of another type as it is written, so that it shows as a difference.
-func (o *outcome) readExpected(ctx context.Context, expected Expected, actual table) (table, error) {
-	var columns []record.Field
-	for _, column := range actual.columns {
-		columns = append(columns, record.Field{Name: column.Name, Type: record.Type{Kind: column.Type.Kind}})
+func (o *outcome) readExpected(ctx context.Context, expected Expected, layout resolve.Properties, actual table) (table, error) {
+	if err := checkOptions(o.workspace.Components.Spec(fileReader), expected.Options); err != nil {
+		return table{}, err
 	}
 
-	options := plainRowOptions(columns, slices.ContainsFunc(actual.rows, row.isBlank))
+	options := plainRowOptions(kindsOf(actual.columns, actual.columns))
+	maps.Copy(options, layout)
+	maps.Copy(options, expected.Options)
 	options["path"] = script.Plain(expected.File)
 	options["all_text"] = script.Text("true")
 	s := script.New("Expected rows")
@@ -119,6 +131,18 @@ func (o *outcome) readExpected(ctx context.Context, expected Expected, actual ta
 	return tableOf(read.Rows, expected.Ignore, read.Rejects...), nil
 }
 
+// kindsOf drops the sizes of the columns that are compared, and makes the others text.
+func kindsOf(columns, compared record.Schema) (plain record.Schema) {
+	for _, column := range columns {
+		kind := record.Text
+		if slices.Contains(compared.Names(), column.Name) {
+			kind = column.Type.Kind
+		}
+		plain = append(plain, record.Field{Name: column.Name, Type: record.Type{Kind: kind}})
+	}
+	return plain
+}
+
 // table is rows as text.
 type table struct {
 	columns record.Schema
@@ -128,6 +152,7 @@ type table struct {
 type row struct {
 	cells []*string
 	line  int64
+	fault string // why a value could not be read in its column's type
 }
 
 func (r row) isBlank() bool {
@@ -142,10 +167,10 @@ func tableOf(batch *record.Batch, ignored []string, rejects ...record.Reject) (t
 
 	t.columns = batch.Schema
 	for i := range batch.Len() {
-		t.rows = append(t.rows, row{batch.Row(i), batch.Origins[i].Line})
+		t.rows = append(t.rows, row{cells: batch.Row(i), line: batch.Origins[i].Line})
 	}
 	for _, reject := range rejects {
-		t.rows = append(t.rows, row{reject.Row, reject.Line})
+		t.rows = append(t.rows, row{cells: reject.Row, line: reject.Line, fault: describe(reject)})
 	}
 	if len(rejects) > 0 {
 		slices.SortStableFunc(t.rows, func(a, b row) int { return cmp.Compare(a.line, b.line) })
@@ -166,7 +191,7 @@ func (t table) withColumns(places []int) table {
 		picked.columns[i] = t.columns[place]
 	}
 	for n, r := range t.rows {
-		picked.rows[n] = row{cells: make([]*string, len(places)), line: r.line}
+		picked.rows[n] = row{cells: make([]*string, len(places)), line: r.line, fault: r.fault}
 		for i, place := range places {
 			picked.rows[n].cells[i] = r.cells[place]
 		}

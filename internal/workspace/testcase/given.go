@@ -33,8 +33,10 @@ func (s *standIn) prepareSource(ctx context.Context, node components.Node, isGiv
 	switch {
 	case s.given.File != "":
 		s.reader, err = s.givenReader()
-	case isSelfContained(s.original), s.readsLocalFiles():
+	case isSelfContained(s.original):
 		s.reader = s.originalStep()
+	case s.readsLocalFiles():
+		s.reader, err = s.originalStep(), s.checkNotWritten(node)
 	case isGiven && node.Drops(script.Out): // only its variables are used
 		return nil, nil
 	default:
@@ -44,7 +46,24 @@ func (s *standIn) prepareSource(ctx context.Context, node components.Node, isGiv
 		return nil, s.outcome.noteMisuse(err)
 	}
 
-	return s.reader.Prepare(ctx, node)
+	schema, err := s.reader.Prepare(ctx, node)
+	if picker, ok := s.originalStep().(builtinapi.ColumnPicker); ok && err == nil {
+		s.picks, err = picker.PickColumns(schema)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.picks.schemaOf(schema), nil
+}
+
+func (s *standIn) giveRows(ctx context.Context, node components.Node) error {
+	switch {
+	case s.reader == nil:
+		return nil
+	case s.picks != nil:
+		return s.reader.Run(ctx, pickingNode{builtinapi.Of(node), s.picks})
+	}
+	return s.reader.Run(ctx, node)
 }
 
 func (s *standIn) readsLocalFiles() bool {
@@ -65,14 +84,26 @@ func (s *standIn) givenReader() (components.Step, error) {
 	}
 
 	spec := s.outcome.workspace.Components.Spec(fileReader)
-	written := plainRowOptions(s.given.Columns, true)
+	if err := checkOptions(spec, s.given.Options); err != nil {
+		return nil, invalid("given: %s: %w", s.path, err)
+	}
+
+	usesOwnOptions := s.original.Type == fileReader && s.given.Columns == nil
+	written := resolve.Properties{}
+	if !usesOwnOptions {
+		written = plainRowOptions(s.given.Columns)
+		maps.Copy(written, headerOptions(s.given.Columns, contents))
+	}
+	maps.Copy(written, s.given.Options)
 	written["path"] = script.Plain(s.given.File)
 	settings, errs := resolve.Resolver{}.Object(spec.Properties, written)
 	if len(errs) > 0 {
 		return nil, invalid("given: %s: %w", s.path, errs[0])
 	}
-	if s.original.Type == fileReader && s.given.Columns == nil {
-		maps.Copy(settings, s.ownReadOptions(spec, settings))
+	if usesOwnOptions {
+		own := s.ownReadOptions(spec)
+		maps.DeleteFunc(own, func(name string, _ json.RawMessage) bool { return s.given.Options[name] != nil })
+		maps.Copy(settings, own)
 	}
 
 	reader := spec.New()
@@ -83,10 +114,8 @@ func (s *standIn) givenReader() (components.Step, error) {
 }
 
 // ownReadOptions returns a Read file's settings, less those that find its files. If the given file is of another format, so is its layout.
-func (s *standIn) ownReadOptions(spec *components.Spec, given resolve.Properties) resolve.Properties {
-	var own resolve.Properties
-	_ = json.Unmarshal(s.settings, &own) // it is an object
-
+func (s *standIn) ownReadOptions(spec *components.Spec) resolve.Properties {
+	own := s.properties()
 	ownFormat := cmp.Or(formats.NamingOf(resolve.String(own["path"])).Format, formats.CSV)
 	if named := resolve.String(own["format"]); named != "auto" {
 		ownFormat = named
@@ -96,24 +125,49 @@ func (s *standIn) ownReadOptions(spec *components.Spec, given resolve.Properties
 	isSameFormat := ending.Format == "" || ending.Format == ownFormat || isText && ending.Format == formats.CSV
 
 	for _, p := range spec.Properties {
-		findsFiles := p.Group == "Arrival" || slices.Contains([]string{"path", "more_paths", "connection", "compression"}, p.Name)
 		isOfLayout := p.Name == "format" || p.Applies != nil
-		if findsFiles || isOfLayout && !isSameFormat {
+		if findsFiles(p) || isOfLayout && !isSameFormat {
 			delete(own, p.Name)
-		} else if own[p.Name] == nil {
-			delete(given, p.Name)
 		}
 	}
 	return own
 }
 
+func findsFiles(p components.Property) bool {
+	return p.Group == "Arrival" || slices.Contains([]string{"path", "more_paths", "connection", "compression"}, p.Name)
+}
+
+// checkOptions refuses what is no option of Read file, and those that would have it read another file.
+func checkOptions(reader *components.Spec, options resolve.Properties) error {
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		if p := reader.Property(name); p == nil || findsFiles(*p) {
+			return invalid("options: %q does not say how a file is read; `stevedore components %s` lists those that do", name, fileReader)
+		}
+	}
+	return nil
+}
+
 // plainRowOptions are those of Read file for a file in which every row is data.
-func plainRowOptions(columns []record.Field, keepsBlankRows bool) resolve.Properties {
-	options := resolve.Properties{"extra_rows": script.Text("keep"), "keep_blank_rows": rawjson.Encode(keepsBlankRows && columns != nil)}
+func plainRowOptions(columns []record.Field) resolve.Properties {
+	options := resolve.Properties{"extra_rows": script.Text("keep"), "keep_blank_rows": rawjson.Encode(true)}
 	if len(columns) > 0 {
 		options["columns"] = rawjson.Encode(namesAndTypes(columns))
 	}
 	return options
+}
+
+// headerOptions fix the layout of a file that starts with just these names, so that no row can be taken for a header.
+func headerOptions(columns record.Schema, contents []byte) resolve.Properties {
+	header, err := csvOf(record.NewBatch(columns))
+	rows, hasHeader := bytes.CutPrefix(bytes.Replace(contents, []byte("\r\n"), []byte("\n"), 1), header)
+	if err != nil || len(columns) == 0 || !hasHeader || len(bytes.Trim(rows, ",\" \r\n")) == 0 { // a file with no value needs its header
+		return nil
+	}
+
+	return resolve.Properties{
+		"delimiter": script.Text(","), "header": rawjson.Encode(false), "skip_lines": rawjson.Encode(bytes.Count(header, []byte("\n"))),
+		"columns": rawjson.Encode(namesAndTypes(columns)),
+	}
 }
 
 // namesAndTypes leaves out what only the engine needs.

@@ -56,13 +56,14 @@ func exists(path string) bool {
 }
 
 // Make writes the test at a path, and its rows in a folder of the same name. It replaces nothing, and leaves nothing if it fails.
-func (m Maker) Make(ctx context.Context, path string) (err error) {
+// The gaps are sentences that say what the test does not check. They are its comment too.
+func (m Maker) Make(ctx context.Context, path string) (gaps string, err error) {
 	rowsDir := filepath.Join(filepath.Dir(path), NameOf(path))
 	switch {
 	case !isTestFile(path) || NameOf(path) == "":
-		return invalid("the name of a test ends in %s", projectdir.TestEnding)
+		return "", invalid("the name of a test ends in %s", projectdir.TestEnding)
 	case exists(path) || exists(rowsDir):
-		return invalid("%s or the folder %s is there already; choose another name", path, rowsDir)
+		return "", invalid("%s or the folder %s is there already; choose another name", path, rowsDir)
 	}
 
 	defer func() {
@@ -76,12 +77,26 @@ func (m Maker) Make(ctx context.Context, path string) (err error) {
 		t.UpTo = m.Node
 	}
 	if err := m.addGiven(ctx, t); err != nil {
-		return err
+		return "", err
 	}
 	if err := m.addExpected(ctx, t); err != nil {
-		return err
+		return "", err
 	}
-	return atomicfile.WriteFile(path, format(rawjson.Encode(t)))
+	return t.Comment, atomicfile.WriteFile(path, format(rawjson.Encode(t)))
+}
+
+// MadeMessage tells the user of a new test.
+func MadeMessage(name, gaps string) string {
+	return strings.TrimSpace("Made " + name + ". It holds real rows, so read them before you commit it. " + gaps)
+}
+
+func (t *Test) noteGap(format string, args ...any) {
+	t.Comment = strings.TrimSpace(t.Comment + " " + fmt.Sprintf(format, args...))
+}
+
+func (m Maker) subjectOf(t *Test) *subject {
+	setup := workspace.Setup{Dir: m.Setup.Dir, Unsaved: m.Setup.Unsaved, Variables: t.variableTexts()}
+	return &subject{test: t, workspace: m.Workspace, script: m.Script, setup: setup}
 }
 
 func (m Maker) emitsRows() bool {
@@ -109,6 +124,7 @@ func (m Maker) addGiven(ctx context.Context, t *Test) error {
 	t.Variables = m.variables(e)
 
 	cut := cutUpTo(m.Script, m.Node)
+	fileRows := map[string]*record.Batch{}
 	for _, node := range cut.Nodes {
 		spec := m.Workspace.Components.Spec(node.Type)
 		if spec == nil || spec.Role != components.Source || isSelfContained(spec) || node.Execution == script.Disabled {
@@ -124,6 +140,19 @@ func (m Maker) addGiven(ctx context.Context, t *Test) error {
 			return err
 		}
 		t.Given[node.ID] = PerCall[Given]{Entries: []Given{{File: file, Columns: namesAndTypes(preview.Rows.Schema)}}}
+		if node.Type == fileReader {
+			fileRows[node.ID] = preview.Rows
+		}
+	}
+
+	for _, id := range slices.Sorted(maps.Keys(fileRows)) {
+		isGiven, err := m.subjectOf(t).giveOwnFile(ctx, e.Dir, id, fileRows[id], fileRows[id].Len() == rowsToSample(cut, id))
+		if err != nil {
+			return err
+		}
+		if !isGiven {
+			t.noteGap("No part of the file of %s could be copied, so its options are not tested.", id)
+		}
 	}
 	return nil
 }
@@ -171,9 +200,7 @@ func rowsToSample(s *script.Script, source string) int {
 
 // addExpected runs the test twice, to find the columns that differ each time, such as the time of the load.
 func (m Maker) addExpected(ctx context.Context, t *Test) error {
-	s := &subject{test: t, workspace: m.Workspace, script: m.Script}
-	s.setup = workspace.Setup{Dir: m.Setup.Dir, Unsaved: m.Setup.Unsaved, Variables: t.variableTexts()}
-
+	s := m.subjectOf(t)
 	var runs [2]*outcome
 	for i := range runs {
 		var err error
@@ -192,6 +219,9 @@ func (m Maker) addExpected(ctx context.Context, t *Test) error {
 		}
 	}
 	t.expectRejects(runs[0])
+	if last := runs[0].deliveries[m.Node]; len(last) == 1 && last[0].rows.Len() == 0 {
+		t.noteGap("None of the first rows gets as far as %s; add some that do.", m.Node)
+	}
 
 	failures, err := runs[1].check(ctx)
 	if err == nil && len(failures) > 0 {
@@ -248,18 +278,25 @@ func (t *Test) expectRejects(o *outcome) {
 
 // writeRows writes a file in the test's folder of rows, and returns its path as the test has it.
 func (t *Test) writeRows(name string, rows *record.Batch) (string, error) {
-	var contents bytes.Buffer
-	w, err := writers.NewWriter(&contents, name, formats.CSV, rows.Schema, delimited.WriteOptions{Header: true})
+	contents, err := csvOf(rows)
 	if err != nil {
-		return "", err
-	}
-	if err := w.Write(rows, func(_, _ int, reason error) error { return reason }); err != nil {
-		return "", err
-	}
-	if err := w.Close(); err != nil {
 		return "", err
 	}
 
 	name = NameOf(t.path) + "/" + name
-	return name, atomicfile.WriteFile(t.pathOf(name), contents.Bytes())
+	return name, atomicfile.WriteFile(t.pathOf(name), contents)
+}
+
+func csvOf(rows *record.Batch) ([]byte, error) {
+	var contents bytes.Buffer
+	w, err := writers.NewWriter(&contents, "rows.csv", formats.CSV, rows.Schema, delimited.WriteOptions{Header: true})
+	if err != nil {
+		return nil, err
+	}
+	if err := w.Write(rows, func(_, _ int, reason error) error { return reason }); err != nil {
+		return nil, err
+	}
+
+	err = w.Close()
+	return contents.Bytes(), err
 }

@@ -54,7 +54,20 @@ func compareTables(path, file string, want, got table, isOrdered bool) []Failure
 	failure := Failure{Node: path, Columns: got.columns.Names(), Rows: differences[:min(len(differences), mostShown)]}
 	failure.Message = fmt.Sprintf("%s came, and %s has %s; %s",
 		runreport.Rows(int64(len(got.rows))), file, humanize.Comma(int64(len(want.rows))), countKinds(differences))
-	return []Failure{failure}
+	return append([]Failure{failure}, explainMissing(path, file, missing)...)
+}
+
+// explainMissing names the first line that may not have been read as its writer meant.
+func explainMissing(path, file string, missing []row) []Failure {
+	for _, r := range missing {
+		switch {
+		case r.fault != "":
+			return failuref(path, "%s line %d: %s", file, r.line, r.fault)
+		case r.isBlank():
+			return failuref(path, "%s line %d has no values, so it is a row of NULLs; delete it if none is meant", file, r.line)
+		}
+	}
+	return nil
 }
 
 func checkOrder(path, file string, want, got table, isOrdered bool) []Failure {

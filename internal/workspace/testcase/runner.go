@@ -122,7 +122,7 @@ func (r *Runner) subjectOf(t *Test) (*subject, error) {
 	}
 	if errcode.ScriptNotFound.Is(err) {
 		return nil, invalid("script: there is no file %s, and no project's script of that name; "+
-			"give a path from the test's folder, or name the project with --project", t.pathOf(t.Script))
+			"give a path from the test's folder, or the name of a script in the project", t.pathOf(t.Script))
 	}
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
+	"stevedore/internal/engine/resolve"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 )
@@ -72,6 +73,7 @@ type standIn struct {
 	given  Given
 	reader components.Step // of a source's rows
 	taken  *record.Batch   // nil unless rows are linked to "in"
+	picks  picks           // of the columns that it takes or gives
 }
 
 var (
@@ -89,6 +91,11 @@ func (s *standIn) originalStep() components.Step {
 	step := s.original.New()
 	_ = json.Unmarshal(s.settings, step) // they have been resolved by the same Spec
 	return step
+}
+
+func (s *standIn) properties() (properties resolve.Properties) {
+	_ = json.Unmarshal(s.settings, &properties) // it is an object
+	return properties
 }
 
 func (*standIn) TakesSpecialValues(string, record.Schema, int) bool { return true }
@@ -110,11 +117,17 @@ func (s *standIn) Prepare(ctx context.Context, node components.Node) (_ record.S
 	if s.original.Role == components.Source {
 		return s.prepareSource(ctx, node, isGiven)
 	}
-	if in := node.Input(script.In); in != nil {
-		s.taken = record.NewBatch(in.Schema())
-		return in.Schema(), nil
+
+	in := node.Input(script.In)
+	if in == nil {
+		return nil, nil
 	}
-	return nil, nil
+	s.picks, err = s.checkInput(ctx, node, in.Schema())
+	if err != nil {
+		return nil, err
+	}
+	s.taken = record.NewBatch(s.picks.schemaOf(in.Schema()))
+	return in.Schema(), nil
 }
 
 func (*standIn) Start(context.Context, components.Node) error { return nil }
@@ -128,10 +141,8 @@ func (s *standIn) Run(ctx context.Context, node components.Node) error {
 		}
 	}
 
-	if s.reader != nil {
-		if err := s.reader.Run(ctx, node); err != nil {
-			return err
-		}
+	if err := s.giveRows(ctx, node); err != nil {
+		return err
 	}
 	return s.setVariables(node)
 }
@@ -149,15 +160,12 @@ func (s *standIn) take(node components.Node, port string, batch *record.Batch) e
 	if s.taken.Len()+batch.Len() > maxRows {
 		return s.outcome.noteMisuse(invalid("more than %s reach %s; give the test fewer", runreport.Rows(maxRows), s.path))
 	}
-	s.taken.AppendAll(batch)
+	s.taken.AppendAll(s.picks.from(batch))
 	return nil
 }
 
 func (s *standIn) setVariables(node components.Node) error {
-	var properties map[string]json.RawMessage
-	_ = json.Unmarshal(s.settings, &properties) // it is an object
-	declared := s.original.VariablesFor(properties)
-
+	declared := s.original.VariablesFor(s.properties())
 	for name, given := range s.given.Variables {
 		at := slices.IndexFunc(declared, func(v components.Variable) bool { return v.Name == name })
 		if at < 0 {
@@ -173,7 +181,8 @@ func (s *standIn) setVariables(node components.Node) error {
 }
 
 // Finish is reached only if the whole stage has read its input, and kept to its limits.
-func (s *standIn) Finish(context.Context, components.Node) error {
+func (s *standIn) Finish(_ context.Context, node components.Node) error {
+	s.noteWrittenPlaces(node)
 	if s.taken != nil {
 		writesFile := slices.ContainsFunc(s.original.Properties, func(p components.Property) bool {
 			return s.original.Role == components.Target && p.Kind == components.OutputPath && p.Required

@@ -19,6 +19,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/base/rawjson"
+	"stevedore/internal/engine/resolve"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/script/scriptfile"
@@ -74,6 +75,8 @@ type Given struct {
 	// File has a source's rows. Read file reads it with its own options, unless there are Columns.
 	File    string         `json:"file,omitempty"`
 	Columns []record.Field `json:"columns,omitempty"`
+	// Options are those of Read file for this file. They win over the node's own.
+	Options resolve.Properties `json:"options,omitempty"`
 	// Variables are the node's own, such as the result of Execute SQL.
 	Variables map[string]Value `json:"variables,omitempty"`
 	// Fails, if set, is the message with which the node fails.
@@ -87,6 +90,8 @@ type Expected struct {
 	Ordered *bool `json:"ordered,omitempty"`
 	// Ignore lists the columns that are not compared.
 	Ignore []string `json:"ignore,omitempty"`
+	// Options are those of Read file for this file.
+	Options resolve.Properties `json:"options,omitempty"`
 }
 
 // PerCall has one entry for every time that a node runs, or else one for each time.

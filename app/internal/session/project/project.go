@@ -3,6 +3,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -207,6 +208,7 @@ func (p *Project) Save(done func(error)) {
 }
 
 // SaveAs copies the project to another file, saves the changes there, and switches to that file.
+// A copy in another folder keeps no folder in step, since its relative paths mean other files.
 func (p *Project) SaveAs(path string, done func(error)) {
 	old := p.Workspace
 	tempDir := p.tempDir
@@ -222,7 +224,10 @@ func (p *Project) SaveAs(path string, done func(error)) {
 			return err
 		}
 
-		if err := write(next); err != nil {
+		if next.Dir() != old.Dir() {
+			err = next.Project.Folders.SetKept("")
+		}
+		if err := cmp.Or(err, write(next)); err != nil {
 			_ = next.Project.Close() // the failure to write is the one to report
 			return err
 		}

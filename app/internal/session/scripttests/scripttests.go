@@ -115,15 +115,19 @@ func (m *Model) Counts() (passed, failed int) {
 	return passed, failed
 }
 
+// Made is a new test, with what it does not check.
+type Made struct{ Path, Gaps string }
+
 // Make makes a test of a node of the current script. It may ask for a password.
-func (m *Model) Make(node string, done func(path string, err error)) {
+func (m *Model) Make(node string, done func(Made, error)) {
 	p := m.documents.Project
 	maker := testcase.Maker{Workspace: p.Workspace, Setup: p.Setup(), Script: m.documents.Script(), Node: node}
-	background.Run(&m.making, func(ctx context.Context) (string, error) {
+	background.Run(&m.making, func(ctx context.Context) (Made, error) {
 		path, err := maker.FreePath()
 		if err != nil {
-			return "", err
+			return Made{}, err
 		}
-		return path, maker.Make(project.AllowPrompt(ctx, true), path)
+		gaps, err := maker.Make(project.AllowPrompt(ctx, true), path)
+		return Made{Path: path, Gaps: gaps}, err
 	}, done)
 }

@@ -2,6 +2,7 @@
 package changeview
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"stevedore/components"
 	"stevedore/internal/base/linediff"
 	"stevedore/internal/script"
+	"stevedore/internal/script/merge"
 	"stevedore/internal/workspace/changes"
 	"stevedore/internal/workspace/definition"
 )
@@ -62,7 +64,10 @@ func (p *Pane) Show(thing changes.Thing) {
 // ShowScripts compares two versions of a script, and returns the number of changes.
 func (p *Pane) ShowScripts(before, after *script.Script) int {
 	p.list = changes.OfScripts(p.registry, before, after)
-	p.emptyText = "The components, links and settings are the same. At most, cards have moved."
+	p.emptyText = "The components, links and settings are the same. Only the layout differs."
+	if bytes.Equal(before.JSON(), after.JSON()) {
+		p.emptyText = "Nothing differs."
+	}
 	both := diagram.Overlay(before, after, p.list)
 	p.names = labels.Names{Script: both, Registry: p.registry}
 
@@ -77,6 +82,25 @@ func (p *Pane) ShowScripts(before, after *script.Script) int {
 	p.listChanges(nil)
 	p.Refresh()
 	return len(p.list)
+}
+
+// listFirst moves the changes at some places to the top.
+func (p *Pane) listFirst(places []merge.Place) {
+	var first, rest []changes.Change
+	for _, change := range p.list {
+		isThere := func(place merge.Place) bool {
+			shared := min(len(place.Path), len(change.Path))
+			return place.Node == change.Node && change.Link == nil && slices.Equal(place.Path[:shared], change.Path[:shared])
+		}
+		if slices.ContainsFunc(places, isThere) {
+			first = append(first, change)
+		} else {
+			rest = append(rest, change)
+		}
+	}
+
+	p.list = append(first, rest...)
+	p.listChanges(nil)
 }
 
 // listChanges lists those of some cards, or with none all.

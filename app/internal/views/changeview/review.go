@@ -1,6 +1,7 @@
 package changeview
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -101,6 +102,8 @@ func (d *reviewDialog) fillList() {
 			what = kit.Cell{Text: "Settled", Icon: "done", Color: draw.Green}
 		case thing.FormerName != "":
 			what.Text = "Renamed"
+		case bytes.Equal(thing.Before, thing.After):
+			what.Text = "Same"
 		case thing.IsOnlyMoved():
 			what.Text = "Layout"
 		}
@@ -119,8 +122,14 @@ var predicates = map[changes.Action]string{changes.Added: "is new.", changes.Rem
 func (d *reviewDialog) show(index int) {
 	thing := d.Things[index]
 	d.pane.Show(thing)
+	if conflict := d.conflictOf(thing); conflict != nil {
+		d.pane.listFirst(conflict.Places)
+	}
 
 	heading := "The " + thing.Kind.Title() + " “" + thing.Name + "” " + predicates[thing.Action]
+	if bytes.Equal(thing.Before, thing.After) {
+		heading = "The " + thing.Kind.Title() + " “" + thing.Name + "” is the same in both."
+	}
 	if thing.FormerName != "" {
 		heading = "The script “" + thing.FormerName + "” is now named “" + thing.Name + "”. Its runs and watermarks go with it."
 	}
@@ -145,7 +154,7 @@ func (d *reviewDialog) describe(thing changes.Thing, conflict foldersync.Conflic
 	places := strings.Join(titles, ", ")
 	switch {
 	case thing.Action == changes.Removed:
-		return "You have changed " + name + ", and the folder has removed it."
+		return "You have changed " + name + ", and the folder has removed it. If you take the folder's, it goes with your changes."
 	case thing.Action == changes.Added:
 		return "You have removed " + name + ", and the folder has changed it."
 	case places == "" && thing.Kind == definition.Script:

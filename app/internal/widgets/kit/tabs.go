@@ -111,7 +111,8 @@ const titlesHeight, toolsHeight, barMargin, titlePadding, leastPadding = 40, 30,
 type barLayout struct{ t *Tabs }
 
 func (l barLayout) stacked() bool {
-	return len(l.t.tools.Objects) > 0 && l.t.titlesWidth(leastPadding)+l.t.tools.MinSize().Width+2*barMargin > l.t.bar.Size().Width
+	needed := l.t.titlesWidth(draw.Strong, leastPadding) + l.t.tools.MinSize().Width + 2*barMargin
+	return len(l.t.tools.Objects) > 0 && needed > l.t.bar.Size().Width
 }
 
 func (l barLayout) MinSize([]fyne.CanvasObject) fyne.Size {
@@ -135,39 +136,48 @@ func (l barLayout) Layout(_ []fyne.CanvasObject, size fyne.Size) {
 	tools.Place(l.t.tools)
 }
 
-func (tab *Tab) width(padding float32) float32 {
-	width := draw.Round(draw.Strong.Width(tab.Title)) + 2*padding
+func (tab *Tab) width(font draw.Font, padding float32) float32 {
+	width := draw.Round(font.Width(tab.Title)) + 2*padding
 	if tab.badge != "" {
 		width += draw.PillWidth(tab.badge, draw.Heading) + 6
 	}
 	return width
 }
 
-func (t *Tabs) titlesWidth(padding float32) (width float32) {
+func (t *Tabs) titlesWidth(font draw.Font, padding float32) (width float32) {
 	for _, tab := range t.shown() {
-		width += tab.width(padding)
+		width += tab.width(font, padding)
 	}
 	return width
 }
 
+// titleFonts returns smaller ones where the titles would otherwise touch.
+func (t *Tabs) titleFonts(room float32) (plain, current draw.Font) {
+	if t.titlesWidth(draw.Strong, leastPadding) > room {
+		return draw.Small, draw.Small
+	}
+	return draw.Body, draw.Strong
+}
+
 func (t *Tabs) paint(f *Frame) {
 	x := float32(barMargin)
-	height := f.Area().H
-	padding := max(min(titlePadding, draw.Round((f.Area().W-2*barMargin-t.titlesWidth(0))/float32(2*len(t.shown())))), 2)
+	height, room := f.Area().H, f.Area().W-2*barMargin
+	plain, current := t.titleFonts(room)
+	padding := max(min(titlePadding, draw.Round((room-t.titlesWidth(current, 0))/float32(2*len(t.shown())))), 2)
 	for _, tab := range t.shown() {
-		area := draw.Rect{X: x, W: tab.width(padding), H: height}
+		area := draw.Rect{X: x, W: tab.width(current, padding), H: height}
 		badge := draw.Heading.In(tab.badgeColor)
 		if tab.badge != "" {
 			f.Pill(tab.badge, area.Right()-padding-draw.PillWidth(tab.badge, badge), height/2, badge, draw.Tint(tab.badgeColor), nil)
 		}
 
-		font := draw.Body.In(draw.Muted)
+		font := plain.In(draw.Muted)
 		if f.Zone(Zone{Area: area, Tap: func() { t.Open(tab) }}) {
 			font.Color = draw.Ink
 		}
 
 		if tab == t.current {
-			font = draw.Strong.In(draw.Blue)
+			font = current.In(draw.Blue)
 			f.Box(draw.Rect{X: x + padding - 4, Y: height - 2, W: area.W - 2*padding + 8, H: 2}, draw.Blue, 0)
 		}
 
