@@ -87,7 +87,8 @@ func (c *exportCommand) exportProject() error {
 
 	if len(export.Conflicts) > 0 {
 		return errcode.MergeConflict.Errorf("nothing was written, since the folder has its own changes to the %s. "+
-			"Join both sides' with `stevedore import %s --merge`, or give up the folder's with --overwrite", listKeys(export.Conflicts), c.dir)
+			"Join both sides' with `stevedore import %s --merge`, or give up the folder's with --overwrite",
+			listKeys(export.Conflicts), c.dir)
 	}
 	if !c.dryRun {
 		if err := export.Write(); err != nil {

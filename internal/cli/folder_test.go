@@ -300,7 +300,8 @@ func TestAnImportedScriptFindsThoseThatItCalls(t *testing.T) {
 func TestDiffIgnoresWhatMakesNoDifference(t *testing.T) {
 	s := newShell(t)
 	s.write("a.json", loader("Orders", "orders", "append"))
-	s.write("b.json", `{"format": 2, "name": "Orders", "layout": {"read": [1, 2]}, "links": [{"from": "read.out", "to": "load.in"}], "nodes": [
+	s.write("b.json", `{"format": 2, "name": "Orders", "layout": {"read": [1, 2]},
+		"links": [{"from": "read.out", "to": "load.in"}], "nodes": [
 		{"id": "load", "type": "table.write", "properties": {"mode": "append", "table": "orders", "create": "true", "connection": "dw"}},
 		{"id": "read", "type": "file.read", "properties": {"path": "in.csv"}}]}`)
 	require.Equal(t, "No differences.\n", s.run(0, "diff a.json b.json"))

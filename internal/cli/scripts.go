@@ -22,7 +22,9 @@ type scriptsCommand struct {
 
 func newScriptsCommand(inv *invocation) *cobra.Command {
 	c := &scriptsCommand{invocation: inv}
-	list := commandSpec{use: "scripts", short: "List, rename or delete the project's scripts", args: cobra.NoArgs, needsProject: true, run: c.list}
+	list := commandSpec{
+		use: "scripts", short: "List, rename or delete the project's scripts", args: cobra.NoArgs, needsProject: true, run: c.list,
+	}
 	command := inv.newCommand(list)
 	list.use, list.short = "list", "List the project's scripts"
 

@@ -167,7 +167,8 @@ func TestRowsThatTheScriptsTransactionUndoesHaveNotArrived(t *testing.T) {
 }
 
 func TestAFaultOfTheTestNeverPassesForAnExpectedFailure(t *testing.T) {
-	s := newTestShell(t, "", []string{tableSource, node("keep", "filter", `"condition": "id > 0"`), tableTarget}, "read > keep", "keep > load")
+	s := newTestShell(t, "", []string{tableSource, node("keep", "filter", `"condition": "id > 0"`), tableTarget},
+		"read > keep", "keep > load")
 	s.write("in.csv", "id\n1\n")
 	for keys, complaint := range map[string]string{
 		`"comment": ""`:                                "read reads from outside",
@@ -214,8 +215,8 @@ func TestTheSampleHasTestsThatPass(t *testing.T) {
 // Whatever a table holds, the test that is made of it gives the script those very rows, and notices a change to any of them.
 func TestATestThatIsMadeFromAPreviewKeepsEveryValue(t *testing.T) {
 	text := rapid.SampledFrom([]string{
-		"null", "''", "' a '", "'a,b'", "'a;b'", `'"'`, "'two\nlines'", "'Total'", "'a'", "'b'", "'007'", "'NULL'", "'=1+1'", "'1,5'", "'#'",
-		"'---'", "'(3 rows)'",
+		"null", "''", "' a '", "'a,b'", "'a;b'", `'"'`, "'two\nlines'", "'Total'", "'a'", "'b'", "'007'", "'NULL'", "'=1+1'",
+		"'1,5'", "'#'", "'---'", "'(3 rows)'",
 	})
 	s := newShell(t)
 	round := 0

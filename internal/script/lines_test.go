@@ -15,7 +15,8 @@ func TestEachLineOfSQLIsALineOfTheFile(t *testing.T) {
 	s := New("Tidy")
 	s.Nodes = []Node{{ID: "a", Type: "sql", Properties: map[string]json.RawMessage{"sql": Text("select 1\nfrom t\n")}}}
 	require.Contains(t, string(s.Readable()), `"format": 2`)
-	require.Contains(t, string(s.Readable()), "\"sql\": {\"lines\": [\n          \"select 1\",\n          \"from t\",\n          \"\"\n        ]}")
+	require.Contains(t, string(s.Readable()),
+		"\"sql\": {\"lines\": [\n          \"select 1\",\n          \"from t\",\n          \"\"\n        ]}")
 	require.Contains(t, string(s.JSON()), `"format": 1`)
 
 	s.Nodes[0].Set("sql", Text("select 1"))

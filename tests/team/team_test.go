@@ -20,7 +20,8 @@ const orders = `{"format": 1, "name": "Orders: à la/nuit",
 		{"name": "visits", "files": "*.csv", "strategy": "file_list", "fields": [{"name": "page", "type": "text"}]}]}],
 	"nodes": [
 		{"id": "read", "type": "table.read", "properties": {"connection": "shop", "table": "orders", "watermark": "id"}},
-		{"id": "map", "type": "mapper", "properties": {"columns": [{"name": "id", "expr": "id"}, {"name": "total", "expr": "qty * price"}]}},
+		{"id": "map", "type": "mapper",
+			"properties": {"columns": [{"name": "id", "expr": "id"}, {"name": "total", "expr": "qty * price"}]}},
 		{"id": "load", "type": "table.write", "properties": {
 			"connection": "dw", "create": true, "max_errors": 0, "batch_size": 100, "table": "totals"}},
 		{"id": "stage", "type": "staging", "properties": {

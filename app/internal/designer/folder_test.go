@@ -145,7 +145,8 @@ func TestAScriptIsExportedComparedAndImported(t *testing.T) {
 func TestATestIsMadeFromThePreviewAndSeesUnsavedEdits(t *testing.T) {
 	f := open(t, `"name": "Double", "nodes": [
 		{"id": "read", "type": "file.read", "properties": {"path": "orders.csv"}},
-		{"id": "keep", "type": "filter", "name": "Early", "properties": {"condition": "id < 3"}}], "links": [{"from": "read", "to": "keep"}]`)
+		{"id": "keep", "type": "filter", "name": "Early", "properties": {"condition": "id < 3"}}],
+			"links": [{"from": "read", "to": "keep"}]`)
 	f.Click("Early", "Preview", "Make a test")
 	f.Expect("It passed in")
 	require.Equal(t, "id,qty,note\n1,5,first\n2,many,second\n", f.read("tests/double-keep/keep.expected.csv"))

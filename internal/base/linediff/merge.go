@@ -40,7 +40,8 @@ func Merge(base, ours, theirs string) (merged string, isMerged bool) {
 	original := linesOf(base)
 	hunks := slices.Concat(hunksOf(original, linesOf(ours)), hunksOf(original, linesOf(theirs)))
 	slices.SortStableFunc(hunks, func(a, b hunk) int { return a.start - b.start })
-	hunks = slices.CompactFunc(hunks, func(a, b hunk) bool { return a.start == b.start && a.end == b.end && slices.Equal(a.lines, b.lines) })
+	isSame := func(a, b hunk) bool { return a.start == b.start && a.end == b.end && slices.Equal(a.lines, b.lines) }
+	hunks = slices.CompactFunc(hunks, isSame)
 
 	var lines []string
 	at := 0

@@ -87,8 +87,10 @@ func OfScripts(registry *components.Registry) []byte {
 }
 
 var dataType = schema{
-	Type:     []string{"string"},
-	Examples: []string{"text", "integer", "decimal(10,2)", "float", "boolean", "date", "time", "timestamp", "timestamptz", "json", "binary"},
+	Type: []string{"string"},
+	Examples: []string{
+		"text", "integer", "decimal(10,2)", "float", "boolean", "date", "time", "timestamp", "timestamptz", "json", "binary",
+	},
 }
 
 func scriptSchema() schema {

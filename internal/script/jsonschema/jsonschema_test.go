@@ -68,7 +68,8 @@ func TestTheSchemaChecksEachComponentsOwnProperties(t *testing.T) {
 func TestTheSchemaHasEveryKeyOfAScript(t *testing.T) {
 	schema := string(jsonschema.OfScripts(scripttest.Toolbox(t).Components))
 	for _, part := range []reflect.Type{
-		reflect.TypeFor[script.Script](), reflect.TypeFor[script.Node](), reflect.TypeFor[script.Variable](), reflect.TypeFor[script.Link](),
+		reflect.TypeFor[script.Script](), reflect.TypeFor[script.Node](),
+		reflect.TypeFor[script.Variable](), reflect.TypeFor[script.Link](),
 		reflect.TypeFor[script.Note](), reflect.TypeFor[script.Source](), reflect.TypeFor[script.DataSchema](),
 	} {
 		for field := range part.Fields() {

@@ -134,7 +134,8 @@ func (m *merger) collection(path []string, base, ours, theirs json.RawMessage) (
 
 	var members []rawjson.Member
 	for _, key := range keys {
-		member := m.value(append(slices.Clip(path), key), rawjson.Find(sides[0], key), rawjson.Find(sides[1], key), rawjson.Find(sides[2], key))
+		place := append(slices.Clip(path), key)
+		member := m.value(place, rawjson.Find(sides[0], key), rawjson.Find(sides[1], key), rawjson.Find(sides[2], key))
 		if member != nil {
 			members = append(members, rawjson.Member{Key: key, Value: member})
 		}

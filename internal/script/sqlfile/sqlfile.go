@@ -81,7 +81,8 @@ func inline(node *script.Node, property components.Property, dir string) (path s
 	case hasOwnText && node.SQLFiles[property.FileOf] == "":
 		return "", errcode.InvalidProperty.Errorf("give either %s or %s", property.FileOf, property.Name)
 	case strings.Contains(name, "${"):
-		return "", errcode.InvalidProperty.Errorf("the file is read before any variable has a value; to choose one, inject it by Run script")
+		return "", errcode.InvalidProperty.Errorf(
+			"the file is read before any variable has a value; to choose one, inject it by Run script")
 	case !hasExtension(name):
 		return "", errcode.InvalidProperty.Errorf("%s must be a file whose name ends in %s", name, Extension)
 	}

@@ -156,7 +156,8 @@ func summaryOf(node *script.Node) json.RawMessage {
 		return nil
 	}
 	var lines []string
-	for _, member := range slices.Concat(rawjson.Members(without(rawjson.Encode(node), "id", "properties")), rawjson.Members(propertiesOf(node))) {
+	settings := without(rawjson.Encode(node), "id", "properties")
+	for _, member := range slices.Concat(rawjson.Members(settings), rawjson.Members(propertiesOf(node))) {
 		lines = append(lines, member.Key+": "+strings.ReplaceAll(strings.TrimSuffix(textOf(member.Value), "\n"), "\n", "\n  "))
 	}
 	return script.Text(strings.Join(lines, "\n"))
@@ -174,7 +175,8 @@ func (l *changeList) links(before, after *script.Script) {
 		case !exists:
 			*l = append(*l, Change{Action: Removed, Link: &was, Before: optionsOf(was)})
 		case was != is:
-			*l = append(*l, Change{Action: Changed, Link: &is, Before: cmp.Or(optionsOf(was), "plain"), After: cmp.Or(optionsOf(is), "plain")})
+			change := Change{Action: Changed, Link: &is, Before: cmp.Or(optionsOf(was), "plain"), After: cmp.Or(optionsOf(is), "plain")}
+			*l = append(*l, change)
 		}
 	}
 

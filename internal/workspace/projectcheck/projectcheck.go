@@ -155,7 +155,8 @@ func (c Checker) addInjections(found injections, node script.Node, dir string) {
 	for _, planned := range call.Inject {
 		found[injection{called.Name, planned.Node, planned.Property}] = true
 		if target := called.Node(planned.Node); target != nil {
-			if property := cmp.Or(c.Workspace.Components.Spec(target.Type), &components.Spec{}).Property(planned.Property); property != nil {
+			spec := cmp.Or(c.Workspace.Components.Spec(target.Type), &components.Spec{})
+			if property := spec.Property(planned.Property); property != nil {
 				found[injection{called.Name, planned.Node, property.FileOf}] = property.FileOf != ""
 			}
 		}

@@ -110,7 +110,8 @@ func (f *Folder) checkFormat() error {
 		return errcode.InvalidScript.Errorf(`%s must hold {"format": %d}`, f.path(Marker), format)
 	}
 	if found.Format > format {
-		return errcode.NewerFormat.Errorf("%s has format %d and this program reads up to %d; upgrade Stevedore", f.Dir, found.Format, format)
+		return errcode.NewerFormat.Errorf("%s has format %d and this program reads up to %d; upgrade Stevedore",
+			f.Dir, found.Format, format)
 	}
 	return nil
 }
@@ -130,7 +131,8 @@ func (f *Folder) list(kind definition.Kind) (files []string, err error) {
 		if isHidden && entry.IsDir() {
 			return fs.SkipDir
 		}
-		if lower := strings.ToLower(name); !isHidden && !entry.IsDir() && path.Ext(lower) == ".json" && !strings.HasSuffix(lower, TestEnding) {
+		lower := strings.ToLower(name)
+		if !isHidden && !entry.IsDir() && path.Ext(lower) == ".json" && !strings.HasSuffix(lower, TestEnding) {
 			files = append(files, name)
 		}
 		return nil
@@ -164,7 +166,8 @@ func (f *Folder) add(kind definition.Kind, file string) error {
 
 	key := definition.Key{Kind: kind, Name: definition.NameOf(document)}
 	if f.Paths[key] != "" {
-		return errcode.InvalidScript.Errorf("%s and %s both hold the %s; change the name in one, or remove it", f.PathOf(key), f.path(file), key)
+		return errcode.InvalidScript.Errorf("%s and %s both hold the %s; change the name in one, or remove it",
+			f.PathOf(key), f.path(file), key)
 	}
 	f.Definition[key] = document
 	f.Paths[key] = file

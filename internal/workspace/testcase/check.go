@@ -78,7 +78,8 @@ func (o *outcome) checkCalls() (failures []Failure) {
 		case o.calls[path] == 0 && slices.ContainsFunc(given.Entries, func(g Given) bool { return g.Fails != "" }):
 			failures = append(failures, failuref(path, "it is given a failure, and never ran")...)
 		case given.IsList && len(given.Entries) > o.calls[path]:
-			failures = append(failures, failuref(path, "it ran %d times, and its list in given is for %d", o.calls[path], len(given.Entries))...)
+			failures = append(failures, failuref(path, "it ran %d times, and its list in given is for %d",
+				o.calls[path], len(given.Entries))...)
 		}
 	}
 	return failures
@@ -156,7 +157,8 @@ func (o *outcome) checkVariables() (failures []Failure, err error) {
 		want, err := record.Value{Null: written.Null, Text: written.Text}.Convert(record.Type{Kind: got.Type.Kind})
 		if err != nil || keyOf(cellOf(want), got.Type) != keyOf(cellOf(got), got.Type) {
 			expected := record.Value{Null: written.Null, Text: written.Text}
-			failures = append(failures, failuref("", "${%s} is %s, and %s was expected", name, Show(cellOf(got)), Show(cellOf(expected)))...)
+			failures = append(failures, failuref("", "${%s} is %s, and %s was expected",
+				name, Show(cellOf(got)), Show(cellOf(expected)))...)
 		}
 	}
 	return failures, nil

@@ -169,7 +169,8 @@ func (s *standIn) setVariables(node components.Node) error {
 	for name, given := range s.given.Variables {
 		at := slices.IndexFunc(declared, func(v components.Variable) bool { return v.Name == name })
 		if at < 0 {
-			return s.outcome.noteMisuse(invalid("given: %s has no variable %q; `stevedore components %s` lists them", s.path, name, s.original.Type))
+			return s.outcome.noteMisuse(invalid("given: %s has no variable %q; `stevedore components %s` lists them",
+				s.path, name, s.original.Type))
 		}
 		value, err := record.Value{Null: given.Null, Text: given.Text}.Convert(declared[at].Type)
 		if err != nil {

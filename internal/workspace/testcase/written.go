@@ -73,7 +73,8 @@ func (s *standIn) checkNotWritten(node components.Node) error {
 	for _, use := range s.originalStep().(builtinapi.PathUser).Paths(node) {
 		input := paths.NewUse(history.Path{Name: use.Path}, node.Path("."))
 		if at := slices.IndexFunc(written, func(w writtenPlace) bool { return w.isReadBy(input) }); at >= 0 {
-			return invalid(`%s reads %s, which %s may write first, and a test writes nothing; give it rows, as in "given": {%[1]q: "rows.csv"}`,
+			return invalid(`%s reads %s, which %s may write first, and a test writes nothing; `+
+				`give it rows, as in "given": {%[1]q: "rows.csv"}`,
 				s.path, use.Path, written[at].node)
 		}
 	}

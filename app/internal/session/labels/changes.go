@@ -8,7 +8,8 @@ import (
 	"stevedore/internal/workspace/changes"
 )
 
-// Place says what has changed by the names of cards and fields, such as "Load facts › Table". The Script must have the nodes of both versions.
+// Place says what has changed by the names of cards and fields, such as "Load facts › Table".
+// The Script must have the nodes of both versions.
 func (n Names) Place(change changes.Change) string {
 	if link := change.Link; link != nil {
 		return "Link from " + n.endTitle(link.From) + " to " + n.endTitle(link.To)

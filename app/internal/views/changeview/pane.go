@@ -99,7 +99,7 @@ func (p *Pane) listFirst(places []merge.Place) {
 		}
 	}
 
-	p.list = append(first, rest...)
+	p.list = slices.Concat(first, rest)
 	p.listChanges(nil)
 }
 

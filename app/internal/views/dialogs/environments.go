@@ -23,7 +23,8 @@ func (d Environments) List() {
 		headings: kit.Headings("Name", "Variables", "Connections"),
 		rows: func() (rows [][]kit.Cell) {
 			for _, e := range d.Project.Environments {
-				rows = append(rows, []kit.Cell{{Text: e.Name}, pairs(workspace.MaskedVariables(e, d.secretVariables()), " = "), pairs(e.Connections, " → ")})
+				variables := workspace.MaskedVariables(e, d.secretVariables())
+				rows = append(rows, []kit.Cell{{Text: e.Name}, pairs(variables, " = "), pairs(e.Connections, " → ")})
 			}
 			return rows
 		},
