@@ -231,7 +231,7 @@ func (t tour) takeAPull() {
 	s.Node("load").Set("max_errors", []byte("25"))
 	s.Nodes = append(s.Nodes, script.Node{ID: "say", Type: "log", Name: "Say it is done"})
 	s.Links = append(s.Links, script.Link{From: "each.success", To: "say"})
-	s.Layout["say"] = [2]float64{1160, 344}
+	s.Layout["say"] = [2]float64{s.Layout["each"][0], s.Layout["each"][1] + 140}
 	require.NoError(t.t, atomicfile.WriteFile(path, s.Readable()))
 
 	t.click("Nightly load", "Review…")

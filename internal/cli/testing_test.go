@@ -366,3 +366,9 @@ func TestATestThatIsMadeSaysWhatItDoesNotCheck(t *testing.T) {
 	require.Contains(t, said, "None of the first rows gets as far as load")
 	s.run(0, "test a.test.json")
 }
+
+func TestTextsThatLookAlikeAreSpelledOut(t *testing.T) {
+	s := newTestShell(t, "", []string{tableSource, tableTarget}, "read > load")
+	s.writeAll(map[string]string{"in.csv": "id,name\n1,\u00eb\n", "want.csv": "id,name\n1,e\u0308\n"})
+	require.Contains(t, s.test(1, inAndWant), `"\u00eb" (expected "e\u0308")`)
+}

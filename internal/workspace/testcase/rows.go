@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/text/unicode/norm"
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/runreport"
@@ -180,7 +181,11 @@ func (d RowDifference) Texts() []string {
 		texts[i] = Show(cell)
 	}
 	for _, i := range d.Cells {
-		texts[i] += " (expected " + Show(d.Expected[i]) + ")"
+		expected := Show(d.Expected[i])
+		if norm.NFC.String(texts[i]) == norm.NFC.String(expected) { // they would look the same
+			texts[i], expected = strconv.QuoteToASCII(texts[i]), strconv.QuoteToASCII(expected)
+		}
+		texts[i] += " (expected " + expected + ")"
 	}
 	return texts
 }
