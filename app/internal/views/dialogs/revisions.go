@@ -56,7 +56,8 @@ func (d Dialogs) Revisions(current *script.Script, restore func(number int, vers
 		h.compare()
 	})
 	right := kit.Column(10,
-		kit.Row(12, kit.Sized(240, 0, against), kit.Grow(h.summary), views), kit.Grow(container.NewStack(h.pane.Container, text)))
+		kit.Row(12, kit.Sized(240, 0, against), kit.Grow(h.summary), kit.Sized(160, 0, views)),
+		kit.Grow(container.NewStack(h.pane.Container, text)))
 	dialog := kit.NewDialog(d.Window, "Revisions of "+current.Name, 1080, 660, kit.SideBySide(16, left, right))
 	dialog.OnDismiss = h.job.Cancel
 	button := kit.NewButton("Restore", "undo", kit.Primary, func() {
