@@ -94,6 +94,9 @@ func TestAFileWithConflictMarkersIsNamedAndLeftAlone(t *testing.T) {
 	f.Fill("Table", "meanwhile")
 	f.saveProject()
 	f.Until("the save", func() bool { return !f.project.Unsaved() })
+	hasTried := false
+	f.project.AfterWrites(func(*workspace.Workspace) error { return nil }, func(error) { hasTried = true })
+	f.Until("the try to write the folder", func() bool { return hasTried })
 	require.Equal(t, "<<<<<<< HEAD\n"+clean, f.read(loadInFolder))
 
 	f.write(loadInFolder, clean)
