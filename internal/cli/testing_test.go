@@ -334,6 +334,14 @@ func TestAFileThatTheScriptWouldWriteFirstMustBeGiven(t *testing.T) {
 	}
 }
 
+func TestAnyFileMustBeGivenAfterACommand(t *testing.T) {
+	s := newTestShell(t, "", []string{
+		node("run", "command", `"program": "unzip"`), node("read", "file.read", `"path": "in.csv"`), tableTarget,
+	}, "run.success > read", "read > load")
+	s.write("in.csv", "id\n1\n")
+	require.Contains(t, s.test(1, `"expect": {"load": "in.csv"}`), "which run may write first")
+}
+
 func TestATestThatChecksNothingOfWhatItNamesFails(t *testing.T) {
 	s := newTestShell(t, "", []string{tableSource, tableTarget, node("tell", "sql", `"connection": "dw", "sql": "select 1"`)},
 		"read > load", "load.failure ~> tell")

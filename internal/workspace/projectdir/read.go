@@ -123,21 +123,15 @@ func (f *Folder) list(kind definition.Kind) (files []string, err error) {
 		return nil, nil
 	}
 
-	err = fs.WalkDir(os.DirFS(f.Dir), subfolder, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return errcode.FileUnreadable.Errorf("cannot read %s: %w", f.Dir, err)
-		}
-		isHidden := strings.HasPrefix(entry.Name(), ".")
-		if isHidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		lower := strings.ToLower(name)
-		if !isHidden && !entry.IsDir() && path.Ext(lower) == ".json" && !strings.HasSuffix(lower, TestEnding) {
+	err = scriptfile.Walk(f.Dir, subfolder, func(name string, _ fs.DirEntry) {
+		if lower := strings.ToLower(name); path.Ext(lower) == ".json" && !strings.HasSuffix(lower, TestEnding) {
 			files = append(files, name)
 		}
-		return nil
 	})
-	return files, err
+	if err != nil {
+		return files, errcode.FileUnreadable.Errorf("cannot read %s: %w", f.Dir, err)
+	}
+	return files, nil
 }
 
 // checkInside keeps a link that came with a repository from leading to the user's other files.

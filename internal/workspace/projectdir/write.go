@@ -77,10 +77,9 @@ func (f *Folder) checkWritable(changed, old map[string][]byte) error {
 
 // writeOwnFiles renews the schema only along with other files, or two versions of the program would change it back and forth.
 func (f *Folder) writeOwnFiles(withOthers bool) error {
-	schema := jsonschema.OfScripts(f.components)
 	found, notWrittenYet := os.ReadFile(f.path(SchemaFile))
-	if notWrittenYet != nil || withOthers && !bytes.Equal(found, schema) {
-		if err := atomicfile.WriteFile(f.path(SchemaFile), schema); err != nil {
+	if notWrittenYet != nil || withOthers {
+		if err := f.renewSchema(found); err != nil {
 			return err
 		}
 	}
@@ -97,6 +96,14 @@ func (f *Folder) writeOwnFiles(withOthers bool) error {
 		}
 	}
 	return atomicfile.WriteFile(f.path(Marker), formatSettings(rawjson.Encode(marker{format})))
+}
+
+func (f *Folder) renewSchema(found []byte) error {
+	schema := jsonschema.OfScripts(f.components)
+	if bytes.Equal(found, schema) {
+		return nil
+	}
+	return atomicfile.WriteFile(f.path(SchemaFile), schema)
 }
 
 // render returns the contents of each file. A thing with no path, as a data source that a script carries, has none.

@@ -18,9 +18,10 @@ func (s *standIn) checkInput(ctx context.Context, node components.Node, input re
 		return checker.CheckOffline(ctx, node)
 	}
 
+	properties := s.properties()
 	for _, p := range s.original.Properties {
 		var names []string
-		switch value := s.properties()[p.Name]; {
+		switch value := properties[p.Name]; {
 		case p.Port != "":
 		case p.Kind == components.InputColumn && resolve.String(value) != "":
 			names = []string{resolve.String(value)}

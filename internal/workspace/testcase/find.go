@@ -32,18 +32,15 @@ func Find(path string) (tests []string, err error) {
 		return []string{path}, err
 	}
 
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return errcode.FileUnreadable.Errorf("cannot look for tests in %s: %w", path, err)
-		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
-			return fs.SkipDir
-		case !entry.IsDir() && isTestFile(name) && !strings.HasPrefix(entry.Name(), "."):
+	err = scriptfile.Walk(path, ".", func(name string, _ fs.DirEntry) {
+		if isTestFile(name) {
 			tests = append(tests, filepath.Join(path, name))
 		}
-		return nil
 	})
-	return tests, err
+	if err != nil {
+		return nil, errcode.FileUnreadable.Errorf("cannot look for tests in %s: %w", path, err)
+	}
+	return tests, nil
 }
 
 // HomeOf returns the folder that has a project's tests: the one that it is kept in step with, or else its own.

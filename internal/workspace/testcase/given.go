@@ -11,12 +11,12 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/base/rawjson"
 	"stevedore/internal/builtinapi"
+	"stevedore/internal/engine/paths"
 	"stevedore/internal/engine/resolve"
 	"stevedore/internal/formats"
 	"stevedore/internal/script"
@@ -35,7 +35,7 @@ func (s *standIn) prepareSource(ctx context.Context, node components.Node, isGiv
 		s.reader, err = s.givenReader()
 	case isSelfContained(s.original):
 		s.reader = s.originalStep()
-	case s.readsLocalFiles():
+	case s.readsLocalFiles(node):
 		s.reader, err = s.originalStep(), s.checkNotWritten(node)
 	case isGiven && node.Drops(script.Out): // only its variables are used
 		return nil, nil
@@ -66,14 +66,9 @@ func (s *standIn) giveRows(ctx context.Context, node components.Node) error {
 	return s.reader.Run(ctx, node)
 }
 
-func (s *standIn) readsLocalFiles() bool {
-	var settings struct {
-		Path      string
-		MorePaths []string `json:"more_paths"`
-	}
-	_ = json.Unmarshal(s.settings, &settings) // another component's may not fit
-	isLocal := settings.Path != "-" && !strings.Contains(settings.Path+strings.Join(settings.MorePaths, ""), "://")
-	return s.original.Type == fileReader && isLocal
+func (s *standIn) readsLocalFiles(node components.Node) bool {
+	isElsewhere := func(use builtinapi.PathUse) bool { return use.Path == paths.StandardStream || paths.InStore(use.Path) }
+	return s.original.Type == fileReader && !slices.ContainsFunc(s.originalStep().(builtinapi.PathUser).Paths(node), isElsewhere)
 }
 
 // givenReader returns a Read file for the given file. Its rows and rejects name that file as the test does.

@@ -14,8 +14,6 @@ import (
 
 // This file keeps a test from reading an old file where the real run would have written a new one.
 
-const programRunner = "command"
-
 // writtenPlace is a file or a folder that a node would have written to.
 type writtenPlace struct {
 	node string
@@ -32,11 +30,11 @@ func (w writtenPlace) isReadBy(input *paths.Use) bool {
 
 func (s *standIn) noteWrittenPlaces(node components.Node) {
 	var places []writtenPlace
-	if s.original.Type == programRunner {
+	if _, runsCommand := s.original.New().(builtinapi.CommandRunner); runsCommand {
 		places = append(places, writtenPlace{node: s.path})
 	}
 	for _, path := range s.outputPaths(node) {
-		if path != "" && !paths.InStore(path) {
+		if !paths.InStore(path) {
 			places = append(places, writtenPlace{node: s.path, path: node.Path(path)})
 		}
 	}
@@ -48,12 +46,7 @@ func (s *standIn) noteWrittenPlaces(node components.Node) {
 
 // outputPaths gives split files as their folder.
 func (s *standIn) outputPaths(node components.Node) (outputs []string) {
-	for _, p := range s.original.Properties {
-		if p.Kind == components.OutputPath {
-			outputs = append(outputs, resolve.String(s.properties()[p.Name]))
-		}
-	}
-
+	outputs = resolve.StringsOfKind(components.OutputPath, s.original.Properties, s.properties())
 	if user, ok := s.originalStep().(builtinapi.PathUser); ok && s.original.Role == components.Target && s.taken != nil {
 		for _, use := range user.Paths(node) {
 			if fixed, _, _ := strings.Cut(use.Path, "{"); use.IsSplit && !paths.InStore(fixed) {
