@@ -61,8 +61,8 @@ func (c Import) setRevisionsAside(tx *sql.Tx) error {
 	return nil
 }
 
-// restoreRevisions adds a script that is missing, with any revisions that were set aside.
-func restoreRevisions(tx *sql.Tx, name string) error {
+// addScript adds a script that is missing, with any revisions that were set aside.
+func addScript(tx *sql.Tx, name string) error {
 	added, err := tx.Exec("INSERT OR IGNORE INTO scripts (name) VALUES (?)", name)
 	if err != nil {
 		return err
@@ -102,9 +102,6 @@ func (c Import) saveScripts(tx *sql.Tx) error {
 		}
 	}
 	for _, s := range c.Scripts {
-		if err := restoreRevisions(tx, s.Name); err != nil {
-			return err
-		}
 		if _, err := saveScript(tx, s.Name, s.JSON); err != nil {
 			return err
 		}

@@ -55,7 +55,7 @@ func (t Scripts) Save(name string, document []byte) (revision int, err error) {
 }
 
 func saveScript(tx *sql.Tx, name string, document []byte) (revision int, err error) {
-	if _, err := tx.Exec("INSERT OR IGNORE INTO scripts (name) VALUES (?)", name); err != nil {
+	if err := addScript(tx, name); err != nil {
 		return 0, err
 	}
 

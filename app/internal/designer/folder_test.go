@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2"
 	"github.com/stretchr/testify/require"
 
+	"stevedore/internal/script"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/foldersync"
 )
@@ -181,4 +182,21 @@ func TestACopyInAnotherFolderKeepsNoFolderInStep(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, want, kept)
 	}
+}
+
+func TestAnEditOutlastsTheFoldersRemovalOfItsScript(t *testing.T) {
+	f := openKept(t)
+	f.Fill("Table", "mine")
+	require.NoError(t, os.Remove(f.path(loadInFolder)))
+	f.Expect("has changes to Load")
+	f.Click("Review…")
+	f.Expect("a new script of that name gets its revisions")
+	f.Click("Take the folder's", "Take the changes")
+	f.Expect("are in step")
+
+	_, err := f.project.Scripts().Save(script.New("Load"))
+	require.NoError(t, err)
+	revisions, err := f.project.Project.Scripts.Revisions("Load", 2)
+	require.NoError(t, err)
+	require.Contains(t, string(revisions[1].Document), `"mine"`)
 }

@@ -153,6 +153,9 @@ func (d *reviewDialog) describe(thing changes.Thing, conflict foldersync.Conflic
 
 	places := strings.Join(titles, ", ")
 	switch {
+	case thing.Action == changes.Removed && thing.Kind == definition.Script:
+		return "You have changed " + name + ", and the folder has removed it. " +
+			"If you let it go, a new script of that name gets its revisions."
 	case thing.Action == changes.Removed:
 		return "You have changed " + name + ", and the folder has removed it. If you take the folder's, it goes with your changes."
 	case thing.Action == changes.Added:
