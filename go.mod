@@ -50,6 +50,11 @@ require (
 )
 
 require (
+	github.com/netresearch/go-cron v0.15.1 // indirect
+	go.temporal.io/sdk v1.51.0 // indirect
+)
+
+require (
 	filippo.io/edwards25519 v1.2.0 // indirect
 	fyne.io/systray v1.11.1-0.20250603113521-ca66a66d8b58 // indirect
 	github.com/BurntSushi/toml v1.5.0 // indirect

@@ -175,7 +175,7 @@ INSERT INTO settings SELECT 'last_run_without_writes', max(id) FROM runs HAVING 
 ALTER TABLE rejects ADD COLUMN row_key TEXT NOT NULL DEFAULT '';
 ALTER TABLE rejects ADD COLUMN fixes TEXT NOT NULL DEFAULT '';
 CREATE INDEX rejects_with_keys ON rejects (run) WHERE row_key <> '';
-`}
+`, callsSchema + schedulesSchema + runListSchema}
 
 // migrate brings the file up to date in one transaction, so a crash leaves the old format whole.
 func (db *database) migrate(steps []string) error {
