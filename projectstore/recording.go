@@ -73,6 +73,10 @@ func (t Runs) Reopen(run Run, answer string) (*Recording, error) {
 		if err != nil {
 			return 0, err
 		}
+		_, err = tx.Exec("UPDATE run_summaries SET attempt = attempt + 1, attempt_started = ? WHERE run = ?", time.Now().UTC(), id)
+		if err != nil {
+			return 0, err
+		}
 		_, err = tx.Exec("UPDATE tasks SET answer = ? WHERE run = ? AND answer = ''", cmp.Or(answer, "resumed"), id)
 		return id, err
 	})

@@ -53,12 +53,15 @@ type Runs struct{ db *database }
 
 // List returns up to limit runs of a script, or of all if script is empty, newest first.
 func (t Runs) List(script string, limit int) ([]Run, error) {
-	return t.find("WHERE ? IN ('', script) ORDER BY id DESC LIMIT ?", script, limit)
+	where, args := RunQuery{Script: script}.where()
+	picked := "SELECT run FROM run_summaries " + where + " ORDER BY run DESC LIMIT ?"
+	return t.find("WHERE id IN ("+picked+") ORDER BY id DESC", append(args, limit)...)
 }
 
 // Latest returns the newest ordinary run of each script.
 func (t Runs) Latest() ([]Run, error) {
-	return t.find("WHERE id IN (SELECT max(id) FROM runs WHERE kind = ? GROUP BY script)", Ordinary)
+	const newest = "SELECT run FROM run_summaries WHERE script = name AND kind = ? ORDER BY run DESC LIMIT 1"
+	return t.find("WHERE id IN ("+withScriptNames+"SELECT ("+newest+") FROM names)", Ordinary)
 }
 
 // Get returns one run.
@@ -68,9 +71,13 @@ func (t Runs) Get(id int64) (Run, error) {
 		return Run{}, err
 	}
 	if len(runs) == 0 {
-		return Run{}, errcode.RunNotFound.Errorf("the project has no run %d; `stevedore runs` lists them", id)
+		return Run{}, errNoRun(id)
 	}
 	return runs[0], nil
+}
+
+func errNoRun(id int64) error {
+	return errcode.RunNotFound.Errorf("the project has no run %d; `stevedore runs` lists them", id)
 }
 
 func (t Runs) find(where string, args ...any) ([]Run, error) {
@@ -143,7 +150,7 @@ func (t Runs) prune() error {
 	if err != nil || days <= 0 {
 		return err
 	}
-	return t.db.exec(`DELETE FROM runs WHERE parent IS NULL AND NOT EXISTS (
-		SELECT 1 FROM runs r WHERE (r.id = runs.id OR r.parent = runs.id) AND (r.started >= ? OR r.status IN (?, ?)))`,
+	return t.db.exec(`DELETE FROM runs WHERE id IN (SELECT run FROM run_summaries WHERE started < ?1 AND parent = 0) AND NOT EXISTS (
+		SELECT 1 FROM runs r WHERE (r.id = runs.id OR r.parent = runs.id) AND (r.started >= ?1 OR r.status IN (?2, ?3)))`,
 		time.Now().UTC().AddDate(0, 0, -days), running, waiting)
 }

@@ -90,7 +90,10 @@ func (m Manager) newJob(s *script.Script, e *engine.Engine, options engine.RunOp
 func (j *Job) Snapshot() runreport.Report { return j.run.Snapshot() }
 
 // Execute runs the job. The report says how the run ended; an error says only that its history is incomplete.
+// Meanwhile any program that has the project open can see the run's counts, and cancel it.
 func (j *Job) Execute(ctx context.Context) (runreport.Report, error) {
+	ctx, stop := j.recorder.supervise(ctx, j.run.Snapshot)
 	report := j.run.Execute(ctx)
+	stop()
 	return report, j.recorder.finish(report)
 }

@@ -23,6 +23,8 @@ type recorder interface {
 	saveCalled(key string, called calledScript) error
 	// loadCalled returns the script that an earlier attempt called, or nil if the present version is to be used.
 	loadCalled(key string) (*calledScript, error)
+	// supervise saves the run's progress until stop is called, and returns a context that a request in the project cancels.
+	supervise(ctx context.Context, snapshot func() runreport.Report) (_ context.Context, stop func())
 	finish(report runreport.Report) error
 }
 
@@ -33,6 +35,10 @@ func (noRecorder) attach(options engine.RunOptions) engine.RunOptions { return o
 func (noRecorder) saveCalled(string, calledScript) error              { return nil }
 func (noRecorder) loadCalled(string) (*calledScript, error)           { return nil, nil }
 func (noRecorder) finish(runreport.Report) error                      { return nil }
+
+func (noRecorder) supervise(ctx context.Context, _ func() runreport.Report) (_ context.Context, stop func()) {
+	return ctx, func() {}
+}
 
 // projectRecorder keeps the history in the project.
 type projectRecorder struct {
