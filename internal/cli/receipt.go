@@ -64,7 +64,7 @@ func (c *receiptCommand) save(run projectstore.Run, r receipt.Receipt) error {
 }
 
 func (c *receiptCommand) print(run projectstore.Run, r receipt.Receipt) error {
-	if err := printRuns(&c.console, []projectstore.Run{run}); err != nil {
+	if err := c.printRun(run.ID); err != nil {
 		return err
 	}
 

@@ -7,14 +7,13 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/runreport"
-	"stevedore/internal/workspace/receipt"
+	"stevedore/internal/workspace/runlist"
 	"stevedore/projectstore"
 )
 
@@ -22,7 +21,12 @@ func init() { register(newRunsCommand) }
 
 type runsCommand struct {
 	*invocation
-	limit int
+	limit        int
+	brief        bool
+	script       string
+	statuses     []string
+	since, until string
+	openRejects  bool
 }
 
 func newRunsCommand(inv *invocation) *cobra.Command {
@@ -34,30 +38,96 @@ func newRunsCommand(inv *invocation) *cobra.Command {
 		needsProject: true,
 		run:          c.run,
 	})
-	command.Flags().IntVar(&c.limit, "limit", 0, "list at most `N` runs; 0 is all")
+	flags := command.Flags()
+	flags.IntVar(&c.limit, "limit", 0, "list at most `N` runs; 0 is all")
+	flags.StringVar(&c.script, "script", "", "only the runs of the script of this `NAME`")
+	flags.StringSliceVar(&c.statuses, "status", nil, "only those with this `STATUS`; unsuccessful is any that ended short of success")
+	flags.StringVar(&c.since, "since", "", "only those that started from this `TIME` on, such as 2026-01-31, yesterday, 12h or 7d")
+	flags.StringVar(&c.until, "until", "", "only those that started before this `TIME`, or on this date at the latest")
+	flags.BoolVar(&c.openRejects, "open-rejects", false, "only those with rejects that are neither replayed nor dismissed")
+	flags.BoolVar(&c.brief, "brief", false, "with --json, leave out each run's nodes, variables and files, which is much quicker")
 	return command
 }
 
 func (c *runsCommand) run(_ context.Context, args []string) error {
-	if len(args) == 1 {
-		return c.show(args[0])
-	}
-
-	const noLimit = -1
-	runs, err := c.workspace.Project.Runs.List("", cmp.Or(c.limit, noLimit))
+	query, err := c.query()
 	if err != nil {
 		return err
 	}
-	return printRuns(&c.console, runs)
+	if len(args) == 0 {
+		return c.list(query)
+	}
+
+	if c.script != "" || c.statuses != nil || c.since != "" || c.until != "" || c.openRejects {
+		return usagef("give either the number of a run, or the flags that pick runs")
+	}
+	return c.show(args[0])
+}
+
+func (c *runsCommand) query() (query projectstore.RunQuery, err error) {
+	if c.limit < 0 {
+		return query, usagef("--limit takes a number of runs, or 0 for all")
+	}
+
+	query = projectstore.RunQuery{Script: c.script, HasOpenRejects: c.openRejects}
+	query.Statuses, err = runlist.ParseStatuses(c.statuses...)
+	if err != nil {
+		return query, err
+	}
+
+	query.Since, query.Before, err = runlist.ParsePeriod(c.since, c.until, time.Now())
+	if err != nil {
+		return query, err
+	}
+	return query, c.checkScript()
+}
+
+// checkScript keeps a mistyped name from passing for a script that has had no failure.
+func (c *runsCommand) checkScript() error {
+	if c.script == "" {
+		return nil
+	}
+
+	withRuns, err := c.workspace.Project.Runs.ScriptNames()
+	if err != nil || slices.Contains(withRuns, c.script) {
+		return err
+	}
+
+	saved, err := c.workspace.Project.Scripts.Names()
+	if err != nil || slices.Contains(saved, c.script) {
+		return err
+	}
+	return usagef("the project has no script %q, and no run of one; `stevedore scripts` and `stevedore runs` list them", c.script)
+}
+
+func (c *runsCommand) list(query projectstore.RunQuery) error {
+	runs, err := runlist.List(c.workspace.Project, query, 0, c.limit)
+	switch {
+	case err != nil:
+		return err
+	case !c.asJSON:
+		return c.printRuns(runs...)
+	case c.brief:
+		return printRunsAsJSON(&c.console, runs, func(run runlist.Run) (briefRunJSON, error) { return describeBriefly(run), nil })
+	}
+	return printRunsAsJSON(&c.console, runs, c.describeRun)
 }
 
 func (c *runsCommand) show(number string) error {
-	run, err := c.findRun(number)
+	id, err := parseID(number)
 	if err != nil {
 		return err
 	}
 
-	described, err := describeRun(run)
+	run, err := runlist.Get(c.workspace.Project, id)
+	if err != nil {
+		return err
+	}
+	if c.asJSON && c.brief {
+		return c.printJSON(describeBriefly(run))
+	}
+
+	described, err := c.describeRun(run)
 	if err != nil {
 		return err
 	}
@@ -75,7 +145,7 @@ func (c *runsCommand) show(number string) error {
 		return c.printJSON(described)
 	}
 
-	if err := printRuns(&c.console, []projectstore.Run{run}); err != nil {
+	if err := c.printRuns(run); err != nil {
 		return err
 	}
 
@@ -91,51 +161,6 @@ func (c *runsCommand) show(number string) error {
 
 	fmt.Fprintln(c.out)
 	return printVariables(c.out, described.Report)
-}
-
-type runJSON struct {
-	runreport.Report
-	Kind        string               `json:"kind"`
-	Parent      int64                `json:"parent,omitempty"`
-	Script      string               `json:"script"`
-	Environment string               `json:"environment"`
-	Log         []runreport.LogEntry `json:"log,omitempty"`
-}
-
-func describeRun(run projectstore.Run) (runJSON, error) {
-	report, err := receipt.ReportOf(run)
-	return runJSON{Report: report, Kind: run.Kind, Parent: run.Parent, Script: run.Script, Environment: run.Environment}, err
-}
-
-func printRuns(c *console, runs []projectstore.Run) (err error) {
-	described := make([]runJSON, len(runs))
-	for i, run := range runs {
-		described[i], err = describeRun(run)
-		if err != nil {
-			return err
-		}
-	}
-
-	if c.asJSON {
-		return c.printJSON(described)
-	}
-
-	list := newTable(c.out, "RUN", "STARTED", "SCRIPT", "STATUS", "ROWS")
-	for i, run := range runs {
-		title := run.Script
-		if run.Parent != 0 {
-			title += fmt.Sprintf(" (replay of %d)", run.Parent)
-		} else if run.Kind == projectstore.Rehearsal {
-			title += " (rehearsal)"
-		}
-		rows := describeCounts(described[i].Counts)
-		if len(run.Report) == 0 {
-			rows = "not counted until it ends; some stages may have committed"
-		}
-		list.row(strconv.FormatInt(run.ID, 10), run.Started.Local().Format(time.DateTime), title, run.Status, rows)
-	}
-
-	return list.Flush()
 }
 
 // printTimes lists the nodes that ran, the busiest first.

@@ -90,6 +90,7 @@ var changingParts = []struct {
 	{regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d`), "DATE TIME"},
 	{regexp.MustCompile(`(?m)^\d\d:\d\d:\d\d `), "TIME "},
 	{regexp.MustCompile(` in \d+(\.\d+)? s:`), " in DURATION:"},
+	{regexp.MustCompile(`  \d\.\d\d s  `), "  DURATION  "},
 	{regexp.MustCompile(`(?m)^(\w+ +succeeded( +\d+)+ +)\d+\.\d+$`), "${1}DURATION"}, // a node's line in a receipt
 }
 
