@@ -110,6 +110,9 @@ type Port struct {
 	// It is always held, and delivered once every stage that the files' rows go to has ended well.
 	// On an inlet, it has the window link such an outlet by preference.
 	Files bool
+	// Calls marks the outlet of a built-in component that gives a row for each script that it has called. The engine fills it.
+	// It is always held, and delivered after a failure too.
+	Calls bool
 }
 
 // Variable is a component variable.

@@ -15,7 +15,7 @@ import (
 
 // appendStored adds the values of rejectNames.
 func appendStored(args []any, r *Reject) []any {
-	return append(args, r.File, r.Line, r.Key, r.ContextID, r.Node, r.Field, r.Value, r.Code, r.Reason, r.Raw,
+	return append(args, r.Item, r.File, r.Line, r.Key, r.ContextID, r.Node, r.Field, r.Value, r.Code, r.Reason, r.Raw,
 		listJSON(r.Row), listJSON(flagsOf(&r.Reject)), r.Layout, int64(r.Mark[0]), int64(r.Mark[1]))
 }
 

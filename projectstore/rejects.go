@@ -29,14 +29,14 @@ type Reject struct {
 // A reject that fails again keeps its origin and its fixes, and gets the rest anew.
 const (
 	failureNames = "scene, node, field, value, code, reason, raw, row, as_written, layout, mark_start, mark_end"
-	rejectNames  = "file, line, row_key, " + failureNames
+	rejectNames  = "item, file, line, row_key, " + failureNames
 )
 
 const selectRejects = "SELECT " + rejectNames + ", id, state, fixed, fixes FROM rejects "
 
 func storedColumns(r *Reject) []any {
 	return []any{
-		&r.File, &r.Line, &r.Key, &r.ContextID, &r.Node, &r.Field, &r.Value, &r.Code, &r.Reason, &r.Raw,
+		&r.Item, &r.File, &r.Line, &r.Key, &r.ContextID, &r.Node, &r.Field, &r.Value, &r.Code, &r.Reason, &r.Raw,
 		rowColumn{&r.Row}, flagsColumn{&r.Reject}, &r.Layout, &r.Mark[0], &r.Mark[1],
 		&r.ID, &r.State, &r.Fixed, fixesColumn{&r.Fixes},
 	}
@@ -44,17 +44,17 @@ func storedColumns(r *Reject) []any {
 
 // RejectQuery picks some of a run's error data. Each field that is set narrows it.
 type RejectQuery struct {
-	Run               int64
-	IDs               []int64
-	Node, Code, State string
-	NodePrefix        string // the start of the path of the node that rejected them
-	Field, Value      *string
-	At                *record.Origin
-	Search            string // in the value, reason, raw text, file or key, in any letter case
-	ContextID         int64
-	Replay            int64 // the run that has taken them, or has sent them through
-	HasFixes          bool
-	RowHolds          string // a part of one of Row's values, which JSON spells with no escape
+	Run                     int64
+	IDs                     []int64
+	Node, Item, Code, State string
+	NodePrefix              string // the start of the path of the node that rejected them
+	Field, Value            *string
+	At                      *record.Origin
+	Search                  string // in the value, reason, raw text, file, key or item, in any letter case
+	ContextID               int64
+	Replay                  int64 // the run that has taken them, or has sent them through
+	HasFixes                bool
+	RowHolds                string // a part of one of Row's values, which JSON spells with no escape
 	// SortBy is one of RejectOrders. Ties, and no order at all, go by file and line.
 	SortBy     string
 	Descending bool
@@ -62,7 +62,7 @@ type RejectQuery struct {
 
 // RejectOrders returns what error data can be sorted by.
 func RejectOrders() []string {
-	return []string{"line", "file", "node", "field", "value", "code", "reason", "state"}
+	return []string{"line", "file", "node", "item", "field", "value", "code", "reason", "state"}
 }
 
 func (q RejectQuery) where() (string, []any) {
@@ -76,12 +76,13 @@ func (q RejectQuery) where() (string, []any) {
 	}
 	add(q.IDs != nil, "id IN (SELECT value FROM json_each(?))", asJSON(&q.IDs))
 	add(q.Node != "", "node = ?", q.Node)
+	add(q.Item != "", "item = ?", q.Item)
 	add(q.NodePrefix != "", "instr(node, ?) = 1", q.NodePrefix)
 	add(q.Code != "", "code = ?", q.Code)
 	add(q.State != "", "state = ?", q.State)
 	add(q.Field != nil, "field = ?", q.Field)
 	add(q.Value != nil, "value = ?", q.Value)
-	add(q.Search != "", "instr(lower(concat_ws(char(10), value, reason, raw, file, row_key)), lower(?))", q.Search)
+	add(q.Search != "", "instr(lower(concat_ws(char(10), value, reason, raw, file, row_key, item)), lower(?))", q.Search)
 	add(q.ContextID != 0, "scene = ?", q.ContextID)
 	add(q.HasFixes, "fixes <> ''")
 	add(q.RowHolds != "", "instr(row, ?)", q.RowHolds)
@@ -230,13 +231,15 @@ func (t Rejects) Contexts(q RejectQuery, mask string) ([]RejectContext, error) {
 // RejectOrigins says what it takes to tell where a run's rejects come from.
 type RejectOrigins struct {
 	HaveKeys     bool // at least one is named by a key
+	HaveItems    bool // at least one is of a call of a loop
 	SeveralFiles bool
 }
 
 // Origins reads only indexes, so it is quick for millions of rejects.
 func (t Rejects) Origins(run int64) (o RejectOrigins, err error) {
 	err = t.db.QueryRow(`SELECT EXISTS (SELECT 1 FROM rejects INDEXED BY rejects_with_keys WHERE run = ?1 AND row_key <> ''),
+		EXISTS (SELECT 1 FROM rejects INDEXED BY rejects_with_items WHERE run = ?1 AND item <> ''),
 		(SELECT min(file) FROM rejects WHERE run = ?1) IS NOT (SELECT max(file) FROM rejects WHERE run = ?1)`,
-		run).Scan(&o.HaveKeys, &o.SeveralFiles)
+		run).Scan(&o.HaveKeys, &o.HaveItems, &o.SeveralFiles)
 	return o, t.db.failed(err)
 }

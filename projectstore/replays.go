@@ -67,8 +67,8 @@ func (t Replays) Settle(replay Run) error {
 		}
 
 		return execAll(tx, []any{replay.Parent, replay.ID},
-			"CREATE TEMP TABLE pairs (again INTEGER PRIMARY KEY, taken INTEGER)", pairing("file, line, node"),
-			"DELETE FROM temp.pairs WHERE taken IS NULL", pairing("file, line"),
+			"CREATE TEMP TABLE pairs (again INTEGER PRIMARY KEY, taken INTEGER)", pairing("item, file, line, node"),
+			"DELETE FROM temp.pairs WHERE taken IS NULL", pairing("item, file, line"),
 			"INSERT INTO rejects (run, "+rejectNames+") SELECT ?1, "+rejectNames+
 				" FROM temp.pairs CROSS JOIN rejects ON id = again WHERE taken IS NULL",
 			"UPDATE rejects SET (replay, fixed, "+failureNames+") = (SELECT 0, false, "+failureNames+" FROM rejects r WHERE r.id = again)"+

@@ -22,10 +22,9 @@ func (t Runs) Stage(run int64, key string) ([]byte, error) {
 
 // stageLog is the part of a Recording that stores stages, their held rows and their commits.
 type stageLog struct {
-	db          *database
-	run         int64
-	rejects     *rejectWriter
-	markerPaths []string // to remove when the next commit ends
+	db      *database
+	run     int64
+	rejects *rejectWriter
 }
 
 // Stage does the same for this run alone.
@@ -105,14 +104,7 @@ func (l *stageLog) BeginCommit(intent []byte, records map[string][]byte, writes 
 
 // EndCommit says how an intent ended.
 func (l *stageLog) EndCommit(id int64, committed bool) error {
-	if err := l.db.settleCommit(id, committed); err != nil {
-		return err
-	}
-	for _, path := range l.markerPaths {
-		_ = os.Remove(path)
-	}
-	l.markerPaths = nil
-	return nil
+	return l.db.settleCommit(id, committed)
 }
 
 func (db *database) settleCommit(id int64, committed bool) error {
@@ -133,12 +125,8 @@ func (db *database) markerPrefix(run int64) string {
 	return fmt.Sprintf("%s-run%d-commit-", db.path, run)
 }
 
-// NewMarkerPath returns a new path beside the project, whose file is removed once the outcome of the next commit is recorded.
-func (l *stageLog) NewMarkerPath() string {
-	path := l.db.markerPrefix(l.run) + rand.Text()[:8]
-	l.markerPaths = append(l.markerPaths, path)
-	return path
-}
+// NewMarkerPath returns a new path beside the project.
+func (l *stageLog) NewMarkerPath() string { return l.db.markerPrefix(l.run) + rand.Text()[:8] }
 
 // SettleCommits settles the intents that a run left open, by asking whether each committed.
 func (t Runs) SettleCommits(run int64, committed func(intent []byte) (bool, error)) error {

@@ -8,9 +8,9 @@ import (
 
 // workLocks is the part of a Recording that keeps two runs from doing the same work.
 type workLocks struct {
-	db             *database
-	run            int64
-	previousHolder int64 // the run that held the last lock before this one took it
+	db              *database
+	run             int64
+	previousHolders map[string]int64 // the run that held each lock before this one took it
 }
 
 // LockWork notes that the run has some work, which no other may have while it runs or waits.
@@ -39,13 +39,16 @@ func (l *workLocks) LockWork(key string, again bool) error {
 			return errcode.NotResumable.Errorf("run %d has done this work since, so this run cannot go on", holder)
 		}
 
-		l.previousHolder = holder
+		if l.previousHolders == nil {
+			l.previousHolders = map[string]int64{}
+		}
+		l.previousHolders[key] = holder
 		_, err = tx.Exec("REPLACE INTO claims VALUES (?, ?)", key, l.run)
 		return err
 	})
 }
 
-// UnlockWork gives the work that was locked last back to the run that had it, since this one has done none of it.
+// UnlockWork gives some work back to the run that had it, since this one has done none of it.
 func (l *workLocks) UnlockWork(key string) error {
-	return l.db.exec("UPDATE claims SET run = ? WHERE key = ?", l.previousHolder, key)
+	return l.db.exec("UPDATE claims SET run = ? WHERE key = ?", l.previousHolders[key], key)
 }

@@ -100,7 +100,7 @@ func (k *Kit) wire(c Case, cancel func()) *wiring {
 	w.nodes = append(w.nodes, fmt.Sprintf(`{"id": %q, "type": %q, "mass_data": %q, "properties": %s}`, NodeID, c.Type, massData, written))
 
 	for i, port := range spec.OutputsFor(properties) {
-		if port.Totals || port.Files { // the engine fills those
+		if port.Totals || port.Files || port.Calls { // the engine fills those
 			continue
 		}
 		step := &target{requested: c.Requested, rows: record.NewBatch(nil)}

@@ -122,7 +122,6 @@ func (c *copier) Run(ctx context.Context, node components.Node) error {
 	}
 	defer r.source.Close()
 
-	node.MarkUnrepeatable()
 	r.listTables()
 	err = r.run(ctx)
 

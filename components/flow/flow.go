@@ -3,7 +3,6 @@ package flow
 
 import (
 	"context"
-	"fmt"
 
 	"stevedore/components"
 	"stevedore/connectors/record"
@@ -18,11 +17,3 @@ func Specs() []components.Spec {
 type noRows struct{}
 
 func (noRows) Prepare(context.Context, components.Node) (record.Schema, error) { return nil, nil }
-
-// errorForRow names the input row for which an action failed.
-func errorForRow(origin record.Origin, err error) error {
-	if origin.File == "" { // as with the totals of an empty input
-		return err
-	}
-	return fmt.Errorf("for %s line %d: %w", origin.File, origin.Line, err)
-}

@@ -6,6 +6,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
+	"stevedore/internal/builtinapi"
 )
 
 // The choices of on_no_rows and on_many_rows.
@@ -42,7 +43,7 @@ func (c rowChoice) choose(ctx context.Context, in components.Inlet) (chosen *rec
 	err = in.Each(ctx, func(batch *record.Batch) error {
 		switch {
 		case c.OnManyRows == stop && count+batch.Len() > 1:
-			return errorForRow(batch.Origins[1-count], errManyRows)
+			return builtinapi.ErrorForRow(batch.Origins[1-count], errManyRows)
 		case c.OnManyRows == lastRow:
 			chosen.Truncate(0)
 			chosen.AppendRow(batch, batch.Len()-1)

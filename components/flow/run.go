@@ -1,7 +1,10 @@
 package flow
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"iter"
 
 	"stevedore/components"
 	"stevedore/connectors/errcode"
@@ -17,13 +20,15 @@ var runSpec = components.Spec{
 	Category: components.Flow, Role: components.Action, Caption: "script", HoldsRows: true,
 	Keywords: []string{"loop", "for each", "foreach", "iterate", "repeat", "call", "subjob", "job executor", "metadata injection"},
 	Help: "Runs another script: once, or once for each row of `in`. " +
-		"Its log, counts and error data join this run's, and the first call that fails ends the loop. " +
+		"Its log, counts and error data join this run's, under the name of each call's item. " +
+		"The first call that fails ends the loop, unless `keep_going` is on. `calls` gives a row for each call, with how it ended. " +
 		"`inject` sets any property of any node in it. " +
 		"A list property takes a JSON list, or, with no value, the rows of `items`, " +
 		"whose columns are named as the list's fields.",
 	Inputs: []components.Port{
 		{Name: script.In, Label: "Once for each", Optional: true}, {Name: itemsPort, Label: "List items", Optional: true},
 	},
+	Outputs: []components.Port{{Name: "calls", Label: "Calls", Optional: true, Calls: true}},
 	Properties: []components.Property{
 		{
 			Name: "script", Label: "Script", Kind: components.ScriptName, Required: true, Variables: true,
@@ -59,6 +64,19 @@ var runSpec = components.Spec{
 			},
 		},
 		{
+			Name: "keep_going", Label: "Go on after a call fails", Group: loopGroup, Kind: components.Boolean, Variables: true,
+			Default: "false",
+			Help:    "The run still fails at the end, and Resume repeats only the calls that failed.",
+		},
+		{
+			Name: "parallel", Label: "Calls at once", Group: loopGroup, Kind: components.Integer, Variables: true, Min: 1,
+			Help: "At most 64, or 1,000 on workers. Empty is one or, on workers, 100.",
+		},
+		{
+			Name: "item", Label: "Name each call by", Group: loopGroup, Kind: components.InputColumn,
+			Help: "The column that names a call in the log, the counts and the error data. Empty is the first.",
+		},
+		{
 			Name: "items_key", Label: "Match items by", Group: "Advanced", Kind: components.InputColumn,
 			Help: "A column of both inlets. Each call then gets only the items that have its row's value there.",
 		},
@@ -74,9 +92,11 @@ var runSpec = components.Spec{
 
 const (
 	itemsPort = "items"
+	loopGroup = "Loop"
 	valueHelp = "A column of the input row, a ${variable}, 'text' in quotes, or any expression."
 	// deepestNesting stops a runaway script before it uses up the stack or the server's connections.
 	deepestNesting = 1000
+	mostParallel   = 64
 )
 
 type caller struct {
@@ -85,11 +105,14 @@ type caller struct {
 	Inject    []builtinapi.PlannedInjection `json:"inject"`
 	ItemsKey  string                        `json:"items_key"`
 	MaxDepth  int                           `json:"max_depth"`
+	KeepGoing bool                          `json:"keep_going"`
+	Parallel  int                           `json:"parallel"`
+	Item      string                        `json:"item"`
 
 	schema            record.Schema
 	variables, inject []*expr.Program // nil where a list comes from the items
 	items             items
-	calls             int64
+	itemColumn        int
 }
 
 var _ builtinapi.Caller = (*caller)(nil)
@@ -130,6 +153,15 @@ func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema
 	if c.MaxDepth > deepestNesting {
 		return nil, components.InvalidPropertyf("max_depth", "can be at most %d", deepestNesting)
 	}
+	if c.Parallel > mostParallel {
+		return nil, components.InvalidPropertyf("parallel", "can be at most %d", mostParallel)
+	}
+	if c.Item != "" {
+		c.itemColumn = c.schema.Index(c.Item)
+	}
+	if c.itemColumn < 0 {
+		return nil, components.ErrorIn("item", errcode.UnknownColumn.Errorf("the input has no column %q", c.Item))
+	}
 	if err := c.items.prepare(c.ItemsKey, c.schema, node.Input(itemsPort)); err != nil {
 		return nil, components.ErrorIn("items_key", err)
 	}
@@ -138,57 +170,80 @@ func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema
 }
 
 // Run reads all its input before the first call, so a bad row stops the loop before it starts.
-func (c *caller) Run(ctx context.Context, node components.Node) error {
-	defer func() { node.SetVariable("call_count", record.IntValue(c.calls)) }()
+func (c *caller) Run(ctx context.Context, node components.Node) (err error) {
+	var succeeded int64
+	defer func() { node.SetVariable("call_count", record.IntValue(succeeded)) }()
 	if err := c.items.read(ctx, node); err != nil {
 		return err
 	}
 
-	row, in := record.NewBatch(c.schema), node.Input(script.In)
-	if in == nil {
-		row.EndRow(record.Origin{}, nil)
-		return c.call(ctx, node, row)
-	}
-
-	budget, spill := node.Memory()
-	held := spool.New(c.schema, budget, spill)
-	defer held.Close()
-	if err := in.Each(ctx, held.Push); err != nil {
-		return err
-	}
-
-	batch := record.NewBatch(c.schema)
-	for {
-		if more, err := held.Pop(batch); !more || err != nil {
+	calls := c.onlyCall(ctx)
+	if in := node.Input(script.In); in != nil {
+		budget, spill := node.Memory()
+		rows := spool.New(c.schema, budget, spill)
+		defer rows.Close()
+		if err := in.Each(ctx, rows.Push); err != nil {
 			return err
 		}
+		calls = c.callForEach(ctx, rows)
+	}
 
-		for i, origin := range batch.Origins {
-			row.Truncate(0)
-			row.AppendRow(batch, i)
-			err := c.call(ctx, node, row)
-			if errcode.NestingTooDeep.Is(err) { // naming the row at each level would bury the message
-				return err
-			}
+	loop := builtinapi.Loop{Script: c.Script, Parallel: c.Parallel, KeepGoing: c.KeepGoing}
+	succeeded, err = builtinapi.Of(node).RunLoop(ctx, loop, calls)
+	return err
+}
+
+func (c *caller) onlyCall(ctx context.Context) iter.Seq2[builtinapi.LoopCall, error] {
+	return func(yield func(builtinapi.LoopCall, error) bool) {
+		row := record.NewBatch(c.schema)
+		row.EndRow(record.Origin{}, nil)
+
+		var call builtinapi.LoopCall
+		call.Call, call.Err = c.callFor(ctx, row)
+		yield(call, nil)
+	}
+}
+
+func (c *caller) callForEach(ctx context.Context, rows *spool.Queue) iter.Seq2[builtinapi.LoopCall, error] {
+	return func(yield func(builtinapi.LoopCall, error) bool) {
+		batch, row := record.NewBatch(c.schema), record.NewBatch(c.schema)
+		for {
+			more, err := rows.Pop(batch)
 			if err != nil {
-				return errorForRow(origin, err)
+				yield(builtinapi.LoopCall{}, err)
 			}
-			node.Count(components.Consumed, 1)
-			builtinapi.Of(node).MarkCommitted(row.Origins)
+			if !more || err != nil {
+				return
+			}
+
+			for i, origin := range batch.Origins {
+				row.Truncate(0)
+				row.AppendRow(batch, i)
+				call := builtinapi.LoopCall{Row: &origin, Item: c.itemOf(row)}
+				call.Call, call.Err = c.callFor(ctx, row)
+				if !yield(call, nil) {
+					return
+				}
+			}
 		}
 	}
 }
 
-func (c *caller) call(ctx context.Context, node components.Node, row *record.Batch) (err error) {
-	if err := ctx.Err(); err != nil { // a script whose stages are all skipped never looks
-		return err
+// itemOf names a row that has no value in the column by its line.
+func (c *caller) itemOf(row *record.Batch) string {
+	byLine := fmt.Sprint("line ", row.Origins[0].Line)
+	if len(row.Columns) == 0 {
+		return byLine
 	}
+	return cmp.Or(row.Columns[c.itemColumn].Value(0).Text, byLine)
+}
 
-	call := script.Call{Script: c.Script, MaxDepth: c.MaxDepth, Variables: map[string]record.Value{}}
+func (c *caller) callFor(ctx context.Context, row *record.Batch) (call script.Call, err error) {
+	call = script.Call{Script: c.Script, MaxDepth: c.MaxDepth, Variables: map[string]record.Value{}}
 	for i, variable := range c.Variables {
 		call.Variables[variable.Name], err = valueFor(ctx, c.variables[i], row)
 		if err != nil {
-			return components.ErrorInItem("variables", i+1, err)
+			return call, components.ErrorInItem("variables", i+1, err)
 		}
 	}
 
@@ -200,17 +255,12 @@ func (c *caller) call(ctx context.Context, node components.Node, row *record.Bat
 			injection.Value, err = valueFor(ctx, c.inject[i], row)
 		}
 		if err != nil {
-			return components.ErrorInItem("inject", i+1, err)
+			return call, components.ErrorInItem("inject", i+1, err)
 		}
 		call.Inject = append(call.Inject, injection)
 	}
 
-	err = builtinapi.Of(node).RunScript(ctx, call)
-	if err == nil {
-		c.calls++
-	}
-
-	return err
+	return call, nil
 }
 
 func valueFor(ctx context.Context, program *expr.Program, row *record.Batch) (record.Value, error) {

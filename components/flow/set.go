@@ -101,7 +101,7 @@ func (s *setter) Run(ctx context.Context, node components.Node) error {
 	}
 
 	if err := s.assignAll(ctx, node, row); err != nil {
-		return errorForRow(row.Origins[0], err)
+		return builtinapi.ErrorForRow(row.Origins[0], err)
 	}
 
 	node.Count(components.Consumed, 1)

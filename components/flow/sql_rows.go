@@ -100,7 +100,7 @@ func (r *rowStatements) runAll(ctx context.Context, session connectors.Session, 
 				return err
 			}
 			if err := r.runRow(ctx, session, batch, row); err != nil {
-				return errorForRow(origin, err)
+				return builtinapi.ErrorForRow(origin, err)
 			}
 			r.done++
 		}

@@ -65,6 +65,9 @@ var (
 	DeliveryInDoubt = define(6101, "delivery_in_doubt",
 		"It is unclear whether a staged file or table is a new delivery.",
 		"Set the option that the message names.")
+	CallsCollide = define(6110, "calls_collide",
+		"Two calls that go on side by side have the same watermark, staging activity, files or work table.",
+		"Give each call its own, or set `parallel` to 1 and leave `workers` empty.")
 	WaitsOnItself = define(6102, "waits_on_itself",
 		"The run would wait for a lock that it holds itself.",
 		"Use one connection for each database, and load no table of the project.")

@@ -8,6 +8,8 @@ import (
 // Reject is a row that could not go on, with all that is needed to find and mend it.
 type Reject struct {
 	Node string `json:"node"`
+	// Item names the call of a loop in which the row failed.
+	Item string `json:"item,omitempty"`
 	File string `json:"file"`
 	Line int64  `json:"line"`
 	// Key names a row of a table that has a primary key, such as "id = 17". Its Line is only its place in the order read.

@@ -74,6 +74,7 @@ func (f *rejectFilterFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.Int64SliceVar(&f.filter.IDs, "id", nil, "only the reject with this `ID`")
 	flags.StringVar(&f.filter.Node, "node", "", "only the rejects of the node with this `ID`")
+	flags.StringVar(&f.filter.Item, "item", "", "only those of the loop's call with this `ITEM`")
 	flags.StringVar(&f.filter.Code, "code", "", "only those with this `CODE`, such as invalid_date")
 	flags.StringVar(&f.field, "field", "", "only those whose bad field has this `NAME`")
 	flags.StringVar(&f.value, "value", "", "only those whose bad value is this `TEXT`")

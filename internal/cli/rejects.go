@@ -86,13 +86,13 @@ func (c *rejectsCommand) list(query projectstore.RejectQuery) error {
 		return err
 	}
 
-	list := newTable(c.out, append([]string{"ID", "STATE"}, rejectHeadings(origins.HaveKeys)...)...)
+	list := newTable(c.out, append([]string{"ID", "STATE"}, rejectHeadings(origins)...)...)
 	count := 0
 	err = c.workspace.Project.Rejects.Each(query, 0, -1, func(r projectstore.Reject) error {
 		if r.Fixed && r.State == projectstore.StateOpen {
 			r.State += ", fixed"
 		}
-		list.row(strconv.FormatInt(r.ID, 10), r.State, r.File, rowName(r.Reject, origins.HaveKeys), r.Field, shortened(r.Value), r.Reason)
+		list.row(append([]string{strconv.FormatInt(r.ID, 10), r.State}, rejectCells(r.Reject, origins)...)...)
 		count++
 		if count%rowsAligned == 0 {
 			return list.Flush()

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"stevedore/connectors/record"
+	"stevedore/projectstore"
 )
 
 // printable escapes control characters, so that data cannot forge a line of the log or send the terminal a command.
@@ -59,19 +60,34 @@ func textOrEmpty(text *string) string {
 }
 
 func printRejects(out io.Writer, rejects []record.Reject) error {
-	haveKeys := slices.ContainsFunc(rejects, func(r record.Reject) bool { return r.Key != "" })
-	list := newTable(out, rejectHeadings(haveKeys)...)
+	origins := projectstore.RejectOrigins{
+		HaveKeys:  slices.ContainsFunc(rejects, func(r record.Reject) bool { return r.Key != "" }),
+		HaveItems: slices.ContainsFunc(rejects, func(r record.Reject) bool { return r.Item != "" }),
+	}
+	list := newTable(out, rejectHeadings(origins)...)
 	for _, r := range rejects {
-		list.row(r.File, rowName(r, haveKeys), r.Field, shortened(r.Value), r.Reason)
+		list.row(rejectCells(r, origins)...)
 	}
 	return list.Flush()
 }
 
-func rejectHeadings(haveKeys bool) []string {
-	if haveKeys {
-		return []string{"SOURCE", "ROW", "FIELD", "VALUE", "REASON"}
+func rejectHeadings(origins projectstore.RejectOrigins) []string {
+	headings := []string{"FILE", "LINE", "FIELD", "VALUE", "REASON"}
+	if origins.HaveKeys {
+		headings = []string{"SOURCE", "ROW", "FIELD", "VALUE", "REASON"}
 	}
-	return []string{"FILE", "LINE", "FIELD", "VALUE", "REASON"}
+	if origins.HaveItems {
+		return slices.Insert(headings, 0, "ITEM")
+	}
+	return headings
+}
+
+func rejectCells(r record.Reject, origins projectstore.RejectOrigins) []string {
+	cells := []string{r.File, rowName(r, origins.HaveKeys), r.Field, shortened(r.Value), r.Reason}
+	if origins.HaveItems {
+		return slices.Insert(cells, 0, r.Item)
+	}
+	return cells
 }
 
 // rowName is a reject's key, if it has one, and otherwise its line.

@@ -45,7 +45,7 @@ func TestInjectedDataIsNeverAReference(t *testing.T) {
 	result := f.MustRun(scriptOf("", []string{read("read", "in.csv"),
 		node("each", "script.run", `"script": "say.json", "inject": [{"node": "tell", "property": "message", "value": "text"}]`)},
 		"read > each"))
-	require.Contains(t, result.Log, "each/tell: ${env:SOMETHING}\n")
+	require.Contains(t, result.Log, "each/tell: [${env:SOMETHING}] ${env:SOMETHING}\n")
 }
 
 func TestTheFirstCallThatFailsEndsTheLoopAndIsNamed(t *testing.T) {

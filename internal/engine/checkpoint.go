@@ -29,9 +29,9 @@ func saveCheckpoint(s *stageRun, outcome plan.Outcome) (encoded []byte, err erro
 		Sources:     rawSourcesOf(s),
 		Files:       x.counts.FilesAfter(s.start.files),
 		FollowUps:   x.followUps.after(s.start.followUps),
-		WorkLocks:   x.run.workLocks.After(s.start.workLocks),
-		Paths:       x.run.paths.After(s.start.paths),
-		Offers:      x.run.fileOffers.After(s.start.fileOffers),
+		WorkLocks:   x.run.workLocks.After(x.keyPrefix, s.start.workLocks),
+		Paths:       x.run.paths.After(x.keyPrefix, s.start.paths),
+		Offers:      x.run.fileOffers.After(x.keyPrefix, s.start.fileOffers),
 	}
 
 	var variables []string
@@ -142,7 +142,7 @@ func restoreCheckpoint(s *stageRun, c *history.Checkpoint) error {
 	if err != nil {
 		return err
 	}
-	if err := run.workLocks.Restore(c.WorkLocks); err != nil {
+	if err := run.workLocks.Restore(x.keyPrefix, c.WorkLocks); err != nil {
 		return err
 	}
 	if err := x.marks.Restore(s.Stage, x.nodePrefix, c.Scans); err != nil {
@@ -150,7 +150,7 @@ func restoreCheckpoint(s *stageRun, c *history.Checkpoint) error {
 	}
 
 	c.Variables.Restore(x.scope)
-	run.paths.Restore(c.Paths)
+	run.paths.Restore(x.keyPrefix, c.Paths)
 	x.restoreRawSources(c.Sources)
 	for _, offer := range c.Offers {
 		run.fileOffers.Add(offer)

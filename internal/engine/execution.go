@@ -29,6 +29,10 @@ type executionOptions struct {
 
 	// nodePrefix starts the paths of its nodes, in the log and in error data. keyPrefix starts the keys of its stages.
 	nodePrefix, keyPrefix string
+	// item names the call of a loop that it is, or is a part of.
+	item string
+	// rivals is set for a call beside which others of its loop go on.
+	rivals rivals
 	// call is how another script called it, without secrets. callerDir is that script's folder, from the run's.
 	call      *script.Call
 	callerDir string
@@ -162,7 +166,7 @@ func (x *execution) commitsAsItGoes(planned *plan.Node) bool {
 func (x *execution) runStages(ctx context.Context) error {
 	defer x.release()
 	for _, problem := range x.plan.Problems {
-		x.run.log.write(slog.LevelWarn, x.nodePrefix+problem.Node, problem.Message)
+		x.log(slog.LevelWarn, x.nodePrefix+problem.Node, problem.Message)
 	}
 
 	if err := x.run.resumer.checkScript(x); err != nil {
@@ -224,6 +228,14 @@ func (x *execution) runStages(ctx context.Context) error {
 	}
 
 	return firstFailure
+}
+
+// log names the item in each line, since the lines of parallel calls are mixed.
+func (x *execution) log(level slog.Level, node, text string) {
+	if x.item != "" {
+		text = "[" + x.item + "] " + text
+	}
+	x.run.log.write(level, node, text)
 }
 
 func (x *execution) release() {

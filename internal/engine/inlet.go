@@ -41,13 +41,19 @@ func (in *inlet) reset() {
 	in.queue.Reset()
 	in.counts.Reset()
 	if in.link.IsReport() {
-		schema := builtinapi.FileSchema()
-		if !in.link.IsFiles() {
-			schema = reportSchema(in.sender.Spec, in.link.Kind)
-		}
-		in.open(schema)
+		in.open(in.reportSchema())
 		in.queue.Close() // it is read only once its sender's stage has ended, however that ends
 	}
+}
+
+func (in *inlet) reportSchema() record.Schema {
+	switch {
+	case in.link.IsFiles():
+		return builtinapi.FileSchema()
+	case in.link.IsCalls():
+		return builtinapi.CallSchema()
+	}
+	return reportSchema(in.sender.Spec, in.link.Kind)
 }
 
 func (in *inlet) open(schema record.Schema) {

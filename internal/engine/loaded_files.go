@@ -8,6 +8,7 @@ import (
 
 	"stevedore/connectors"
 	"stevedore/internal/builtinapi"
+	"stevedore/internal/engine/history"
 	"stevedore/internal/engine/inputfiles"
 	"stevedore/internal/engine/paths"
 )
@@ -23,8 +24,14 @@ type loadedFileFinder struct {
 
 // find returns them by their paths, and notes all the files in the source's offer.
 func (l *loadedFileFinder) find(ctx context.Context, found []builtinapi.File) (loaded map[string]bool, err error) {
-	n, offer := l.files.node, l.files.offer
+	n := l.files.node
 	l.lookAhead()
+
+	offer := history.FileOffer{Writers: map[string]string{}}
+	defer func() { n.execution.run.fileOffers.AddFound(l.files.offer, offer) }()
+	for _, writer := range l.archiving.Writers {
+		offer.Writers[writer.ID] = writer.Key
+	}
 
 	var archived []builtinapi.File
 	var candidates []inputfiles.Candidate
@@ -73,11 +80,6 @@ func (l *loadedFileFinder) lookAhead() {
 		}
 		l.patterns = append(l.patterns, owner.files.newUse(pattern.PathUse))
 	}
-
-	l.files.offer.Writers = map[string]string{}
-	for _, writer := range l.archiving.Writers {
-		l.files.offer.Writers[writer.ID] = writer.Key
-	}
 }
 
 func (l *loadedFileFinder) willBeArchived(place *paths.Use) bool {
@@ -92,7 +94,7 @@ func (l *loadedFileFinder) lockAndDecide(ctx context.Context, files []inputfiles
 	locksBefore := run.workLocks.Count()
 	script, environment := run.fileLoads.Project.Identity()
 	key := fmt.Sprint("files", script, environment, l.files.offer.Patterns)
-	if err := run.workLocks.Lock(key, "the files of "+n.ref.Path()); err != nil {
+	if err := n.execution.lockWork(key, "the files of "+n.ref.Path()); err != nil {
 		return err
 	}
 
@@ -102,7 +104,7 @@ func (l *loadedFileFinder) lockAndDecide(ctx context.Context, files []inputfiles
 	}
 	err := decision.Decide(ctx, files)
 	if err != nil && !decision.RulesOutResume {
-		_ = run.workLocks.UnlockAfter(locksBefore) // the stop says more
+		_ = run.workLocks.UnlockAfter(n.execution.keyPrefix, locksBefore) // the stop says more
 	}
 	return err
 }

@@ -135,7 +135,7 @@ func (n *node) stageKey() string {
 }
 
 func (n *node) log(level slog.Level, text string) {
-	n.execution.run.log.write(level, n.ref.Path(), text)
+	n.execution.log(level, n.ref.Path(), text)
 }
 
 // statusAfter returns the node's status once its stage has ended with an error, or with nil.

@@ -21,8 +21,10 @@ import (
 // nodeCalls lets a step use other scripts and other components.
 type nodeCalls struct {
 	node   *node
-	counts map[string]int // how often each call has been made, by its digest
+	counts map[callDigest]int32 // how often each call has been made, by its digest
 }
+
+type callDigest [12]byte
 
 func (c *nodeCalls) RunSource(ctx context.Context, source builtinapi.NestedSource) error {
 	x := c.node.execution
@@ -56,13 +58,20 @@ func (c *nodeCalls) DataSource(name string) (script.Source, error) {
 	return x.run.engine.Host.DataSource(name)
 }
 
-func (c *nodeCalls) RunScript(ctx context.Context, call script.Call) error {
-	callee, err := c.prepareCall(call)
+// keyedCall is a call with its place in the run.
+type keyedCall struct {
+	builtinapi.LoopCall
+	key string // starts the keys of its stages
+}
+
+// run makes a call on this machine, and adds what it hands back to the node's own. Several goroutines may call it at once.
+func (c *nodeCalls) run(ctx context.Context, call keyedCall, rivals rivals) (scriptResult, error) {
+	callee, err := c.prepareCall(call, rivals)
 	if callee == nil {
-		return err
+		return scriptResult{}, err
 	}
 
-	c.node.state.MarkUnrepeatable()
+	c.node.state.isUnrepeatable.Store(true)
 
 	// Rows that the callee writes in the caller's transaction get their final counts only when that ends.
 	callerTx := c.node.execution.scriptTx
@@ -81,15 +90,15 @@ func (c *nodeCalls) RunScript(ctx context.Context, call script.Call) error {
 	c.node.execution.addEffects(result, callerTx)
 
 	if err != nil && !errcode.NestingTooDeep.Is(err) {
-		return fmt.Errorf("%s: %w", call.Script, err)
+		return result, fmt.Errorf("%s: %w", call.Script, err)
 	}
 
-	return err
+	return result, err
 }
 
 // prepareCall returns no execution if the call itself is wrong. It returns one with an error if the called script is.
-func (c *nodeCalls) prepareCall(call script.Call) (*execution, error) {
-	n, x := c.node, c.node.execution
+func (c *nodeCalls) prepareCall(keyed keyedCall, rivals rivals) (*execution, error) {
+	n, x, call := c.node, c.node.execution, keyed.Call
 	e := x.run.engine
 	depth := 1
 	for caller := x.caller; caller != nil; caller = caller.execution.caller {
@@ -124,11 +133,14 @@ func (c *nodeCalls) prepareCall(call script.Call) (*execution, error) {
 		dir:        dir,
 		followUps:  &followUps{},
 		nodePrefix: n.ref.Path() + "/",
-		keyPrefix:  c.keyPrefixOf(call),
+		keyPrefix:  keyed.key,
+		item:       keyed.Item,
+		rivals:     rivals,
 		call:       &script.Call{Script: call.Script, Inject: resolve.MaskInjections(call.Inject, e.Secrets)},
 		callerDir:  paths.Relative(e.Dir, x.dir),
 		caller:     n,
 	})
+	callee.item = e.Secrets.Redact(callee.item) // its scope may have found that to be a secret
 	return callee, cmp.Or(p.Err(), scopeErr)
 }
 
@@ -137,13 +149,14 @@ func (c *nodeCalls) keyPrefixOf(call script.Call) string {
 	n := c.node
 	call = resolve.WithoutSecrets(call, n.execution.scope, resolve.ExpressionParts(n.Spec, n.Properties))
 	encoded, _ := json.Marshal(call) // it holds only values
-	digest := fmt.Sprintf("%.12x", sha256.Sum256(encoded))
+	sum := sha256.Sum256(encoded)
+	digest := callDigest(sum[:])
 
 	if c.counts == nil {
-		c.counts = map[string]int{}
+		c.counts = map[callDigest]int32{}
 	}
 	c.counts[digest]++
-	return fmt.Sprintf("%s%s/%s-%s#%d/", n.execution.keyPrefix, n.ID, n.PropertiesDigest(), digest, c.counts[digest])
+	return fmt.Sprintf("%s%s/%s-%x#%d/", n.execution.keyPrefix, n.ID, n.PropertiesDigest(), digest, c.counts[digest])
 }
 
 // calledScript returns a call's script with its injections made, and the folder where its paths start.

@@ -166,6 +166,7 @@ func (f *nodeFiles) newUse(declared builtinapi.PathUse) *paths.Use {
 	use.Property = declared.Property
 	use.Owner = n.counts
 	use.Stage = n.ref.Prefix + n.stageKey()
+	use.Script = n.execution.keyPrefix
 	use.Transaction = n.tx.ID
 	return use
 }

@@ -164,7 +164,7 @@ func (f *nodeInputFiles) WouldReadAgain(from, to builtinapi.File) bool {
 
 func (f *nodeInputFiles) FileLeft(file builtinapi.File) {
 	if loads := f.run().fileLoads; loads != nil {
-		loads.Left = append(loads.Left, f.versionOf(file))
+		loads.Leave(f.versionOf(file))
 	}
 }
 

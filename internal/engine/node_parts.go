@@ -25,6 +25,7 @@ type nodeParts struct{ node *node }
 func (p *nodeParts) RunParts(ctx context.Context, parts ...builtinapi.Part) error {
 	n, run := p.node, p.node.execution.run
 	defer run.pool.LockWatch.BeginParallel()()
+	n.state.isUnrepeatable.Store(true)
 
 	// The parts' counts are final only once the transaction has ended.
 	var started []*execution
@@ -55,7 +56,7 @@ func (p *nodeParts) RunParts(ctx context.Context, parts ...builtinapi.Part) erro
 }
 
 func (p *nodeParts) logFailure(part builtinapi.Part, err error) error {
-	p.node.execution.run.log.write(slog.LevelError, "", p.node.ref.Path()+"/"+part.Item+": "+err.Error())
+	p.node.execution.log(slog.LevelError, "", p.node.ref.Path()+"/"+part.Item+": "+err.Error())
 	return itemError(part, err)
 }
 
@@ -81,6 +82,7 @@ func (p *nodeParts) newExecution(part builtinapi.Part, tx *commit.Transaction) (
 		followUps:  &followUps{},
 		nodePrefix: n.ref.Path() + "/" + part.Item + "/",
 		keyPrefix:  p.keyPrefix(part.PartID),
+		item:       x.item,
 		call:       &script.Call{Script: part.Item, Inline: p.withoutSecrets(part.Script)},
 		callerDir:  paths.Relative(x.run.engine.Dir, x.dir),
 		caller:     n,

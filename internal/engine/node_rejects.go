@@ -76,6 +76,7 @@ func (r *nodeRejects) add(reject record.Reject, schema record.Schema, reason err
 	}
 
 	reject.Node = n.ref.Path()
+	reject.Item = n.execution.item
 	reject.Code = errcode.Of(reason).Name
 	reject.Reason = n.info.Redact(reason.Error())
 	if reject.Mark == [2]int{} && reject.Field != "" { // the Mark is where the field stands in the raw text
@@ -177,7 +178,10 @@ func (r *nodeRejects) save(reject record.Reject, schema record.Schema, source st
 	if err != nil {
 		return err
 	}
-	return r.log().add(reject, contextID)
+	if stage := r.node.stageRun; stage != nil { // a preview has none
+		stage.savedRejects++
+	}
+	return r.log().add(r.node.stageKey(), reject, contextID)
 }
 
 // contextID saves what a replay will need, at the first reject of its kind.
@@ -200,6 +204,7 @@ func (r *nodeRejects) contextID(schema record.Schema, source string, targets []s
 		Stage:      n.committedStageKey(),
 		KeyPrefix:  x.keyPrefix,
 		NodePrefix: x.nodePrefix,
+		Item:       x.item,
 		Call:       x.call,
 		CallerDir:  x.callerDir,
 		Variables:  resolve.SaveAllButDefaults(x.scope),

@@ -8,6 +8,7 @@ import (
 	"stevedore/components"
 	"stevedore/connectors/record"
 	"stevedore/internal/engine/plan"
+	"stevedore/internal/engine/runreport"
 )
 
 // ErrorSchema is the schema of an errors port, unless its component has its own.
@@ -58,7 +59,7 @@ func reportSchema(spec *components.Spec, kind plan.LinkKind) (schema record.Sche
 	return schema
 }
 
-// nodeReports fills a node's errors and totals ports, whose rows the engine makes.
+// nodeReports fills a node's errors, totals and calls ports, whose rows the engine makes.
 type nodeReports struct {
 	node       *node
 	errorRows  *record.Batch // that are not yet sent
@@ -116,7 +117,7 @@ func (r *nodeReports) sendTotals() error {
 
 	n := r.node
 	for _, out := range n.ports.outlets {
-		if out.link.Kind == plan.ErrorLink || !out.link.IsErrorsOrTotals() {
+		if !plan.IsTotalsPort(n.Spec, out.link.FromPort) {
 			continue
 		}
 		totals := record.NewBatch(out.Schema())
@@ -126,6 +127,36 @@ func (r *nodeReports) sendTotals() error {
 		}
 		totals.EndRow(record.Origin{File: n.ID, Line: 1}, nil)
 		if err := r.send(out, totals); err != nil {
+			return err
+		}
+	}
+
+	return nil
+}
+
+// sendCall gives the calls port a row.
+func (r *nodeReports) sendCall(call runreport.Call, line int64) error {
+	var failure runreport.Failure
+	if call.Error != nil {
+		failure = *call.Error
+	}
+	cells := []string{
+		call.Item, string(call.Status),
+		strconv.FormatInt(call.Read, 10), strconv.FormatInt(call.Loaded, 10), strconv.FormatInt(call.Rejected, 10),
+		strconv.FormatFloat(call.Seconds, 'f', 3, 64), call.Worker, failure.Type, legible(failure.Message),
+	}
+
+	for _, out := range r.node.ports.outlets {
+		if !out.link.IsCalls() {
+			continue
+		}
+
+		batch := record.NewBatch(out.Schema())
+		for i, text := range cells {
+			_ = batch.Columns[i].AppendValue(record.Value{Text: text, Null: text == ""}) // each fits its column
+		}
+		batch.EndRow(record.Origin{File: r.node.ID, Line: line}, nil)
+		if err := r.send(out, batch); err != nil {
 			return err
 		}
 	}

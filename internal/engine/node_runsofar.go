@@ -30,7 +30,7 @@ func (r *nodeRunSoFar) addUntoldRejects(to *firstRejects) (total int64, err erro
 		return 0, nil
 	}
 
-	for _, earlier := range loads.TakenOver {
+	for _, earlier := range loads.TakenOver() {
 		told, err := loads.Project.StagesOf(earlier, r.node.stageKey(), "")
 		if err != nil {
 			return total, err

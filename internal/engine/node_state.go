@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/json"
+	"sync/atomic"
 
 	"stevedore/internal/engine/history"
 )
@@ -9,16 +10,16 @@ import (
 // nodeState is what a step keeps from one run to the next, and what it says about running again.
 type nodeState struct {
 	node           *node
-	isUnrepeatable bool
+	isUnrepeatable atomic.Bool
 	// locksWork says that the step keeps its own account of what is done, as Staging does.
 	locksWork bool
 }
 
-func (s *nodeState) MarkUnrepeatable() { s.isUnrepeatable = true }
+func (s *nodeState) MarkUnrepeatable() { s.isUnrepeatable.Store(true) }
 
 func (s *nodeState) LockWork(key, title string) error {
 	s.locksWork = true
-	return s.node.execution.run.workLocks.Lock(key, title)
+	return s.node.execution.lockWork(key, title)
 }
 
 func (s *nodeState) LoadState(key string) (json.RawMessage, error) {

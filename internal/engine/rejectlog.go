@@ -25,11 +25,16 @@ type rejectLog struct {
 
 	count int64
 	saved int64 // the count at the last save
+	// lastStage has made the newest rejects, lastCount of them in a row. Only those can be taken back from a listener.
+	lastStage   string
+	lastCount   int64
+	hasListener bool
 }
 
 func newRejectLog(options RunOptions) *rejectLog {
 	l := &rejectLog{store: history.Discard{}, onReject: options.OnReject, onRetract: options.OnRetract, flush: options.BeforeCommit}
 	l.readSaved = options.SavedRejects
+	l.hasListener = options.OnRetract != nil
 	if l.onReject == nil {
 		l.onReject = func(record.Reject) error { return nil }
 	}
@@ -43,8 +48,8 @@ func newRejectLog(options RunOptions) *rejectLog {
 }
 
 // add needs the lock to be held.
-func (l *rejectLog) add(reject record.Reject, contextID int64) error {
-	l.count++
+func (l *rejectLog) add(stageKey string, reject record.Reject, contextID int64) error {
+	l.countFor(stageKey)
 	if l.readSaved == nil && !l.hasNoReader {
 		l.first.add(reject)
 	}
@@ -52,6 +57,23 @@ func (l *rejectLog) add(reject record.Reject, contextID int64) error {
 		return err
 	}
 	return l.onReject(reject)
+}
+
+// addSaved takes a reject that is in the project already.
+func (l *rejectLog) addSaved(reject record.Reject) error {
+	l.Lock()
+	defer l.Unlock()
+	l.countFor("")
+	return l.onReject(reject)
+}
+
+func (l *rejectLog) countFor(stageKey string) {
+	if stageKey != l.lastStage {
+		l.lastStage = stageKey
+		l.lastCount = 0
+	}
+	l.lastCount++
+	l.count++
 }
 
 // save makes the rejects so far durable, so that no load commits whose error data could be lost.
@@ -112,14 +134,20 @@ func (l *rejectLog) total() int64 {
 	return l.count
 }
 
-// retract takes back the rejects of a stage that is to be tried again. They are all but the first so many.
-func (l *rejectLog) retract(stageKey string, kept int64) error {
+// retract takes back the rejects of a stage that is to be tried again. It cannot if they are mixed with those of another call.
+func (l *rejectLog) retract(stageKey string, count int64) (isDone bool, err error) {
 	l.Lock()
 	defer l.Unlock()
-	l.count = kept
-	l.first.truncate(kept)
-	if err := l.onRetract(kept); err != nil {
-		return err
+	areLast := count == 0 || l.lastStage == stageKey && l.lastCount >= count
+	if !areLast && (l.hasListener || l.readSaved == nil) {
+		return false, nil
 	}
-	return l.store.ForgetStage(stageKey)
+
+	l.count -= count
+	l.lastCount = max(0, l.lastCount-count)
+	l.first.truncate(l.count)
+	if err := l.onRetract(l.count); err != nil {
+		return false, err
+	}
+	return true, l.store.ForgetStage(stageKey)
 }

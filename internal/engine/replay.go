@@ -256,6 +256,7 @@ func (c *runContext) executionAsOf(replay *Replay, groups []rejectGroup, options
 	options.given = given
 	options.nodePrefix = first.NodePrefix
 	options.keyPrefix = first.KeyPrefix
+	options.item = first.Item
 	options.call = first.Call
 	options.callerDir = first.CallerDir
 

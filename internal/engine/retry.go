@@ -78,7 +78,6 @@ func (p retryPolicy) do(ctx context.Context, work func() error) error {
 type stageStart struct {
 	// These are the lengths of lists that a stage adds to.
 	files, followUps, workLocks, paths, fileOffers int
-	rejects                                        int64
 
 	figures          map[*node]account.Figures // of the stage's nodes, and of those that they send rows to
 	restoreVariables func()
@@ -92,7 +91,6 @@ func newStageStart(s *stageRun) stageStart {
 		workLocks:        x.run.workLocks.Count(),
 		paths:            x.run.paths.Count(),
 		fileOffers:       x.run.fileOffers.Count(),
-		rejects:          x.run.rejects.total(),
 		figures:          map[*node]account.Figures{},
 		restoreVariables: x.scope.Snapshot(),
 	}
@@ -106,17 +104,23 @@ func newStageStart(s *stageRun) stageStart {
 	return start
 }
 
-// rewind readies a stage for another try.
-func (start stageStart) rewind(s *stageRun) error {
+// rewind readies a stage for another try, and tells whether it could.
+func (start stageStart) rewind(s *stageRun) (isReady bool, err error) {
+	isReady, err = s.execution.run.rejects.retract(s.key, s.savedRejects)
+	if !isReady || err != nil {
+		return false, err
+	}
+
+	s.savedRejects = 0
 	start.restoreVariables()
 	for n, figures := range start.figures {
 		n.counts.Restore(figures)
 	}
 	s.execution.counts.TruncateFiles(start.files)
-	s.execution.run.fileOffers.Truncate(start.fileOffers)
+	s.execution.run.fileOffers.DropAfter(s.execution.keyPrefix, start.fileOffers)
 	for _, n := range s.nodes {
 		n.newAttempt()
 		n.ports.rewind()
 	}
-	return s.execution.run.rejects.retract(s.key, start.rejects)
+	return true, nil
 }

@@ -25,6 +25,8 @@ type stageRun struct {
 	start     stageStart
 	tries     int
 	files     *stageFiles
+	// savedRejects counts those of its present try. The lock of the rejectLog guards it.
+	savedRejects int64
 
 	isHandler bool // it runs because of a failure
 	// handlesNewFailure is set in a resumed run, if that failure has just happened again.
@@ -126,8 +128,8 @@ func (s *stageRun) tryWithRetries(ctx context.Context) (err error) {
 		if !s.leftNoTrace() || !s.execution.run.retries.backOff(ctx, err, s.tries) {
 			break
 		}
-		err = s.start.rewind(s)
-		if err != nil {
+		if isReady, rewindErr := s.start.rewind(s); !isReady {
+			err = cmp.Or(rewindErr, err)
 			break
 		}
 	}
@@ -143,7 +145,7 @@ func (s *stageRun) tryWithRetries(ctx context.Context) (err error) {
 func (s *stageRun) leftNoTrace() bool {
 	return s.execution.scriptTx == nil && !slices.ContainsFunc(s.nodes, func(n *node) bool {
 		figures := n.counts.Figures()
-		return n.state.isUnrepeatable || figures.Loaded > 0 || figures.InDoubt > 0
+		return n.state.isUnrepeatable.Load() || figures.Loaded > 0 || figures.InDoubt > 0
 	})
 }
 
@@ -211,7 +213,7 @@ func (s *stageRun) work(ctx context.Context) error {
 	if err := s.files.prepareAll(ctx); err != nil {
 		return err
 	}
-	if err := inPhases(ctx, s.nodes, trackLines, lock, checkReplay, checkLaterRuns, checkHeldRows, checkUnreadFiles); err != nil {
+	if err := inPhases(ctx, s.nodes, trackLines, claimEmptiedTables, lock, checkReplay, checkLaterRuns, checkHeldRows, checkUnreadFiles); err != nil {
 		return err
 	}
 	if err := inTurn(ctx, readersFirst, start); err != nil {
@@ -352,5 +354,5 @@ func (s *stageRun) conclude(err error) {
 		level = slog.LevelWarn
 	}
 
-	x.run.log.write(level, "", x.nodePrefix+err.Error())
+	x.log(level, "", x.nodePrefix+err.Error())
 }

@@ -126,7 +126,7 @@ func (f *stageFiles) skip() (plan.Outcome, error) {
 	}
 
 	if outcome.HadNothing {
-		f.run().log.write(slog.LevelInfo, s.nodes[0].ref.Path(), "there is no file to read, so the stage is skipped")
+		s.nodes[0].log(slog.LevelInfo, "there is no file to read, so the stage is skipped")
 	}
 	s.setStatus(runreport.Skipped)
 	return outcome, s.publish(nil)
@@ -139,7 +139,7 @@ func (f *stageFiles) eachLoad(use func(writer *node, load history.LoadedFiles) e
 		return nil
 	}
 
-	for _, offer := range x.run.fileOffers.After(x.firstFileOffer) {
+	for _, offer := range x.run.fileOffers.After(x.keyPrefix, x.firstFileOffer) {
 		source, isOwn := strings.CutPrefix(offer.Node, x.keyPrefix)
 		if !isOwn || x.plan.Node(source) == nil || len(offer.Archived) == 0 {
 			continue
@@ -232,12 +232,12 @@ func (c *runContext) forgetInputFiles() error {
 	}
 
 	isLeft := map[history.FileVersion]bool{}
-	for _, file := range c.fileLoads.Left {
+	for _, file := range c.fileLoads.Left() {
 		isLeft[file] = true
 	}
 
 	var files []history.FileVersion
-	for _, offer := range c.fileOffers.After(0) {
+	for _, offer := range c.fileOffers.After("", 0) {
 		if offer.IsLoaded {
 			files = append(files, offer.Found...)
 		}

@@ -61,6 +61,8 @@ func (f *Figures) addCall(later Figures) {
 	f.Seconds += later.Seconds
 	f.BusySeconds += later.BusySeconds
 	f.Made += later.Made
+	f.Calls.Succeeded += later.Calls.Succeeded
+	f.Calls.Failed += later.Calls.Failed
 	f.StoppedEarly = f.StoppedEarly || later.StoppedEarly
 	f.OnlyErrorData = later.OnlyErrorData
 
@@ -96,6 +98,18 @@ func (t Totals) each(use func(runreport.NodeRef, Figures)) {
 	for key, figures := range t {
 		use(key.node, figures)
 	}
+}
+
+// Sum returns the counts of them all, as those of a run that has ended would be, and whether a target has stopped early.
+func (t Totals) Sum() (counts runreport.Counts, stoppedEarly bool) {
+	for _, figures := range t {
+		figures.close()
+		if !figures.OnlyErrorData {
+			counts.Add(figures.Counts)
+		}
+		stoppedEarly = stoppedEarly || figures.StoppedEarly
+	}
+	return counts, stoppedEarly
 }
 
 // ByPath returns the sums by their nodes' paths.

@@ -3,6 +3,7 @@ package commit
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
 	"stevedore/connectors"
@@ -23,9 +24,6 @@ func (t *Transaction) Commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-
-	t.coordinator.committing.Lock()
-	defer t.coordinator.committing.Unlock()
 
 	ctx = connectors.CommitContext(ctx)
 	end, err := t.recordPending(ctx)
@@ -65,7 +63,9 @@ func (t *Transaction) recordPending(ctx context.Context) (history.EndCommit, err
 		transaction := history.PendingTransaction{Connection: s.database.Name}
 		if verifier, canVerify := s.Session.(connectors.CommitVerifier); canVerify {
 			// A database with no transaction ids, such as SQLite, commits a marker file at this path along with its rows.
-			id, err := verifier.TransactionID(ctx, log.NewMarkerPath())
+			markerPath := log.NewMarkerPath()
+			t.markerPaths = append(t.markerPaths, markerPath)
+			id, err := verifier.TransactionID(ctx, markerPath)
 			if err != nil {
 				return nil, fmt.Errorf("connection %s: %w", s.database.Name, err)
 			}
@@ -178,10 +178,19 @@ func (t *Transaction) recordOutcome(end history.EndCommit, commitErr error) {
 		if err == nil { // otherwise the pending commit must stay, so that the next run can settle the mark by it
 			err = end(commitErr == nil)
 		}
+		if err == nil {
+			t.removeMarkers()
+		}
 	}
 
 	if err != nil {
 		t.coordinator.Warn("the project could not record how a commit ended: " + err.Error())
+	}
+}
+
+func (t *Transaction) removeMarkers() {
+	for _, path := range t.markerPaths {
+		_ = os.Remove(path) // most databases make none
 	}
 }
 

@@ -31,8 +31,6 @@ type Coordinator struct {
 	Rehearsal RehearsalFiles
 
 	lastID atomic.Int64
-	// committing lets one transaction at a time have a pending commit, whose marker files the Log removes when it ends.
-	committing sync.Mutex
 }
 
 // RehearsalFiles stand in for output files.
@@ -81,6 +79,7 @@ type Transaction struct {
 	committed    bool
 	isInDoubt    bool
 	hasEnded     bool
+	markerPaths  []string // of its pending commit
 
 	// These hold once it commits.
 	checkpoints map[string][]byte

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"stevedore/connectors"
@@ -15,7 +16,9 @@ import (
 
 // RunLocks are the locks that last until the run ends. A rehearsal takes none.
 type RunLocks struct {
-	opener   *Opener
+	opener *Opener
+
+	mu       sync.Mutex // calls may go on side by side
 	held     []watermark.Dataset
 	releases []func()
 }
@@ -30,6 +33,9 @@ func (l *RunLocks) needs(lock watermark.Dataset) bool {
 
 // LockTable takes a table's lock on a session of its own, or fails if another run keeps it. The title is for the error.
 func (l *RunLocks) LockTable(ctx context.Context, connection string, table connectors.TableName, title string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+
 	lock := l.opener.LocateTable(connection, table)
 	if !l.needs(lock) {
 		return nil
@@ -87,6 +93,9 @@ func (l *RunLocks) lockOnOwnSession(ctx context.Context, connection string, tabl
 
 // LockOnThisMachine takes the lock of any key, or fails if another run on this machine has it.
 func (l *RunLocks) LockOnThisMachine(key, title string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+
 	lock := watermark.Dataset{Name: watermark.Digest(key)}
 	if !l.needs(lock) {
 		return nil

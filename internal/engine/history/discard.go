@@ -33,3 +33,5 @@ func (Discard) SaveTask([]byte) (int64, error)                  { return 0, ErrN
 func (Discard) Writes(string) ([]runrecord.Write, error)        { return nil, nil }
 func (Discard) LastWrite() (int64, error)                       { return 0, nil }
 func (Discard) Identity() (script, environment string)          { return "", "" }
+func (Discard) SaveCall(runrecord.Call) error                   { return nil }
+func (Discard) Call(string) (runrecord.Call, error)             { return runrecord.Call{}, nil }

@@ -72,13 +72,13 @@ func (c *lockCalls) UnlockWork(string) error {
 func TestAWorkLockIsTakenOnceAndOnlyANewOneIsGivenBack(t *testing.T) {
 	var calls lockCalls
 	locks := history.WorkLocks{Store: &calls}
-	require.NoError(t, locks.Lock("orders", "orders"))
-	require.NoError(t, locks.Lock("orders", "orders"))
-	require.NoError(t, locks.Lock("visits", "visits"))
-	require.NoError(t, locks.UnlockAfter(1))
-	require.NoError(t, locks.UnlockAfter(1))
+	require.NoError(t, locks.Lock("", "orders", "orders"))
+	require.NoError(t, locks.Lock("", "orders", "orders"))
+	require.NoError(t, locks.Lock("", "visits", "visits"))
+	require.NoError(t, locks.UnlockAfter("", 1))
+	require.NoError(t, locks.UnlockAfter("", 1))
 
 	resumed := history.WorkLocks{Store: &calls}
-	require.NoError(t, resumed.Restore(locks.After(0)))
+	require.NoError(t, resumed.Restore("", locks.After("", 0)))
 	require.Equal(t, lockCalls{"lock false", "lock false", "unlock", "lock true"}, calls)
 }

@@ -18,6 +18,8 @@ type RejectContext struct {
 	// KeyPrefix starts the keys of the script's stages, and NodePrefix the paths of its nodes.
 	KeyPrefix  string `json:"Path"`
 	NodePrefix string `json:"Prefix"`
+	// Item names the call of a loop, if it was one.
+	Item string `json:"Item,omitempty"`
 	// Call is set if another script called this one. CallerDir is that script's folder, from the run's.
 	Call      *script.Call `json:"Call,omitempty"`
 	CallerDir string       `json:"CallerDir,omitempty"`

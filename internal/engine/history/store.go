@@ -18,6 +18,7 @@ type Store interface {
 
 // RunStore is the part of a Store that a run can also do without. Discard then takes its place.
 type RunStore interface {
+	Calls
 	Checkpoints
 	Commits
 	Rejects
@@ -25,6 +26,13 @@ type RunStore interface {
 	WorkLockStore
 	Tasks
 	Writes
+}
+
+// Calls keeps how each call of a loop has ended.
+type Calls interface {
+	SaveCall(call runrecord.Call) error
+	// Call returns the zero value for one that has never ended.
+	Call(key string) (runrecord.Call, error)
 }
 
 // Checkpoints keeps what each stage leaves to the rest of its run.
@@ -48,7 +56,7 @@ type Commits interface {
 	EndCommit(id int64, committed bool) error
 	// SettleMark says whether the rows of a watermark were committed.
 	SettleMark(id int64, committed bool) error
-	// NewMarkerPath returns a new path for a connectors.CommitVerifier.
+	// NewMarkerPath returns a new path for a connectors.CommitVerifier. The caller removes the file after EndCommit.
 	NewMarkerPath() string
 }
 
@@ -70,7 +78,7 @@ type State interface {
 type WorkLockStore interface {
 	// LockWork fails while a waiting run has the key and, if isResumed is set, when a later run has had it.
 	LockWork(key string, isResumed bool) error
-	// UnlockWork undoes the last LockWork.
+	// UnlockWork undoes the last LockWork of the key.
 	UnlockWork(key string) error
 }
 

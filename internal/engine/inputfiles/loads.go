@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"sync"
 
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine/commit"
@@ -13,6 +14,7 @@ import (
 )
 
 // Loads is the project's record of the files that runs of one environment have loaded, and not yet archived.
+// Any goroutine may use it.
 type Loads struct {
 	RunID   int64
 	Project history.Store
@@ -20,10 +22,11 @@ type Loads struct {
 	ReadOnly bool
 	Verifier commit.Verifier
 
-	// TakenOver are the earlier runs whose files this one only archives.
-	TakenOver []int64
-	// Left are the files that an action could not take away. They stay on record though the run succeeds.
-	Left []history.FileVersion
+	mu sync.Mutex
+	// takenOver are the earlier runs whose files this one only archives.
+	takenOver []int64
+	// left are the files that an action could not take away. They stay on record though the run succeeds.
+	left []history.FileVersion
 
 	// ofEarlierRuns is read once, since a loop asks for each of its files.
 	ofEarlierRuns map[history.FileVersion][]*Load
@@ -65,9 +68,32 @@ func (l *Loads) stored() (loads []*Load, err error) {
 
 // TakeOver notes a run whose files this one only archives.
 func (l *Loads) TakeOver(run int64) {
-	if !slices.Contains(l.TakenOver, run) {
-		l.TakenOver = append(l.TakenOver, run)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !slices.Contains(l.takenOver, run) {
+		l.takenOver = append(l.takenOver, run)
 	}
+}
+
+// TakenOver returns those runs.
+func (l *Loads) TakenOver() []int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.takenOver)
+}
+
+// Leave notes files that an action could not take away.
+func (l *Loads) Leave(files ...history.FileVersion) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.left = append(l.left, files...)
+}
+
+// Left returns those files.
+func (l *Loads) Left() []history.FileVersion {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.left)
 }
 
 // Filter picks loads. It is told whether each is of the run's own script.
@@ -75,6 +101,8 @@ type Filter func(load *Load, isOfScript bool) bool
 
 // Of returns the loads of a file that earlier runs have committed. If a commit was cut off, it first finds out how that ended.
 func (l *Loads) Of(ctx context.Context, file history.FileVersion, concerns Filter) (committed []*Load, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if err := l.readEarlierRuns(); err != nil {
 		return nil, err
 	}
@@ -187,6 +215,8 @@ func (l *Loads) Store(load history.LoadedFiles, pending *history.PendingMark) (i
 // Forget takes files off the record, so that they would be loaded if they came again.
 // Unless they are gone, other scripts keep their records of them.
 func (l *Loads) Forget(files []history.FileVersion, areGone bool) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if len(files) == 0 || l.ReadOnly {
 		return nil
 	}

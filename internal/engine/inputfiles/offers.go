@@ -10,6 +10,7 @@ package inputfiles
 import (
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"stevedore/internal/engine/history"
@@ -46,6 +47,17 @@ func (o *Offers) Add(saved history.FileOffer) *Offer {
 	return offer
 }
 
+// AddFound adds the files that a source has found, and what is to become of them.
+func (o *Offers) AddFound(offer *Offer, found history.FileOffer) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	offer.Found = append(offer.Found, found.Found...)
+	offer.LoadedBefore = append(offer.LoadedBefore, found.LoadedBefore...)
+	offer.Archived = append(offer.Archived, found.Archived...)
+	offer.Writers = found.Writers
+	offer.offered = nil
+}
+
 // AddFile adds a file to those that a source offers.
 func (o *Offers) AddFile(offer *Offer, file history.FileVersion) {
 	o.mu.Lock()
@@ -61,21 +73,29 @@ func (o *Offers) Count() int {
 	return len(o.all)
 }
 
-// After returns the offers after the first so many.
-func (o *Offers) After(count int) (saved []history.FileOffer) {
+// After returns the offers after the first so many, of the script whose stage keys have a prefix and of those that it has called.
+func (o *Offers) After(script string, count int) (saved []history.FileOffer) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, offer := range o.all[count:] {
-		saved = append(saved, offer.FileOffer)
+		if offer.isOf(script) {
+			saved = append(saved, offer.FileOffer)
+		}
 	}
 	return saved
 }
 
-// Truncate drops the offers of a stage that is to be tried again.
-func (o *Offers) Truncate(count int) {
+func (o *Offer) isOf(script string) bool { return o.Node != "" && strings.HasPrefix(o.Node, script) }
+
+// DropAfter drops those offers, for a stage that is to be tried again. The others keep their places.
+func (o *Offers) DropAfter(script string, count int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.all = o.all[:min(count, len(o.all))]
+	for i := count; i < len(o.all); i++ {
+		if o.all[i].isOf(script) {
+			o.all[i] = &Offer{}
+		}
+	}
 }
 
 // SetLoaded says whether the rows of a source's files have gone wherever its script sends them.

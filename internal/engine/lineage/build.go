@@ -130,6 +130,10 @@ func (b *builder) addReports(planned *plan.Node, n *node) {
 		n.files = b.addPort(planned, Files, builtinapi.FileSchema())
 	}
 
+	if slices.ContainsFunc(planned.Out, (*plan.Link).IsCalls) {
+		n.totals = b.addPort(planned, Totals, builtinapi.CallSchema())
+	}
+
 	if !slices.ContainsFunc(planned.Outlets, func(outlet components.Port) bool { return outlet.Totals }) {
 		return
 	}

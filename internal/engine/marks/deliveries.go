@@ -97,15 +97,28 @@ const (
 
 // noteFate looks at a table before another source of the run puts rows there.
 func (d deliveries) noteFate(ctx context.Context, to destination) error {
-	if to.write == nil || !to.isIntermediate() || d.run.fates[fateKey(to)] != stillThere {
+	if to.write == nil || !to.isIntermediate() {
 		return nil
 	}
+
+	if d.run.notedFate(to) != stillThere {
+		return nil
+	}
+
 	found, err := d.fateOfTable(ctx, to)
+	d.run.mu.Lock()
+	defer d.run.mu.Unlock()
 	if d.run.fates == nil {
 		d.run.fates = map[string]fate{}
 	}
 	d.run.fates[fateKey(to)] = found
 	return err
+}
+
+func (r *Run) notedFate(to destination) fate {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.fates[fateKey(to)]
 }
 
 func fateKey(to destination) string {
@@ -151,7 +164,7 @@ func (d deliveries) fateOf(ctx context.Context, old *watermark.Feed, to destinat
 	case old.LastName != to.nameDigest():
 		return takenAway
 	case to.write != nil:
-		return d.run.fates[fateKey(to)]
+		return d.run.notedFate(to)
 	case d.hasFile(ctx, old, to):
 		return discarded
 	}

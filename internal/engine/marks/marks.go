@@ -14,6 +14,7 @@ package marks
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine/connect"
@@ -47,6 +48,7 @@ type Run struct {
 	WorkLocks *history.WorkLocks
 	Secrets   *secret.Redactor
 
+	mu           sync.Mutex      // calls may go on side by side
 	fates        map[string]fate // of each table's last rows, as first seen in this run
 	whollyPassed map[int64]bool  // whether every stage of an earlier run succeeded
 }

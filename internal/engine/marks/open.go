@@ -179,7 +179,7 @@ func (b scanBuilder) lockAndFind(ctx context.Context, mark *targetMark, to desti
 	if err == nil {
 		return old, nil
 	}
-	if unlockErr := b.run.WorkLocks.UnlockAfter(locksBefore); unlockErr != nil {
+	if unlockErr := b.run.WorkLocks.UnlockAfter(b.script.KeyPrefix, locksBefore); unlockErr != nil {
 		return nil, unlockErr
 	}
 

@@ -100,6 +100,9 @@ func (r *Run) passedWholly(run int64, status runreport.Status) (bool, error) {
 	if status != runreport.Succeeded && status != runreport.Incomplete {
 		return false, nil
 	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if passed, known := r.whollyPassed[run]; known {
 		return passed, nil
 	}

@@ -1,7 +1,9 @@
 package paths
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"stevedore/internal/engine/history"
@@ -65,13 +67,13 @@ func (g *Guard) Count() int {
 	return len(g.index.All)
 }
 
-// After returns what stages have used after the first so many uses, for a checkpoint.
-func (g *Guard) After(count int) (saved []history.Path) {
+// After returns what a script's stages have used after the first so many uses, for a checkpoint.
+func (g *Guard) After(script string, count int) (saved []history.Path) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	seen := map[history.Path]bool{}
 	for _, use := range g.index.All[count:] {
-		isOfStage := use.Dir != ""
+		isOfStage := use.Dir != "" && strings.HasPrefix(use.Script, script)
 		if isOfStage && !seen[use.Path] && !use.wasRolledBack() {
 			seen[use.Path] = true
 			saved = append(saved, use.Path)
@@ -81,13 +83,40 @@ func (g *Guard) After(count int) (saved []history.Path) {
 }
 
 // Restore adds the paths of a checkpoint.
-func (g *Guard) Restore(saved []history.Path) {
+func (g *Guard) Restore(script string, saved []history.Path) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.addInitial()
 	for _, one := range saved {
-		g.index.Add(RestoreUse(one, g.Dir))
+		use := RestoreUse(one, g.Dir)
+		use.Script = script
+		g.index.Add(use)
 	}
+}
+
+// AddDone adds the paths that a worker has used, and says why the first of them conflicts with an earlier one.
+func (g *Guard) AddDone(script string, used []history.Path) (err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.addInitial()
+
+	var uses []*Use
+	for _, one := range used {
+		one.Sheet = "" // each worker writes the whole workbook, with only its own sheets
+		use := RestoreUse(one, g.Dir)
+		use.Script = script
+		uses = append(uses, use)
+		for _, conflict := range g.index.Conflicts(use) {
+			if !conflict.Earlier.wasRolledBack() {
+				err = cmp.Or(err, conflict.Err)
+			}
+		}
+	}
+
+	for _, use := range uses { // only now, since the worker has checked them against one another
+		g.index.Add(use)
+	}
+	return err
 }
 
 // AsWritten returns the spelling under which this run has written a file, or else the path itself.

@@ -46,12 +46,12 @@ func TestAPathIsFreeAgainOnlyIfItsWriterWasRolledBack(t *testing.T) {
 	require.NoError(t, guard.Add(newUse(dir, "later reader", "out.csv", false)))
 
 	resumed := newGuard(dir)
-	resumed.Restore(guard.After(0))
+	resumed.Restore("", guard.After("", 0))
 	require.ErrorContains(t, resumed.Add(newUse(dir, "second", "out.csv", true)), "node \"first\" also writes out.csv")
 
 	guard = newGuard(dir)
 	require.NoError(t, guard.Add(first))
 	first.Owner.End(runreport.RolledBack)
-	require.Empty(t, guard.After(0))
+	require.Empty(t, guard.After("", 0))
 	require.NoError(t, guard.Add(newUse(dir, "second", "out.csv", true)))
 }

@@ -51,6 +51,7 @@ type Use struct {
 	Property    string
 	Owner       *account.Node
 	Stage       string // any text that tells it from the run's other stages
+	Script      string // the prefix of the stage keys of the script that uses it
 	Transaction int64
 	Conditions  plan.Conditions // in validation only
 	// SheetIsUnknown says, in validation, that only the run can name the Sheet.

@@ -37,39 +37,44 @@ func KindOf(link script.Link, from *components.Spec) LinkKind {
 		return ErrorLink
 	case port == script.Success, port == script.Failure, port == script.Always, from != nil && slices.Contains(from.Branches, port):
 		return OrderLink
-	case link.Held, IsTotalsPort(from, port), IsFilesPort(from, port):
+	case link.Held, IsTotalsPort(from, port), IsFilesPort(from, port), IsCallsPort(from, port):
 		return HeldLink
 	}
 	return RowLink
 }
 
-// IsTotalsPort tells whether an outlet gives a target's totals. The Spec may be nil.
-func IsTotalsPort(spec *components.Spec, port string) bool {
+// outletOf returns the zero Port if the Spec is nil, or has no such outlet.
+func outletOf(spec *components.Spec, port string) components.Port {
 	if spec == nil {
-		return false
+		return components.Port{}
 	}
-	outlet := findPort(spec.Outputs, port)
-	return outlet != nil && outlet.Totals
+	if outlet := findPort(spec.Outputs, port); outlet != nil {
+		return *outlet
+	}
+	return components.Port{}
 }
+
+// IsTotalsPort tells whether an outlet gives a target's totals. The Spec may be nil.
+func IsTotalsPort(spec *components.Spec, port string) bool { return outletOf(spec, port).Totals }
 
 // IsFilesPort tells whether an outlet gives the files that a node has read. The Spec may be nil.
-func IsFilesPort(spec *components.Spec, port string) bool {
-	if spec == nil {
-		return false
-	}
-	outlet := findPort(spec.Outputs, port)
-	return outlet != nil && outlet.Files
-}
+func IsFilesPort(spec *components.Spec, port string) bool { return outletOf(spec, port).Files }
 
-// IsFiles tells whether the link leaves such an outlet.
+// IsCallsPort tells whether an outlet gives the outcomes of a node's calls. The Spec may be nil.
+func IsCallsPort(spec *components.Spec, port string) bool { return outletOf(spec, port).Calls }
+
+// IsCalls tells whether the link leaves a calls outlet.
+func (l *Link) IsCalls() bool { return IsCallsPort(l.Sender.Spec, l.FromPort) }
+
+// IsFiles tells whether the link leaves a files outlet.
 func (l *Link) IsFiles() bool { return IsFilesPort(l.Sender.Spec, l.FromPort) }
 
 // IsReport tells whether the engine makes the link's rows: error data, totals or files. They count in none of a run's totals.
 func (l *Link) IsReport() bool { return l.IsErrorsOrTotals() || l.IsFiles() }
 
-// IsErrorsOrTotals tells whether the link leaves an errors or a totals port. It delivers however its sender's stage ends.
+// IsErrorsOrTotals tells whether the link leaves an errors, a totals or a calls port. It delivers however its sender's stage ends.
 func (l *Link) IsErrorsOrTotals() bool {
-	return l.Kind == ErrorLink || IsTotalsPort(l.Sender.Spec, l.FromPort)
+	return l.Kind == ErrorLink || IsTotalsPort(l.Sender.Spec, l.FromPort) || l.IsCalls()
 }
 
 // SchemaOnly tells whether only the link's columns are needed.
@@ -165,7 +170,7 @@ func (l *Link) check() error {
 		return nil
 	case l.Kind == ErrorLink && !from.HasErrors():
 		return fmt.Errorf("%s handles no rows, so it has no error data; use its failure port", from.Title)
-	case l.Kind != ErrorLink && !l.IsFiles() && len(l.Sender.RowOutlets()) == 0:
+	case l.Kind != ErrorLink && !l.IsFiles() && !l.IsCalls() && len(l.Sender.RowOutlets()) == 0:
 		return fmt.Errorf("%s gives no rows; to run something after it, use its success port", from.Title)
 	case l.Kind != ErrorLink && !l.Sender.HasOutlet(l.FromPort):
 		return fmt.Errorf("%s has no port %q", from.Title, l.FromPort)

@@ -4,10 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"stevedore/components"
 	"stevedore/connectors"
+	"stevedore/internal/builtinapi"
 	"stevedore/internal/script"
 )
 
@@ -67,9 +69,9 @@ func (n *Node) NeedsAllRows() bool {
 // HasOutlet tells whether the node can emit rows on a port.
 func (n *Node) HasOutlet(port string) bool { return findPort(n.Outlets, port) != nil }
 
-// RowOutlets returns the outlets but for that of its files.
+// RowOutlets returns the outlets but for those of its files and its calls.
 func (n *Node) RowOutlets() []components.Port {
-	return slices.DeleteFunc(slices.Clone(n.Outlets), func(port components.Port) bool { return port.Files })
+	return slices.DeleteFunc(slices.Clone(n.Outlets), func(port components.Port) bool { return port.Files || port.Calls })
 }
 
 // OffersFiles tells whether the node has an outlet for the files that it reads.
@@ -87,7 +89,15 @@ func (n *Node) Variables() []components.Variable {
 
 // PropertiesDigest stands for the properties as they are written. Projects store it in the keys of calls.
 func (n *Node) PropertiesDigest() string {
-	encoded, _ := json.Marshal(n.Properties) // they were read as JSON
+	properties := n.Properties
+	if slices.ContainsFunc(n.Outlets, func(port components.Port) bool { return port.Calls }) {
+		properties = maps.Clone(properties)
+		for _, name := range builtinapi.LoopProperties() {
+			delete(properties, name)
+		}
+	}
+
+	encoded, _ := json.Marshal(properties) // they were read as JSON
 	return fmt.Sprintf("%.4x", sha256.Sum256(encoded))
 }
 

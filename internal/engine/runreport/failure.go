@@ -60,3 +60,14 @@ type NodeError struct {
 
 func (e *NodeError) Error() string { return e.Node.ID + ": " + e.Err.Error() }
 func (e *NodeError) Unwrap() error { return e.Err }
+
+// Err returns the error that a Failure describes, with its kind.
+func (f *Failure) Err() error {
+	kind := errcode.Unexpected
+	for _, known := range errcode.All() {
+		if known.Code == f.Code {
+			kind = known
+		}
+	}
+	return errcode.WithAnswers(kind.Errorf("%s", f.Message), f.Answers...)
+}

@@ -104,6 +104,9 @@ type NodeReport struct {
 	// Remarks is what a reader of the receipt should know, such as the columns that a load left empty.
 	Remarks []string `json:"remarks,omitempty"`
 	Items   []Item   `json:"items,omitempty"`
+	// Calls counts those of a loop, and Workers has each worker's share of them, in the order of their names.
+	Calls   CallCounts `json:"calls,omitzero"`
+	Workers []Worker   `json:"workers,omitempty"`
 }
 
 // AddRemarks adds those that the report does not have yet, up to a limit.

@@ -42,3 +42,11 @@ type Stage struct {
 	Document []byte
 	IsOpen   bool
 }
+
+// Call is the record of one call of a loop, as it ended last.
+type Call struct {
+	Key, Status string
+	Document    []byte
+	// Result is all that it handed back, if a worker made it.
+	Result []byte
+}

@@ -35,6 +35,8 @@ type Receipt struct {
 
 	Lines   []Line                     `json:"-"`
 	Rejects []projectstore.RejectGroup `json:"reject_groups"`
+	// Calls are the first ListedCalls of the run's loops, those that failed first.
+	Calls []runreport.Call `json:"-"`
 }
 
 // Line is one node's part.
@@ -133,7 +135,7 @@ func Of(project *projectstore.Store, run projectstore.Run) (Receipt, error) {
 	hasEnded := len(run.Report) > 0
 	lostRows := report.Error != nil && report.Error.Type == "rows_unaccounted"
 	r.Balanced = hasEnded && report.Balanced() && !lostRows
-	r.Rejects, err = project.Rejects.Groups(projectstore.RejectQuery{Run: run.ID})
+	err = r.addRecords(project, run.ID)
 	return r, err
 }
 
@@ -152,8 +154,33 @@ func SoFar(project *projectstore.Store, s *script.Script, report runreport.Repor
 
 	r = layOut(run, s, report)
 	r.IsInterim = true
-	r.Rejects, err = project.Rejects.Groups(projectstore.RejectQuery{Run: run.ID})
+	err = r.addRecords(project, run.ID)
 	return r, err
+}
+
+// ListedCalls is how many calls a receipt lists.
+const ListedCalls = 1000
+
+// HasMoreCalls tells whether it may have left some out.
+func (r Receipt) HasMoreCalls() bool { return len(r.Calls) == ListedCalls }
+
+func (r *Receipt) addRecords(project *projectstore.Store, run int64) (err error) {
+	r.Rejects, err = project.Rejects.Groups(projectstore.RejectQuery{Run: run})
+	if err != nil {
+		return err
+	}
+	r.Calls, err = Calls(project, run, false, ListedCalls)
+	return err
+}
+
+// Calls returns how the calls of a run's loops ended. Those that succeeded come last, or are left out. A limit of -1 is all.
+func Calls(project *projectstore.Store, run int64, onlyFailed bool, limit int) ([]runreport.Call, error) {
+	calls := []runreport.Call{}
+	err := project.Runs.EachCall(run, onlyFailed, limit, func(document []byte) error {
+		calls = append(calls, runreport.Call{})
+		return json.Unmarshal(document, &calls[len(calls)-1])
+	})
+	return calls, err
 }
 
 func layOut(run projectstore.Run, s *script.Script, report runreport.Report) Receipt {

@@ -32,6 +32,7 @@ type rejectColumn struct {
 
 var (
 	stateColumn  = rejectColumn{"State", "state", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return stateCell(r) }}
+	itemColumn   = rejectColumn{"Item", "item", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return dim(baseName(r.Item)) }}
 	fileColumn   = rejectColumn{"File", "file", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return dim(baseName(r.File)) }}
 	lineColumn   = rejectColumn{"Line", "line", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return line(r.Line) }}
 	keyColumn    = rejectColumn{"Row", "line", func(_ *rejectGrid, r projectstore.Reject) kit.Cell { return keyCell(r) }}
@@ -46,6 +47,9 @@ func (g *rejectGrid) chooseColumns() {
 	g.columns = nil
 	if g.showsState {
 		g.columns = append(g.columns, stateColumn)
+	}
+	if g.list.Origins.HaveItems {
+		g.columns = append(g.columns, itemColumn)
 	}
 	if g.list.Origins.SeveralFiles || !g.hasDetail {
 		g.columns = append(g.columns, fileColumn)

@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"stevedore/components"
+	"stevedore/connectors"
+	"stevedore/connectors/errcode"
+	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/sqltext"
+)
+
+// rivals are the calls of one loop that go on side by side. Some work is right only if the calls take turns, so just one may have it.
+type rivals interface {
+	// Claim gives some work to the first call that asks, by that call's key, and tells whether it is this one's.
+	Claim(work, call string) (isOwn bool, err error)
+}
+
+// localRivals are those on this machine.
+type localRivals struct {
+	mu     sync.Mutex
+	owners map[string]string
+}
+
+func (r *localRivals) Claim(work, call string) (bool, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.owners == nil {
+		r.owners = map[string]string{}
+	}
+	if r.owners[work] == "" {
+		r.owners[work] = call
+	}
+	return r.owners[work] == call, nil
+}
+
+// claim fails if another call of any loop around the script has the same work.
+func (x *execution) claim(key, title string) error {
+	for ; x.caller != nil; x = x.caller.execution {
+		if x.rivals == nil {
+			continue
+		}
+
+		isOwn, err := x.rivals.Claim(watermark.Digest(key), x.keyPrefix)
+		if err != nil {
+			return err
+		}
+		if !isOwn {
+			return errcode.CallsCollide.Errorf("another call of %s also has %s, so the two must take turns; "+
+				"set parallel to 1 and leave workers empty, or give each call its own", x.caller.ref.Path(), title)
+		}
+	}
+	return nil
+}
+
+// lockWork keeps other runs from some work, and also the calls that go on beside this one.
+func (x *execution) lockWork(key, title string) error {
+	if err := x.claim(key, title); err != nil {
+		return err
+	}
+	return x.run.workLocks.Lock(x.keyPrefix, key, title)
+}
+
+func (x *execution) hasRivals() bool {
+	for ; x.caller != nil; x = x.caller.execution {
+		if x.rivals != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// claimEmptiedTables keeps parallel calls from sharing a work table, since each would wipe out the rows of the others.
+func claimEmptiedTables(_ context.Context, n *node) error {
+	x := n.execution
+	if !x.hasRivals() {
+		return nil
+	}
+
+	claim := func(connection string, table connectors.TableName) error {
+		key := fmt.Sprintln("empties", x.run.pool.Location(connection).Address, strings.ToLower(table.String()))
+		return x.claim(key, "the table "+table.String()+", which it empties")
+	}
+
+	if write := n.writes.table(); write != nil && write.Empties {
+		if err := claim(write.Connection, write.Table); err != nil {
+			return err
+		}
+	}
+
+	if !n.Writes() || !n.HasProperty(func(p components.Property) bool { return p.Kind == components.SQL }) {
+		return nil
+	}
+	for _, seen := range x.marks.Around(n.Stage) {
+		if seen.StageKey() != n.stageKey() || seen.ID != n.ID {
+			continue
+		}
+		for _, table := range sqltext.Emptied(seen.SQL) {
+			if err := claim(seen.Connection, table); err != nil {
+				return err
+			}
+		}
+	}
+
+	return nil
+}
