@@ -29,6 +29,8 @@ type RunSummary struct {
 	// FailedNode is a node that failed, if any did, even where a link recovered from that.
 	FailedNode  string
 	OpenRejects int64
+	// FirstReject gives the field and the reason of the first open one.
+	FirstReject string
 }
 
 // RunProgress is how far an attempt has got.
@@ -79,9 +81,11 @@ func (q RunQuery) where() (string, []any) {
 
 const openRejectsOfSummary = "FROM rejects INDEXED BY open_rejects_by_run WHERE rejects.run = run_summaries.run AND state = 'open'"
 
-const selectSummaries = "SELECT run, kind, parent, script, environment, started, status, attempt, attempt_started, " +
-	"cancelled_from <> '', progress, " + reportFigures + ", iif(kind = 'run', (SELECT count(*) " + openRejectsOfSummary + "), 0) " +
-	"FROM run_summaries "
+const selectSummaries = `SELECT run, kind, parent, script, environment, started, status, attempt, attempt_started,
+	cancelled_from <> '', progress, ` + reportFigures + `,
+	iif(kind = 'run', (SELECT count(*) ` + openRejectsOfSummary + `), 0),
+	coalesce((SELECT concat_ws(': ', nullif(field, ''), reason) ` + openRejectsOfSummary + ` AND kind = 'run' LIMIT 1), '')
+	FROM run_summaries `
 
 func summaryColumns(s *RunSummary) []any {
 	c := &s.Counts
@@ -89,7 +93,7 @@ func summaryColumns(s *RunSummary) []any {
 		&s.ID, &s.Kind, &s.Parent, &s.Script, &s.Environment, &s.Started, &s.Status, &s.Attempt, &s.AttemptStarted,
 		&s.CancelRequested, &s.Share, &s.HasReport, &s.Seconds,
 		&c.Read, &c.Copied, &c.Loaded, &c.Rejected, &c.Filtered, &c.Consumed, &c.RolledBack, &c.Unattempted, &c.InDoubt,
-		&s.Error, &s.FailedNode, &s.OpenRejects,
+		&s.Error, &s.FailedNode, &s.OpenRejects, &s.FirstReject,
 	}
 }
 

@@ -135,7 +135,7 @@ func outcomeDetail(run *runs.Run) string {
 	case run.Status == runreport.Interrupted:
 		return "its program ended before it did"
 	case run.Status == runreport.Running:
-		return "in another program"
+		return "in another program  ·  " + humanize.Comma(run.Read) + " read so far"
 	case run.IsRehearsal() && run.Status == runreport.Incomplete:
 		return "a load would stop early"
 	case run.IsRehearsal():

@@ -50,6 +50,8 @@ type designer struct {
 	errorLinks  *errorLinkController
 	preferences *preferencesController
 	keyboard    *keyboardController
+
+	operationsPage *operationsController
 }
 
 // Fill puts a designer for an open project in a window, and sizes the window. The designer closes the project.
@@ -96,6 +98,7 @@ func newDesigner(s *shared) *designer {
 	d.lineage = newLineageController(s, d.canvas, d.code)
 	d.errorData = newErrorDataController(s, runner)
 
+	d.operationsPage = newOperationsController(s, d.frame, d.results)
 	d.browser = newBrowserController(s, links, d.frame, scripts)
 	d.copy = newCopyController(s, runner, d.browser)
 	d.tests = newTestController(s, d.code, d.results)
@@ -112,7 +115,7 @@ func newDesigner(s *shared) *designer {
 		shared: s, canvas: d.canvas, code: d.code, links: links, frame: d.frame, inspector: d.inspector, scripts: scripts,
 		runner: runner, design: d.design, results: d.results, browser: d.browser, projects: d.projects, start: start,
 		copy: d.copy, preferences: d.preferences, keyboard: d.keyboard, folder: d.folder, tests: d.tests,
-		files: &scriptFileController{shared: s, scripts: scripts},
+		files: &scriptFileController{shared: s, scripts: scripts}, operationsPage: d.operationsPage,
 	}
 	d.canvas.board.OnMenu = menus.showCanvasMenu
 	d.frame.header.Find.OnTap = d.keyboard.findAnything

@@ -26,13 +26,17 @@ type frameController struct {
 	code *codeController
 	// onEnvironment reports that another environment was chosen.
 	onEnvironment func()
+	// onOperations reports that the Operations view has been shown or hidden.
+	onOperations func()
 
 	header  *frame.Header
 	sidebar *frame.Sidebar
 	tabs    *frame.ScriptTabs
 	status  *frame.StatusBar
 	welcome *welcome.View
-	// workbench is all that the welcome view takes the place of.
+	// operations is given by its controller.
+	operations *fyne.Container
+	// workbench is all that the welcome view and the Operations view take the place of.
 	workbench *fyne.Container
 }
 
@@ -58,15 +62,27 @@ func newFrameController(s *shared, code *codeController, sidebar *frame.Sidebar,
 // around puts the header, the status bar and the welcome view around the rest of the window.
 func (c *frameController) around(body fyne.CanvasObject) fyne.CanvasObject {
 	c.workbench = kit.Column(0, kit.Grow(body), c.status.CanvasObject)
-	return kit.Column(0, c.header.CanvasObject, kit.Grow(container.NewStack(c.workbench, c.welcome.Container)))
+	return kit.Column(0, c.header.CanvasObject, kit.Grow(container.NewStack(c.workbench, c.operations, c.welcome.Container)))
 }
 
 func (c *frameController) setWelcome(shown bool) {
 	c.welcome.SetRecent(c.prefs.Recent)
 	kit.SetVisible(c.welcome.Container, shown)
-	kit.SetVisible(c.workbench, !shown)
-	c.showHeader()
+	c.setOperations(false)
 }
+
+func (c *frameController) setOperations(shown bool) {
+	if shown != c.operations.Visible() { // or keys would go to a field that cannot be seen
+		c.window.Canvas().Unfocus()
+	}
+	kit.SetVisible(c.operations, shown)
+	kit.SetVisible(c.workbench, !c.hidesScript())
+	c.showHeader()
+	c.onOperations()
+}
+
+// hidesScript reports whether another view has taken the script's place.
+func (c *frameController) hidesScript() bool { return c.welcome.Visible() || c.operations.Visible() }
 
 func (c *frameController) editConnection(name string) {
 	c.dialogs().Connections().Edit(name, func() {})
@@ -113,7 +129,7 @@ func (c *frameController) showHeader() {
 		Unsaved:      p.Unsaved() || c.code.text.Unapplied(),
 		Phase:        c.phase(),
 		InCode:       c.code.visible(),
-		WelcomeShown: c.welcome.Visible(),
+		ScriptHidden: c.hidesScript(),
 		CanUndo:      document.UndoLabel() != "",
 		CanRedo:      document.RedoLabel() != "",
 		CanRun:       len(document.Script().Nodes) > 0,

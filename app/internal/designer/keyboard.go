@@ -83,12 +83,14 @@ func (c *keyboardController) typedKey(e *fyne.KeyEvent) {
 	window := c.window.Canvas()
 	dialog, inDialog := window.Overlays().Top().(*kit.Dialog)
 	direction, isArrow := directions[e.Name]
-	canvasShown := !c.code.visible() && !c.frame.welcome.Visible()
+	canvasShown := !c.code.visible() && !c.frame.hidesScript()
 	onCanvas := canvasShown && window.Focused() == nil && !c.hasOverlay()
 
 	switch {
 	case inDialog:
 		dialog.HandleKey(e)
+	case e.Name == fyne.KeyEscape && c.frame.operations.Visible() && !c.hasOverlay():
+		c.frame.setOperations(false)
 	case e.Name == fyne.KeyEscape && window.Focused() != nil && !c.code.visible():
 		window.Unfocus()
 	case e.Name == fyne.KeyEscape && c.lineage.notice.Visible():
@@ -129,7 +131,7 @@ func shortcutFor(keys string) fyne.Shortcut {
 // findAnything is the command palette.
 func (c *keyboardController) findAnything() {
 	var items []kit.PickerItem
-	if !c.frame.welcome.Visible() {
+	if !c.frame.hidesScript() {
 		items = c.placeItems()
 		for _, item := range componentItems(c.links.palette, c.links.addAfterSelected) {
 			item.Label = "Add " + item.Label

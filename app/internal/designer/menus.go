@@ -49,6 +49,8 @@ type menuBar struct {
 	folder      *folderController
 	files       *scriptFileController
 	tests       *testController
+
+	operationsPage *operationsController
 }
 
 func (m *menuBar) menus() []menu {
@@ -118,7 +120,7 @@ func (m *menuBar) fileMenu() []command {
 		{label: "Back up…", run: m.projects.backUp, disabled: m.docs.Project.IsUntitled()},
 	}, append([]command{
 		{label: "Import a script…", run: m.files.importFile, disabled: running},
-		{label: "Export the script…", run: m.files.export, disabled: welcomeShown},
+		{label: "Export the script…", run: m.files.export, disabled: m.frame.hidesScript()},
 	}, m.folder.commands()...), []command{
 		{label: "Connections…", run: func() { m.dialogs().Connections().List() }},
 		{label: "Environments…", run: func() { m.dialogs().Environments().List() }},
@@ -153,7 +155,7 @@ func (m *menuBar) editMenu() []command {
 	}
 
 	all := sections(history, unless(m.code.visible(), clipboard), []command{find, addNote}, m.nodeCommands())
-	return unless(m.frame.welcome.Visible(), all)
+	return unless(m.frame.hidesScript(), all)
 }
 
 func (m *menuBar) clipboardCommands() []command {
@@ -223,7 +225,7 @@ var themeLabels = map[prefs.Theme]string{prefs.System: "Follow the system's them
 
 func (m *menuBar) viewMenu() []command {
 	board := m.canvas.board
-	welcomeShown := m.frame.welcome.Visible()
+	noScript := m.frame.hidesScript()
 	otherView := "Edit as code"
 	if m.code.visible() {
 		otherView = "Edit on the canvas"
@@ -231,10 +233,11 @@ func (m *menuBar) viewMenu() []command {
 
 	views := []command{
 		{label: "Find anything…", keys: "Ctrl+K", run: m.keyboard.findAnything},
-		{label: "Database browser", keys: "Ctrl+B", run: m.panes.left.before(m.frame.sidebar.ShowDatabases), disabled: welcomeShown},
-		{label: otherView, keys: "Ctrl+E", run: m.code.toggle, disabled: welcomeShown},
+		m.operationsPage.command(),
+		{label: "Database browser", keys: "Ctrl+B", run: m.panes.left.before(m.frame.sidebar.ShowDatabases), disabled: noScript},
+		{label: otherView, keys: "Ctrl+E", run: m.code.toggle, disabled: noScript},
 	}
-	tabs := unless(len(m.docs.Tabs()) < 2, []command{
+	tabs := unless(len(m.docs.Tabs()) < 2 || noScript, []command{
 		{label: "Next tab", keys: "Ctrl+PageDown", run: func() { m.scripts.openTab(m.docs.TabAt(1)) }},
 		{label: "Previous tab", keys: "Ctrl+PageUp", run: func() { m.scripts.openTab(m.docs.TabAt(-1)) }},
 		{label: "Close the tab", keys: "Ctrl+W", run: func() { m.scripts.closeTab(m.docs.Current) }},
@@ -255,8 +258,8 @@ func (m *menuBar) viewMenu() []command {
 		themes = append(themes, command{label: themeLabels[theme], run: func() { m.preferences.chooseTheme(theme) }})
 	}
 
-	return sections(views, unless(welcomeShown, m.panes.commands()), tabs,
-		unless(welcomeShown || m.code.visible(), sections(zoom, layout)), themes)
+	return sections(views, unless(noScript, m.panes.commands()), tabs,
+		unless(noScript || m.code.visible(), sections(zoom, layout)), themes)
 }
 
 func (m *menuBar) scriptMenu() []command {
@@ -268,7 +271,7 @@ func (m *menuBar) scriptMenu() []command {
 		start = "Continue"
 	}
 
-	return unless(m.frame.welcome.Visible(), sections([]command{
+	return unless(m.frame.hidesScript(), sections([]command{
 		{label: start, keys: "F5", run: m.runner.runOrContinue, disabled: cannotRun},
 		{label: "Step one stage", keys: "F10", run: m.runner.step, disabled: cannotRun},
 		{label: "Cancel the run", keys: "Ctrl+.", run: m.runs.Cancel, disabled: !running},

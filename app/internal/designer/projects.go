@@ -182,6 +182,7 @@ func (c *projectController) closeWindow() {
 
 	c.autosave.Stop()
 	c.kept.Close()
+	c.operations.Close()
 	c.prefs.Save(func(error) {
 		c.docs.Project.Close(func(error) { c.window.Close() })
 	})

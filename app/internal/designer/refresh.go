@@ -31,6 +31,8 @@ func (d *designer) followModels() {
 		d.frame.showLists()
 		d.banner.show()
 	}
+	d.operations.OnChange = d.operationsPage.show
+	d.operations.OnAttentionChange = func() { d.lastResults.Read(d.docs.Project.Project) }
 	d.panes.onChange = func() {
 		d.frame.tabs.Refresh()
 		d.preferences.save()
@@ -39,6 +41,7 @@ func (d *designer) followModels() {
 		d.showRun()
 		d.tests.model.Clear()
 		d.kept.Open()
+		d.operationsPage.followProject()
 	}
 	d.panels.OnChange = func() {
 		d.preview.refresh(true)
@@ -69,6 +72,7 @@ func (d *designer) documentsChanged(change documents.Change) {
 		d.browser.show()
 		d.tests.model.Clear()
 		d.kept.Open()
+		d.operationsPage.followProject()
 	case documents.SettingsChanged:
 		d.showScript()
 		d.browser.show()
@@ -90,6 +94,7 @@ func (d *designer) runsChanged(change runs.Change) {
 		d.checks.Schedule()
 	case runs.Recorded:
 		d.results.openOutcome()
+		d.operations.Refresh()
 	}
 }
 

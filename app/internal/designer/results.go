@@ -65,6 +65,14 @@ func (c *resultsController) openOutcome() {
 	}
 }
 
+// openPastOutcome is openOutcome for a run that the user has picked from a list.
+func (c *resultsController) openPastOutcome() {
+	c.openOutcome()
+	if c.runs.Shown.DiffersFrom(c.docs.Script()) {
+		c.toast.Warn("The script has changed since this run. Its receipt shows it as it ran.")
+	}
+}
+
 func (c *resultsController) showReceipt() { c.dialogs().Runs().Receipt(c.runs.Shown.ID()) }
 
 func (c *resultsController) openTasks() {
@@ -80,14 +88,8 @@ func (c *resultsController) chooseRun() {
 		return
 	}
 
-	opened := func() {
-		c.openOutcome()
-		if c.runs.Shown.DiffersFrom(c.docs.Script()) {
-			c.toast.Warn("The script has changed since this run. Its receipt shows it as it ran.")
-		}
-	}
 	c.dialogs().Runs().List(dialogs.RunActions{
-		Show:   func(id int64) { c.runner.open(id, opened) },
+		Show:   func(id int64) { c.runner.open(id, c.openPastOutcome) },
 		Resume: func(id int64) { c.runner.open(id, c.runner.resume) },
 		Pruned: func() {
 			c.runs.Show(nil)

@@ -10,6 +10,7 @@ import (
 	"stevedore/app/internal/session/documents"
 	"stevedore/app/internal/session/keptfolder"
 	"stevedore/app/internal/session/labels"
+	"stevedore/app/internal/session/operations"
 	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/session/rejects"
 	"stevedore/app/internal/session/runs"
@@ -40,6 +41,7 @@ type shared struct {
 	launcher    *runs.Launcher
 	rejects     *rejects.Model
 	lastResults *runs.Results
+	operations  *operations.Model
 }
 
 func newShared(window fyne.Window, toolbox workspace.Toolbox, store *prefs.Store) *shared {
@@ -53,6 +55,7 @@ func newShared(window fyne.Window, toolbox workspace.Toolbox, store *prefs.Store
 	s.checks = checks.New(s.docs, s.runs.Active)
 	s.rejects = &rejects.Model{}
 	s.lastResults = &runs.Results{}
+	s.operations = operations.New(s.docs)
 	s.panels = panels.New(s.rejects)
 	s.panes = newPanes(&store.Layout)
 	s.panels.OnOpen = s.panes.bottom.show

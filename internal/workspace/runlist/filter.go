@@ -21,18 +21,27 @@ func Statuses() []runreport.Status {
 // Unsuccessful stands, in a filter, for every status of a run that has ended short of success.
 const Unsuccessful = "unsuccessful"
 
+// UnsuccessfulStatuses returns those that Unsuccessful stands for.
+func UnsuccessfulStatuses() (statuses []string) {
+	for _, status := range Statuses() {
+		if status != runreport.Running && status != runreport.Waiting && status != runreport.Succeeded {
+			statuses = append(statuses, string(status))
+		}
+	}
+	return statuses
+}
+
 // ParseStatuses returns the statuses that some words stand for.
 func ParseStatuses(words ...string) (statuses []string, err error) {
 	var known []string
 	for _, status := range Statuses() {
 		known = append(known, string(status))
 	}
-	unsuccessful := known[slices.Index(known, string(runreport.Incomplete)):]
 
 	for _, word := range words {
 		switch {
 		case word == Unsuccessful:
-			statuses = append(statuses, unsuccessful...)
+			statuses = append(statuses, UnsuccessfulStatuses()...)
 		case slices.Contains(known, word):
 			statuses = append(statuses, word)
 		default:

@@ -66,9 +66,8 @@ func NeedingAttention(project *projectstore.Store, script string, now time.Time)
 		}
 	}
 
-	unsuccessful, _ := ParseStatuses(Unsuccessful) // it is a known word
 	for _, query := range []projectstore.RunQuery{
-		{Script: script, Kind: projectstore.Ordinary, Statuses: unsuccessful, Since: now.Add(-RecentFor)},
+		{Script: script, Kind: projectstore.Ordinary, Statuses: UnsuccessfulStatuses(), Since: now.Add(-RecentFor)},
 		{Script: script, HasOpenRejects: true},
 	} {
 		found, err := List(project, query, 0, mostOfEach)

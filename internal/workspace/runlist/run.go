@@ -31,7 +31,7 @@ func Get(project *projectstore.Store, id int64) (Run, error) {
 // Is tells whether the run has a status.
 func (r Run) Is(status runreport.Status) bool { return r.Status == string(status) }
 
-// WentWrong tells whether the run ended without doing its work. A cancelled run did: it may have met its time limit.
+// WentWrong tells whether the run ended without doing its work. That includes a cancelled run, which may have met its time limit.
 func (r Run) WentWrong() bool {
 	if r.Is(runreport.Succeeded) {
 		return r.Counts.Loaded == 0 && r.Counts.Rejected > 0

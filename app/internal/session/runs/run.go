@@ -80,6 +80,15 @@ func read(store *projectstore.Store, stored projectstore.Run) (run *Run, err err
 		return nil, err
 	}
 
+	if run.Status == runreport.Running {
+		summary, err := store.Runs.Summary(stored.ID)
+		if err != nil {
+			return nil, err
+		}
+		run.Counts = runreport.Counts(summary.Counts)
+		run.Seconds = summary.Seconds
+	}
+
 	run.Script, err = script.Parse(stored.Document)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/session/documents"
+	"stevedore/internal/engine/runreport"
 )
 
 // Change says what has happened to the shown run.
@@ -80,16 +81,16 @@ func (m *Model) load(read func() (*Run, error), loaded func(*Run)) {
 	})
 }
 
-// reloadIfChanged reads the shown run again if another program has changed its status.
+// reloadIfChanged reads the shown run again if another program has changed its status or its counts.
 func (m *Model) reloadIfChanged() {
 	store := m.documents.Project.Project
 	shown := m.Shown
 	background.Run(&m.loading, func(context.Context) (*Run, error) {
-		stored, err := store.Runs.Get(shown.ID())
-		if err != nil || stored.Status == string(shown.Status) {
+		now, err := store.Runs.Summary(shown.ID())
+		if err != nil || now.Status == string(shown.Status) && runreport.Counts(now.Counts) == shown.Counts {
 			return nil, err
 		}
-		return read(store, stored)
+		return readByID(store, now.ID)
 	}, func(run *Run, err error) {
 		if err == nil && run != nil && m.Shown == shown {
 			m.Show(run)

@@ -25,8 +25,8 @@ type HeaderState struct {
 	CanUndo, CanRedo bool
 	CanRun, InCode   bool
 	Phase            Phase
-	// WelcomeShown leaves only the menus, since no script is in view.
-	WelcomeShown bool
+	// ScriptHidden leaves only the menus.
+	ScriptHidden bool
 }
 
 // Header is the dark bar at the top.
@@ -97,7 +97,7 @@ func (h *Header) Set(state HeaderState) {
 	kit.SetVisible(h.Cancel, state.Phase != Idle)
 	kit.SetVisible(h.Step, state.Phase == Paused)
 	kit.SetVisible(h.Continue, state.Phase == Paused)
-	kit.SetVisible(h.tools, !state.WelcomeShown)
+	kit.SetVisible(h.tools, !state.ScriptHidden)
 	h.row.Refresh()
 }
 
@@ -110,7 +110,7 @@ func paintBrand(pen *draw.Pen) {
 
 func (h *Header) paintLocation(pen *draw.Pen) {
 	const y, pillRoom, minNameRoom = 16, 130, 60
-	if h.state.WelcomeShown || pen.Area().W < pillRoom-48 {
+	if h.state.ScriptHidden || pen.Area().W < pillRoom-48 {
 		return
 	}
 

@@ -18,6 +18,7 @@ const SidebarWidth = 222
 // Sidebar holds the project's scripts, the palette or the database browser, and the project's connections.
 type Sidebar struct {
 	fyne.CanvasObject
+	Operations  *OperationsLink
 	Scripts     *ScriptList
 	Connections *NameList
 	Palette     *Palette
@@ -30,6 +31,7 @@ type Sidebar struct {
 // NewSidebar returns a sidebar that offers these components. It keeps the height of the list of scripts in scriptsHeight.
 func NewSidebar(specs []*components.Spec, scriptsHeight *float32) *Sidebar {
 	s := &Sidebar{
+		Operations:  newOperationsLink(),
 		Scripts:     newScriptList(),
 		Connections: newNameList("CONNECTIONS", "table-out", "Add a connection", 2),
 		Palette:     newPalette(specs),
@@ -40,7 +42,8 @@ func NewSidebar(specs []*components.Spec, scriptsHeight *float32) *Sidebar {
 	s.tabs = kit.NewTabs(&s.components, &s.databases)
 	const leastScripts, leastPalette = 70, 230
 	pane := kit.Pane{Edge: kit.Top, Extent: scriptsHeight, Usual: s.Scripts.usualHeight, Least: leastScripts, LeastRest: leastPalette}
-	s.CanvasObject = kit.Column(0, kit.Grow(pane.Dock(s.Scripts.box, s.tabs.Container)), kit.Rule(), s.Connections.box)
+	lists := pane.Dock(s.Scripts.box, s.tabs.Container)
+	s.CanvasObject = kit.Column(0, s.Operations.Drawing, kit.Grow(lists), kit.Rule(), s.Connections.box)
 	return s
 }
 
