@@ -51,13 +51,14 @@ linters:
             - "**/internal/script/**"
             - "**/internal/sqltext/**"
             - "**/internal/spill/**"
+            - "**/internal/stores/**"
             - "**/internal/rowdiff/**"
             - "**/internal/incremental/**"
             - "**/internal/builtinapi/**"
             - "**/projectstore/**"
             - "!$test"
           list-mode: lax
-          allow: [stevedore/components$, stevedore/connectors$, stevedore/connectors/record, stevedore/connectors/errcode, stevedore/internal/base, stevedore/internal/expr, stevedore/internal/formats, stevedore/internal/secret, stevedore/internal/script, stevedore/internal/sqltext, stevedore/internal/spill, stevedore/internal/rowdiff, stevedore/internal/incremental, stevedore/internal/builtinapi]
+          allow: [stevedore/components$, stevedore/connectors$, stevedore/connectors/record, stevedore/connectors/errcode, stevedore/internal/base, stevedore/internal/expr, stevedore/internal/formats, stevedore/internal/secret, stevedore/internal/script, stevedore/internal/sqltext, stevedore/internal/spill, stevedore/internal/stores, stevedore/internal/rowdiff, stevedore/internal/incremental, stevedore/internal/builtinapi]
           deny:
             - { pkg: stevedore, desc: imports run downward }
         5-components:

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"stevedore/components"
-	"stevedore/components/internal/readiness"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/spill/download"
+	"stevedore/internal/stores/readiness"
 )
 
 // fileFinder finds the physical files that are ready to be read.

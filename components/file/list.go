@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/internal/readiness"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/wildcard"
 	"stevedore/internal/formats"
 	"stevedore/internal/spill/download"
+	"stevedore/internal/stores/readiness"
 )
 
 // pathKind is what a path stands for.

@@ -10,12 +10,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"stevedore/components"
-	"stevedore/components/internal/readiness"
 	"stevedore/connectors/record"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/delimited"
 	"stevedore/internal/formats/headerline"
 	"stevedore/internal/formats/locale"
+	"stevedore/internal/stores/readiness"
 )
 
 // rules is the changes to values that the user allows, for one column or for all.

@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/internal/readiness"
 	"stevedore/connectors"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/formats"
 	"stevedore/internal/formats/xmlfile"
+	"stevedore/internal/stores/readiness"
 )
 
 // reader is the step of Read file. It finds the files, has its parts work out their columns and types, and reads the rows.

@@ -6,13 +6,13 @@ import (
 	"path"
 	"strings"
 
-	"stevedore/components/internal/localstore"
-	"stevedore/components/internal/readiness"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/wildcard"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/spill/download"
+	"stevedore/internal/stores/localstore"
+	"stevedore/internal/stores/readiness"
 )
 
 // asPattern returns the wildcard that a place stands for, or false if it names one file. A folder stands for its own files.

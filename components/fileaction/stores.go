@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"stevedore/components"
-	"stevedore/components/internal/localstore"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/builtinapi"
+	"stevedore/internal/stores/localstore"
 )
 
 // place is a path, with the connection by which it is reached.

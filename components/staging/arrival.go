@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"stevedore/components"
-	"stevedore/components/internal/readiness"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/wildcard"
 	"stevedore/internal/incremental/ledger"
+	"stevedore/internal/stores/readiness"
 )
 
 // This file keeps half-written and unreadable files out of the plan, so that neither the table nor the ledger changes for them.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"stevedore/components/internal/readiness"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/incremental/ledger"
 	"stevedore/internal/script"
+	"stevedore/internal/stores/readiness"
 )
 
 // delivery is a file or table that this run loads, with the entry that it will have.

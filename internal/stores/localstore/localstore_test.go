@@ -3,8 +3,8 @@ package localstore_test
 import (
 	"testing"
 
-	"stevedore/components/internal/localstore"
 	"stevedore/connectors/connectortest"
+	"stevedore/internal/stores/localstore"
 )
 
 func TestConformance(t *testing.T) { connectortest.CheckStore(t, localstore.Store{}, t.TempDir()+"/") }
