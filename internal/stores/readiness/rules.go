@@ -1,4 +1,4 @@
-// Package readiness is what Read file and Staging share about files that are still being written, or cannot be read.
+// Package readiness is what Read file, Staging and file triggers share about files that are still being written, or cannot be read.
 package readiness
 
 import (

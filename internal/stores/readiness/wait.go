@@ -86,6 +86,11 @@ func firstAwaited(holds map[string]Hold, deadline time.Time) (first string) {
 	return first
 }
 
+// Holds lists a folder that has a Store, and returns the files that are not ready, by their paths.
+func (r Rules) Holds(ctx context.Context, folder Folder) (map[string]Hold, error) {
+	return r.look(ctx, nil, folder) // a node is needed only for a folder with no Store
+}
+
 func (r Rules) look(ctx context.Context, node components.Node, folder Folder) (map[string]Hold, error) {
 	files, err := folder.List(ctx)
 	if err != nil {
