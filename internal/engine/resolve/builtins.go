@@ -15,13 +15,20 @@ import (
 // EnvPrefix starts a reference to an environment variable.
 const EnvPrefix = "env:"
 
+// TriggerFile is the built-in variable that a file trigger sets.
+const TriggerFile = "trigger_file"
+
 // BuiltInVariables returns the variables that every script has.
 func BuiltInVariables() []components.Variable {
 	return []components.Variable{
 		{Name: "run_id", Type: record.Type{Kind: record.Integer}, Help: "The run's number in the project; NULL without a project."},
 		{Name: "run_start", Type: record.Type{Kind: record.TimestampTZ}, Help: "When the run started."},
-		{Name: "today", Type: record.Type{Kind: record.Date}, Help: "The day on which the run started, in the script's time zone."},
+		{
+			Name: "today", Type: record.Type{Kind: record.Date},
+			Help: "The day on which the run started, in the script's time zone; in a scheduled run, that of its slot.",
+		},
 		{Name: "bizdate", Help: "The day before today, as yyyymmdd."},
+		{Name: TriggerFile, Help: "The path of the file for which a schedule started the run; otherwise NULL."},
 	}
 }
 
