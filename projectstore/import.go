@@ -1,18 +1,24 @@
 package projectstore
 
-import "database/sql"
+import (
+	"database/sql"
+	"time"
+)
 
 // Import is a change to what defines a project. It leaves runs, watermarks and ledgers alone, but for following a renamed script.
 type Import struct {
 	// RenamedScripts has the new name for each old one. They are renamed before any is saved.
 	RenamedScripts map[string]string
+	// RenamedSchedules is the same for schedules.
+	RenamedSchedules map[string]string
 
 	Scripts      []Document // a name may come twice, for two revisions
 	Sources      []Document
 	Connections  []Connection
 	Environments []Environment
+	Schedules    []Document
 
-	DeletedScripts, DeletedSources, DeletedConnections, DeletedEnvironments []string
+	DeletedScripts, DeletedSources, DeletedConnections, DeletedEnvironments, DeletedSchedules []string
 
 	// Base is stored as by Folders.SetBase.
 	Base Document
@@ -20,7 +26,7 @@ type Import struct {
 	Imported []byte
 }
 
-// Document is a script or a data source, as JSON.
+// Document is a script, a data source or a schedule, as JSON.
 type Document struct {
 	Name string
 	JSON []byte
@@ -29,7 +35,10 @@ type Document struct {
 // Import makes the whole change, or none of it.
 func (s *Store) Import(change Import) error {
 	err := s.db.transact(func(tx *sql.Tx) error {
-		for _, step := range []func(*sql.Tx) error{change.setRevisionsAside, change.delete, change.saveScripts, change.saveSettings} {
+		steps := []func(*sql.Tx) error{
+			change.setRevisionsAside, change.delete, change.saveScripts, change.saveSettings, change.changeSchedules,
+		}
+		for _, step := range steps {
 			if err := step(tx); err != nil {
 				return err
 			}
@@ -122,6 +131,25 @@ func (c Import) saveSettings(tx *sql.Tx) error {
 	}
 	for _, e := range c.Environments {
 		if _, err := tx.Exec(saveEnvironment, e.Name, asJSON(&e.Variables), asJSON(&e.Connections)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c Import) changeSchedules(tx *sql.Tx) error {
+	for _, name := range c.DeletedSchedules {
+		if err := deleteSchedule(tx, name); err != nil {
+			return err
+		}
+	}
+	for from, to := range c.RenamedSchedules {
+		if err := renameSchedule(tx, from, to); err != nil {
+			return err
+		}
+	}
+	for _, s := range c.Schedules {
+		if err := saveSchedule(tx, s, time.Now()); err != nil {
 			return err
 		}
 	}

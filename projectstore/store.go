@@ -1,5 +1,5 @@
 // Package projectstore is the project file: one SQLite database that holds
-// scripts with their revisions, connections, data sources, environments, and runs
+// scripts with their revisions, connections, data sources, environments, schedules, and runs
 // with their logs, error data and tasks. Several programs may have it open at once.
 package projectstore
 
@@ -24,6 +24,7 @@ type Store struct {
 	Connections  Connections
 	Environments Environments
 	Sources      Sources
+	Schedules    Schedules
 	Folders      Folders
 
 	Runs    Runs
@@ -31,6 +32,10 @@ type Store struct {
 	Replays Replays
 	Marks   Marks
 	States  States
+
+	Occurrences   Occurrences
+	Notifications Notifications
+	Servers       Servers
 
 	db *database
 }
@@ -70,17 +75,21 @@ func open(path string, create bool) (*Store, error) {
 	}
 
 	return &Store{
-		Scripts:      Scripts{db},
-		Connections:  Connections{db},
-		Environments: Environments{db},
-		Sources:      Sources{db},
-		Folders:      Folders{db},
-		Runs:         Runs{db},
-		Rejects:      Rejects{db},
-		Replays:      Replays{db, Runs{db}},
-		Marks:        Marks{db},
-		States:       States{db},
-		db:           db,
+		Scripts:       Scripts{db},
+		Connections:   Connections{db},
+		Environments:  Environments{db},
+		Sources:       Sources{db},
+		Schedules:     Schedules{db},
+		Folders:       Folders{db},
+		Runs:          Runs{db},
+		Rejects:       Rejects{db},
+		Replays:       Replays{db, Runs{db}},
+		Marks:         Marks{db},
+		States:        States{db},
+		Occurrences:   Occurrences{db},
+		Notifications: Notifications{db},
+		Servers:       Servers{db},
+		db:            db,
 	}, nil
 }
 

@@ -1,5 +1,6 @@
-// Package definition is all that defines a project, without its history or its data: scripts, connections, data sources and
-// environments. Each is a JSON document of the same form whether it came from a project file or a folder, so two can be compared.
+// Package definition is all that defines a project, without its history or its data: scripts, connections, data sources,
+// environments and schedules. Each is a JSON document of the same form whether it came from a project file or a folder,
+// so two can be compared.
 package definition
 
 import (
@@ -11,6 +12,7 @@ import (
 
 	"stevedore/internal/base/rawjson"
 	"stevedore/internal/script"
+	"stevedore/internal/workspace/schedule"
 	"stevedore/projectstore"
 )
 
@@ -23,6 +25,7 @@ const (
 	Connection  Kind = "connection"
 	Source      Kind = "source"
 	Environment Kind = "environment"
+	Schedule    Kind = "schedule"
 )
 
 // Kinds lists them in the order in which they are shown.
@@ -146,6 +149,11 @@ func EnvironmentIn(document json.RawMessage) projectstore.Environment {
 	return e
 }
 
+// ScheduleIn returns the schedule of a document.
+func ScheduleIn(document json.RawMessage) schedule.Schedule {
+	return decode[schedule.Schedule](document)
+}
+
 // Scripts returns the scripts, by name.
 func (d Definition) Scripts() []*script.Script { return all(d, Script, ScriptIn) }
 
@@ -159,6 +167,9 @@ func (d Definition) Connections() []projectstore.Connection { return all(d, Conn
 func (d Definition) Environments() []projectstore.Environment {
 	return all(d, Environment, EnvironmentIn)
 }
+
+// Schedules returns the schedules, by name.
+func (d Definition) Schedules() []schedule.Schedule { return all(d, Schedule, ScheduleIn) }
 
 func all[T any](d Definition, kind Kind, read func(json.RawMessage) T) (things []T) {
 	for _, key := range d.Keys() {

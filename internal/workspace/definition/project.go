@@ -10,11 +10,13 @@ import (
 	"strings"
 
 	"stevedore/components"
+	"stevedore/connectors/errcode"
 	"stevedore/internal/base/rawjson"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
 	"stevedore/internal/script/sqlfile"
 	"stevedore/internal/workspace/connurl"
+	"stevedore/internal/workspace/schedule"
 	"stevedore/projectstore"
 )
 
@@ -146,6 +148,23 @@ func (r Reader) addEnvironments(d Definition) error {
 		d.Put(Environment, rawjson.Encode(EnvironmentDocument(environment)))
 	}
 	return err
+}
+
+// SchedulesOf returns a project's schedules as they are saved, by name.
+func SchedulesOf(project *projectstore.Store) ([]schedule.Schedule, error) {
+	stored, err := project.Schedules.All()
+	if err != nil {
+		return nil, err
+	}
+
+	schedules := make([]schedule.Schedule, len(stored))
+	for i, s := range stored {
+		schedules[i], err = schedule.Parse(s.Document)
+		if err != nil {
+			return nil, errcode.ProjectFailed.Errorf("the %s is damaged: %w", Key{Schedule, s.Name}, err)
+		}
+	}
+	return schedules, nil
 }
 
 // AbsolutePaths returns those in a thing. Another machine may not have them.

@@ -12,7 +12,9 @@ import (
 	"stevedore/internal/base/fileid"
 	"stevedore/internal/script"
 	"stevedore/internal/script/scriptfile"
+	"stevedore/internal/workspace/definition"
 	"stevedore/internal/workspace/projectdir"
+	"stevedore/internal/workspace/schedule"
 	"stevedore/projectstore"
 )
 
@@ -25,6 +27,8 @@ type View interface {
 	Environment(name string) (projectstore.Environment, error)
 	// Sources returns the data sources, by name.
 	Sources() ([]script.Source, error)
+	// Schedules returns the schedules, by name.
+	Schedules() ([]schedule.Schedule, error)
 	ScriptNames() ([]string, error)
 	// Script returns the newest revision of one of the project's scripts.
 	Script(name string) (*script.Script, error)
@@ -55,6 +59,7 @@ func (noProject) Folder() Folder                                    { return "."
 func (noProject) Connections() ([]projectstore.Connection, error)   { return nil, nil }
 func (noProject) Sources() ([]script.Source, error)                 { return nil, nil }
 func (noProject) Environments() ([]projectstore.Environment, error) { return nil, nil }
+func (noProject) Schedules() ([]schedule.Schedule, error)           { return nil, nil }
 func (noProject) ScriptNames() ([]string, error)                    { return nil, nil }
 func (noProject) IsProjectFile(string) bool                         { return false }
 func (noProject) IsRunFile(string) bool                             { return false }
@@ -121,6 +126,8 @@ func (p openProject) Sources() ([]script.Source, error) {
 	}
 	return sources, nil
 }
+
+func (p openProject) Schedules() ([]schedule.Schedule, error) { return definition.SchedulesOf(p.store) }
 
 func (p openProject) Script(name string) (*script.Script, error) {
 	revision, err := p.store.Scripts.Latest(name)

@@ -6,6 +6,7 @@ import (
 	"stevedore/internal/script"
 	"stevedore/internal/workspace/definition"
 	"stevedore/internal/workspace/projectdir"
+	"stevedore/internal/workspace/schedule"
 	"stevedore/projectstore"
 )
 
@@ -31,6 +32,10 @@ func (t textFolder) Environments() ([]projectstore.Environment, error) {
 
 func (t textFolder) Environment(name string) (projectstore.Environment, error) {
 	return findEnvironment(t.folder.Definition.Environments(), name)
+}
+
+func (t textFolder) Schedules() ([]schedule.Schedule, error) {
+	return t.folder.Definition.Schedules(), nil
 }
 
 func (t textFolder) ScriptNames() (names []string, err error) {
