@@ -117,9 +117,9 @@ func checkReplaceable(path string) error {
 	return nil
 }
 
-var runFileEnding = regexp.MustCompile(`-run\d+(-commit-.+)?$`)
+var runFileEnding = regexp.MustCompile(`-(run|server)\d+(-commit-.+)?$`)
 
-// IsRunFile tells whether a path is that of a run's lock or commit marker, which lie beside the project.
+// IsRunFile tells whether a path is that of a run's or a server's lock, or of a commit marker, which lie beside the project.
 func (s *Store) IsRunFile(path string) bool {
 	project := runFileEnding.ReplaceAllString(path, "")
 	return project != path && fileid.Of(project).Same(fileid.Of(s.db.path))

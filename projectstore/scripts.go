@@ -72,7 +72,7 @@ func saveScript(tx *sql.Tx, name string, document []byte) (revision int, err err
 	return revision, err
 }
 
-// Rename gives a script another name. Its revisions, runs and watermarks go with it.
+// Rename gives a script another name. Its revisions, runs, watermarks and schedules go with it.
 func (t Scripts) Rename(from, to string) error {
 	if _, err := t.Latest(to); err == nil {
 		return errcode.InvalidScript.Errorf("the project already has a script %q", to)
@@ -86,7 +86,8 @@ func (t Scripts) Rename(from, to string) error {
 func renameScript(tx *sql.Tx, from, to string) error {
 	return execAll(tx, []any{to, from},
 		"UPDATE scripts SET name = ? WHERE name = ?", "UPDATE runs SET script = ? WHERE script = ?",
-		"UPDATE marks SET script = ? WHERE script = ?", "UPDATE OR REPLACE kept SET script = ? WHERE script = ?")
+		"UPDATE marks SET script = ? WHERE script = ?", "UPDATE OR REPLACE kept SET script = ? WHERE script = ?",
+		renameInSchedules("script"), renameInSchedules("after_script"))
 }
 
 // Delete removes a script and its revisions. Its runs stay.
