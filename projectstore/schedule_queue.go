@@ -14,10 +14,26 @@ type Queue struct {
 	OnlyBackfill                  bool
 }
 
-// scriptIsBusy takes a script as ?1 and an environment as ?2. A run that waits counts if it holds work that no other may have.
-const scriptIsBusy = `EXISTS (SELECT 1 FROM runs INDEXED BY runs_by_status
+// blockers takes a script as ?1 and an environment as ?2. A run that waits counts if it holds work that no other may have.
+const blockers = `SELECT id, status = 'waiting' FROM runs INDEXED BY runs_by_status
 	WHERE status IN ('running', 'waiting') AND script = ?1 AND environment = ?2 AND kind <> 'rehearsal'
-	AND (status = 'running' OR id IN (SELECT run FROM claims)))`
+	AND (status = 'running' OR id IN (SELECT run FROM claims))`
+
+const scriptIsBusy = "EXISTS (" + blockers + ")"
+
+// Blocker is a run that keeps a queue from moving.
+type Blocker struct {
+	Run       int64
+	IsWaiting bool // for a decision
+}
+
+// Blocker returns such a run that is not the schedule's own at work, or nil if there is none, or nothing is queued.
+func (t Occurrences) Blocker(q Queue) (*Blocker, error) {
+	return first(query(t.db, func(b *Blocker) []any { return []any{&b.Run, &b.IsWaiting} }, blockers+`
+		AND EXISTS (SELECT 1 FROM occurrences WHERE schedule = ?3 AND outcome = 'queued')
+		AND NOT EXISTS (SELECT 1 FROM occurrences WHERE schedule = ?3 AND outcome IN ('starting', 'running'))`,
+		q.Script, q.Environment, q.Schedule))
+}
 
 // IsBusy tells whether a new occurrence would have to wait for another, or for any run of the script.
 func (t Occurrences) IsBusy(q Queue) (busy bool, err error) {

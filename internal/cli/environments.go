@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/definition"
 	"stevedore/projectstore"
 )
 
@@ -19,6 +20,7 @@ func init() { register(newEnvironmentsCommand) }
 type environmentsCommand struct {
 	*invocation
 	variables, uses, unset []string
+	force                  bool
 }
 
 func newEnvironmentsCommand(inv *invocation) *cobra.Command {
@@ -39,13 +41,16 @@ func newEnvironmentsCommand(inv *invocation) *cobra.Command {
 	set.Flags().StringArrayVar(&c.uses, "use", nil, "wherever a script names one connection, use another, as `NAME=OTHER`")
 	set.Flags().StringArrayVar(&c.unset, "unset", nil, "no longer give this variable or connection `NAME` anything")
 
-	command.AddCommand(inv.newCommand(list), set, inv.newCommand(commandSpec{
+	remove := inv.newCommand(commandSpec{
 		use:          "delete NAME",
 		short:        "Delete an environment; its runs and watermarks stay",
 		args:         cobra.ExactArgs(1),
 		needsProject: true,
 		run:          c.delete,
-	}))
+	})
+	remove.Flags().BoolVar(&c.force, "force", false, "delete it even if a schedule uses it")
+
+	command.AddCommand(inv.newCommand(list), set, remove)
 	return command
 }
 
@@ -123,6 +128,9 @@ func (c *environmentsCommand) isAddress(text string) bool {
 
 func (c *environmentsCommand) delete(_ context.Context, args []string) error {
 	if _, err := c.workspace.View().Environment(args[0]); err != nil {
+		return err
+	}
+	if err := c.checkUnscheduled(definition.Key{Kind: definition.Environment, Name: args[0]}, c.force); err != nil {
 		return err
 	}
 	if err := c.workspace.Project.Environments.Delete(args[0]); err != nil {

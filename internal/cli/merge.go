@@ -11,10 +11,12 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/linediff"
 	"stevedore/internal/base/rawjson"
+	"stevedore/internal/script"
 	"stevedore/internal/script/merge"
 	"stevedore/internal/script/scriptfile"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/definition"
+	"stevedore/internal/workspace/projectdir"
 )
 
 func init() { register(newMergeCommand) }
@@ -22,7 +24,7 @@ func init() { register(newMergeCommand) }
 func newMergeCommand(inv *invocation) *cobra.Command {
 	return inv.newCommand(commandSpec{
 		use:   "merge BASE OURS THEIRS",
-		short: "Merge two versions of a script file into OURS, as a merge driver of git; a conflict gets git's markers",
+		short: "Merge two versions of a script's or a schedule's file into OURS, as a merge driver of git; a conflict gets markers",
 		args:  cobra.ExactArgs(3),
 		run:   func(_ context.Context, paths []string) error { return mergeFiles(inv, paths[0], paths[1], paths[2]) },
 	})
@@ -30,8 +32,9 @@ func newMergeCommand(inv *invocation) *cobra.Command {
 
 // mergedFile is one of the three versions.
 type mergedFile struct {
-	document json.RawMessage // nil for an empty file, which is git's base of one that both sides added
-	schema   string
+	document   json.RawMessage // nil for an empty file, which is git's base of one that both sides added
+	schema     string
+	isSchedule bool
 }
 
 func readForMerge(path string) (file mergedFile, err error) {
@@ -39,18 +42,29 @@ func readForMerge(path string) (file mergedFile, err error) {
 	if err != nil || len(bytes.TrimSpace(text)) == 0 {
 		return file, err
 	}
+
+	file.schema, _ = rawjson.Text(rawjson.Find(rawjson.Members(text), "$schema"))
+	file.isSchedule = rawjson.Find(rawjson.Members(text), "script") != nil // git's copies do not have the file's path
+	if file.isSchedule {
+		s, err := projectdir.ParseSchedule(text)
+		file.document = s.JSON()
+		return file, cmp.Or(script.CheckKeys(text), err)
+	}
+
 	s, err := scriptfile.Read(path)
 	if err != nil {
 		return file, err
 	}
 
 	file.document = definition.OfScript(s)
-	file.schema, _ = rawjson.Text(rawjson.Find(rawjson.Members(text), "$schema"))
 	return file, nil
 }
 
 // layOut writes a document as this file has its own.
 func (f mergedFile) layOut(document json.RawMessage) []byte {
+	if f.isSchedule {
+		return projectdir.FormatSchedule(document, f.schema)
+	}
 	if f.schema == "" {
 		return definition.ScriptIn(document).Readable()
 	}

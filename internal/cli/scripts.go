@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stevedore/internal/script"
+	"stevedore/internal/workspace/definition"
 	"stevedore/internal/workspace/renaming"
 )
 
@@ -35,7 +36,7 @@ func newScriptsCommand(inv *invocation) *cobra.Command {
 		needsProject: true,
 		run:          c.delete,
 	})
-	remove.Flags().BoolVar(&c.force, "force", false, "even if other scripts call it")
+	remove.Flags().BoolVar(&c.force, "force", false, "even if other scripts call it, or a schedule uses it")
 
 	command.AddCommand(inv.newCommand(list), remove, inv.newCommand(commandSpec{
 		use:          "rename SCRIPT NAME",
@@ -111,6 +112,10 @@ func (c *scriptsCommand) delete(_ context.Context, args []string) error {
 	}
 	if len(callers) > 0 && !c.force {
 		return usagef("%s is called by %s; change that first, or add --force", name, english.WordSeries(callers, "and"))
+	}
+
+	if err := c.checkUnscheduled(definition.Key{Kind: definition.Script, Name: name}, c.force); err != nil {
+		return err
 	}
 
 	if err := c.workspace.Project.Scripts.Delete(name); err != nil {

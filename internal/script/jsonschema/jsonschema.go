@@ -1,5 +1,5 @@
-// Package jsonschema makes the JSON Schema of scripts from the components' Specs. An editor then completes and checks them.
-// It uses draft 7, which the most editors know.
+// Package jsonschema makes the JSON Schema of scripts from the components' Specs, and that of schedules.
+// An editor then completes and checks them. It uses draft 7, which the most editors know.
 package jsonschema
 
 import (
@@ -10,6 +10,8 @@ import (
 	"stevedore/internal/base/rawjson"
 	"stevedore/internal/script"
 )
+
+const draft7 = "http://json-schema.org/draft-07/schema#"
 
 // schema has the keywords that are used here.
 type schema struct {
@@ -63,7 +65,7 @@ func (s schema) meaning(text string) schema {
 // OfScripts returns the schema of a script file.
 func OfScripts(registry *components.Registry) []byte {
 	whole := scriptSchema()
-	whole.Dialect = "http://json-schema.org/draft-07/schema#"
+	whole.Dialect = draft7
 	whole.Title = "Stevedore script"
 	whole.Definitions = map[string]schema{
 		"lines": object(map[string]schema{"lines": listOf(of("string")).meaning("A text of several lines.")}, "lines"),

@@ -69,7 +69,7 @@ func ended(text string) string {
 	return text + "\n"
 }
 
-// Thing is the changes to one script, connection, data source or environment.
+// Thing is the changes to one script, connection, data source, environment or schedule.
 type Thing struct {
 	Action     Action          `json:"action"`
 	Kind       definition.Kind `json:"kind"`

@@ -29,7 +29,7 @@ const (
 )
 
 // Kinds lists them in the order in which they are shown.
-var Kinds = []Kind{Script, Connection, Source, Environment}
+var Kinds = []Kind{Script, Connection, Source, Environment, Schedule}
 
 // Title is what a person calls the kind.
 func (k Kind) Title() string {

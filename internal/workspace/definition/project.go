@@ -31,7 +31,7 @@ type Reader struct {
 // Read returns the definition as it is saved.
 func (r Reader) Read() (Definition, error) {
 	d := Definition{}
-	for _, add := range []func(Definition) error{r.addScripts, r.addConnections, r.addSources, r.addEnvironments} {
+	for _, add := range []func(Definition) error{r.addScripts, r.addConnections, r.addSources, r.addEnvironments, r.addSchedules} {
 		if err := add(d); err != nil {
 			return nil, err
 		}
@@ -150,6 +150,15 @@ func (r Reader) addEnvironments(d Definition) error {
 	return err
 }
 
+func (r Reader) addSchedules(d Definition) error {
+	schedules, err := SchedulesOf(r.Project)
+	for _, s := range schedules {
+		s.Files = r.relative(s.Files)
+		d.Put(Schedule, s.JSON())
+	}
+	return err
+}
+
 // SchedulesOf returns a project's schedules as they are saved, by name.
 func SchedulesOf(project *projectstore.Store) ([]schedule.Schedule, error) {
 	stored, err := project.Schedules.All()
@@ -181,6 +190,9 @@ func (r Reader) AbsolutePaths(kind Kind, document json.RawMessage) []string {
 		}
 	case Environment:
 		paths = slices.Sorted(maps.Values(EnvironmentIn(document).Variables))
+	case Schedule:
+		s := ScheduleIn(document)
+		paths = append(slices.Sorted(maps.Values(s.Variables)), s.Files)
 	case Source:
 		paths = []string{SourceIn(document).Location}
 	case Connection:

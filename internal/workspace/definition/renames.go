@@ -1,11 +1,13 @@
 package definition
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 )
 
-// Renames returns the scripts of before that after has under a new name, by their old keys.
+// Renames returns the scripts and schedules of before that after has under a new name, by their old keys.
 // As in git, a script counts as renamed if it is gone, and a new one is nearly the same.
 func Renames(before, after Definition) map[Key]Key {
 	const leastAlike = 0.75
@@ -18,6 +20,35 @@ func Renames(before, after Definition) map[Key]Key {
 		}
 		if back, _ := mostAlike(to, gone); back.key == from.key {
 			renames[from.key] = to.key
+		}
+	}
+
+	maps.Copy(renames, scheduleRenames(before, after, renames))
+	return renames
+}
+
+// scheduleRenames pairs a schedule that is gone with a new one that has its script and its trigger, if no other has them.
+// As a new schedule, that would run every file again.
+func scheduleRenames(before, after Definition, ofScripts map[Key]Key) map[Key]Key {
+	type work struct{ script, environment, cron, files, afterScript string }
+	newName := func(script string) string { return cmp.Or(ofScripts[Key{Script, script}].Name, script) }
+	onlyIn := func(d, other Definition) map[work][]Key {
+		keys := map[work][]Key{}
+		for _, s := range d.Schedules() {
+			key := Key{Schedule, s.Name}
+			its := work{newName(s.Script), s.Environment, s.Cron, s.Files, newName(s.AfterScript)}
+			if other[key] == nil {
+				keys[its] = append(keys[its], key)
+			}
+		}
+		return keys
+	}
+
+	renames := map[Key]Key{}
+	added := onlyIn(after, before)
+	for its, gone := range onlyIn(before, after) {
+		if len(gone) == 1 && len(added[its]) == 1 {
+			renames[gone[0]] = added[its][0]
 		}
 	}
 	return renames

@@ -5,6 +5,7 @@ import (
 
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/definition"
+	"stevedore/internal/workspace/scheduler"
 )
 
 // checkStorable finds the first thing that holds a secret, or that is not whole.
@@ -21,6 +22,9 @@ func checkStorable(w *workspace.Workspace, d definition.Definition, withConnecti
 			err = cmp.Or(source.Check(), source.CheckStorable())
 		case key.Kind == definition.Environment:
 			err = workspace.CheckEnvironment(definition.EnvironmentIn(document), isSecret)
+		case key.Kind == definition.Schedule:
+			s := definition.ScheduleIn(document)
+			err = cmp.Or(scheduler.CheckNoSecret(s, isSecret), s.Check(), s.CheckNoCycle(d.Schedules()))
 		case withConnections:
 			err = w.Connections().CheckWritten(definition.ConnectionIn(document))
 		}

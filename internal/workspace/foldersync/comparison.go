@@ -26,7 +26,7 @@ type Comparison struct {
 
 	workspace *workspace.Workspace
 	base      definition.Definition
-	// imported has the connections, data sources and environments as imports last stored them.
+	// imported has the connections, data sources, environments and schedules as imports last stored them.
 	imported definition.Definition
 }
 
@@ -81,7 +81,7 @@ func (i item) key() definition.Key {
 	return definition.Key{Kind: i.kind, Name: definition.NameOf(i.project)}
 }
 
-// items pairs the things of both sides, following the scripts that either has renamed since a base.
+// items pairs the things of both sides, following the scripts and schedules that either has renamed since a base.
 func (c *Comparison) items(base definition.Definition) (items []item) {
 	project, folder := c.Project.With(nil), c.Folder.Definition.With(nil)
 	inProject, inFolder := definition.Renames(base, project), definition.Renames(base, folder)

@@ -9,6 +9,7 @@ import (
 	"stevedore/internal/script/merge"
 	"stevedore/internal/workspace/changes"
 	"stevedore/internal/workspace/definition"
+	"stevedore/internal/workspace/scheduler"
 	"stevedore/projectstore"
 )
 
@@ -45,7 +46,7 @@ type ImportOptions struct {
 	Prune bool
 	// ReplaceConnections also replaces a connection that was set in the project, such as the address of production.
 	ReplaceConnections bool
-	// PreferFolder does the same for an environment or a data source. It has no revisions to keep the project's version.
+	// PreferFolder does the same for an environment, a data source or a schedule. It has no revisions to keep the project's version.
 	PreferFolder bool
 }
 
@@ -105,14 +106,14 @@ func (p *Import) replaceIf(isReplaced bool, i item) {
 	}
 }
 
-// mergeSetting is for an environment or a data source that has been changed in the project.
+// mergeSetting is for an environment, a data source or a schedule that has been changed in the project.
 func (p *Import) mergeSetting(i item, prefersFolder bool) {
 	c := p.comparison
-	base := c.base[i.key()]
+	base := c.base[definition.Key{Kind: i.kind, Name: definition.NameOf(i.base)}] // a schedule may have been renamed since
 	if base == nil {
 		base = c.imported[i.key()]
 	}
-	if prefersFolder || rawjson.Equal(base, i.folder) || base == nil && i.kind == definition.Environment {
+	if prefersFolder || rawjson.Equal(base, i.folder) || base == nil && i.kind != definition.Source {
 		p.replaceIf(prefersFolder, i)
 		return
 	}
@@ -152,8 +153,9 @@ func (c *Comparison) PlanMerge(prefersFolder func(definition.Key) bool) *Import 
 
 func (c *Comparison) newImport() *Import {
 	return &Import{
-		Changed: []changes.Thing{}, comparison: c, change: projectstore.Import{RenamedScripts: map[string]string{}},
-		base: c.Folder.Definition.With(nil), imported: c.imported.With(nil),
+		Changed: []changes.Thing{}, comparison: c,
+		change: projectstore.Import{RenamedScripts: map[string]string{}, RenamedSchedules: map[string]string{}},
+		base:   c.Folder.Definition.With(nil), imported: c.imported.With(nil),
 	}
 }
 
@@ -176,6 +178,7 @@ func (p *Import) replace(i item, next json.RawMessage) {
 		deleted := map[definition.Kind]*[]string{
 			definition.Script: &change.DeletedScripts, definition.Source: &change.DeletedSources,
 			definition.Connection: &change.DeletedConnections, definition.Environment: &change.DeletedEnvironments,
+			definition.Schedule: &change.DeletedSchedules,
 		}[i.kind]
 		*deleted = append(*deleted, former)
 	case i.kind == definition.Script:
@@ -189,6 +192,11 @@ func (p *Import) replace(i item, next json.RawMessage) {
 		change.Connections = append(change.Connections, definition.ConnectionIn(next))
 	case i.kind == definition.Environment:
 		change.Environments = append(change.Environments, definition.EnvironmentIn(next))
+	case i.kind == definition.Schedule:
+		if i.project != nil && former != name {
+			change.RenamedSchedules[former] = name
+		}
+		change.Schedules = append(change.Schedules, projectstore.Document{Name: name, JSON: definition.ScheduleIn(next).JSON()})
 	}
 }
 
@@ -207,6 +215,15 @@ func (p *Import) Apply() error {
 	}
 	if !bytes.Equal(now.JSON(), c.Project.JSON()) {
 		return errcode.FileChanged.Errorf("the project has changed meanwhile, so nothing was imported; try again")
+	}
+
+	for _, thing := range p.Changed {
+		if thing.Kind != definition.Schedule {
+			continue
+		}
+		if err := scheduler.Of(c.workspace).RecordDue(definition.NameOf(thing.Before)); err != nil {
+			return err
+		}
 	}
 
 	p.change.Base = projectstore.Document{Name: c.basePath(), JSON: p.base.JSON()}

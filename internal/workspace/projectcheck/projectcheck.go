@@ -1,4 +1,4 @@
-// Package projectcheck validates all of a project: each script, environment and test.
+// Package projectcheck validates all of a project: each script, environment, schedule and test.
 package projectcheck
 
 import (
@@ -15,10 +15,11 @@ import (
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/scheduler"
 	"stevedore/internal/workspace/testcase"
 )
 
-// Problem is one of a script's, or else of the environment or the test that its message names.
+// Problem is one of a script's, or else of the environment, the schedule or the test that its message names.
 type Problem struct {
 	Script string `json:"script,omitempty"`
 	runreport.Problem
@@ -70,7 +71,12 @@ func (c Checker) Project(ctx context.Context) (problems []Problem, scripts int, 
 	}
 
 	ofEnvironments, err := c.environments()
-	return append(problems, ofEnvironments...), len(names), err
+	if err != nil {
+		return nil, 0, err
+	}
+
+	ofSchedules, err := c.schedules()
+	return slices.Concat(problems, ofEnvironments, ofSchedules), len(names), err
 }
 
 // Scripts checks some scripts, each by its name or its path, and some tests.
@@ -175,4 +181,14 @@ func (c Checker) environments() (problems []Problem, err error) {
 		}
 	}
 	return problems, nil
+}
+
+func (c Checker) schedules() (problems []Problem, err error) {
+	schedules, err := c.Workspace.View().Schedules()
+	for _, s := range schedules {
+		if err := scheduler.Check(c.Workspace, s); err != nil {
+			problems = append(problems, Problem{Problem: runreport.NewProblem("", fmt.Errorf("schedule %s: %w", s.Name, err))})
+		}
+	}
+	return problems, err
 }

@@ -2,7 +2,8 @@
 //
 //	stevedore.json        marks the folder, and has its format
 //	script.schema.json    the JSON Schema of the scripts, for editors
-//	scripts/, connections/, sources/, environments/
+//	schedule.schema.json  that of the schedules, if there are any
+//	scripts/, connections/, sources/, environments/, schedules/
 //
 // A thing is known by the name inside its file. The file's own name is only for people, who may change it.
 package projectdir
@@ -23,9 +24,10 @@ import (
 
 // The files of the folder itself, and the ending of a test's.
 const (
-	Marker     = "stevedore.json"
-	SchemaFile = "script.schema.json"
-	TestEnding = ".test.json"
+	Marker             = "stevedore.json"
+	SchemaFile         = "script.schema.json"
+	ScheduleSchemaFile = "schedule.schema.json"
+	TestEnding         = ".test.json"
 )
 
 // format is the version of the layout.

@@ -191,6 +191,10 @@ func (f *Folder) parse(kind definition.Kind, data []byte, stem string) (json.Raw
 		err := script.Decode(data, &environment)
 		named(&environment.Name)
 		return rawjson.Encode(environment), err
+	case definition.Schedule:
+		s, err := ParseSchedule(data)
+		named(&s.Name)
+		return s.JSON(), err
 	case definition.Source:
 		source, err := script.ParseSource(data)
 		named(&source.Name)

@@ -23,7 +23,7 @@ var gitFiles = map[string]string{
 	// A project file holds rejected rows, which must not be committed with its folder.
 	".gitignore": "*.stv\n*.stv-*\n",
 	// Git merges line by line until a driver of this name is configured. It must not change the line breaks of SQL.
-	".gitattributes": "scripts/**/*.json merge=stevedore\n*.test.json !merge\n*.sql -text\n",
+	".gitattributes": "scripts/**/*.json merge=stevedore\nschedules/**/*.json merge=stevedore\n*.test.json !merge\n*.sql -text\n",
 }
 
 // Write makes the folder hold a definition. It touches only the files of the things that differ, so the others keep their layout.
@@ -50,11 +50,16 @@ func (f *Folder) Write(next definition.Definition) error {
 		}
 	}
 
+	if len(changed) > 0 && len(next.Schedules()) > 0 {
+		if err := f.renew(ScheduleSchemaFile, jsonschema.OfSchedules()); err != nil {
+			return err
+		}
+	}
 	return f.writeOwnFiles(len(changed) > 0)
 }
 
 func (f *Folder) checkWritable(changed, old map[string][]byte) error {
-	for _, name := range []string{Marker, SchemaFile} {
+	for _, name := range []string{Marker, SchemaFile, ScheduleSchemaFile} {
 		if err := f.checkInside(name); err != nil {
 			return err
 		}
@@ -77,9 +82,9 @@ func (f *Folder) checkWritable(changed, old map[string][]byte) error {
 
 // writeOwnFiles renews the schema only along with other files, or two versions of the program would change it back and forth.
 func (f *Folder) writeOwnFiles(withOthers bool) error {
-	found, notWrittenYet := os.ReadFile(f.path(SchemaFile))
+	_, notWrittenYet := os.Stat(f.path(SchemaFile))
 	if notWrittenYet != nil || withOthers {
-		if err := f.renewSchema(found); err != nil {
+		if err := f.renew(SchemaFile, jsonschema.OfScripts(f.components)); err != nil {
 			return err
 		}
 	}
@@ -98,12 +103,11 @@ func (f *Folder) writeOwnFiles(withOthers bool) error {
 	return atomicfile.WriteFile(f.path(Marker), formatSettings(rawjson.Encode(marker{format})))
 }
 
-func (f *Folder) renewSchema(found []byte) error {
-	schema := jsonschema.OfScripts(f.components)
-	if bytes.Equal(found, schema) {
+func (f *Folder) renew(name string, contents []byte) error {
+	if found, err := os.ReadFile(f.path(name)); err == nil && bytes.Equal(found, contents) {
 		return nil
 	}
-	return atomicfile.WriteFile(f.path(SchemaFile), schema)
+	return atomicfile.WriteFile(f.path(name), contents)
 }
 
 // render returns the contents of each file. A thing with no path, as a data source that a script carries, has none.
@@ -118,6 +122,8 @@ func (f *Folder) render(d definition.Definition, paths map[definition.Key]string
 			s := sqlFiles.Claim(f.components, definition.ScriptIn(d[key]))
 			schema := strings.Repeat("../", strings.Count(path, "/")) + SchemaFile
 			contents[path] = sqlfile.Extract(f.components, s).Mergeable(schema)
+		case key.Kind == definition.Schedule:
+			contents[path] = FormatSchedule(d[key], strings.Repeat("../", strings.Count(path, "/"))+ScheduleSchemaFile)
 		case key.Kind == definition.Source:
 			contents[path] = definition.SourceIn(d[key]).Readable()
 		default:

@@ -11,7 +11,7 @@ import (
 	"stevedore/internal/workspace/testcase"
 )
 
-// Script renames it with its revisions, runs and watermarks, and then in its saved callers and its tests.
+// Script renames it with its revisions, runs, watermarks and schedules, and then in its saved callers and its tests.
 // It may be renamed even if there is an error.
 func Script(w *workspace.Workspace, from, to string) (isRenamed bool, err error) {
 	err = w.Project.Scripts.Rename(from, to)

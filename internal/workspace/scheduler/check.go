@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"cmp"
+	"regexp"
 
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
@@ -18,10 +19,11 @@ import (
 // Check says why a schedule could not run in a workspace, which may have a folder for its project.
 // It connects to nothing, and needs no environment variable.
 func Check(w *workspace.Workspace, s schedule.Schedule) error {
-	if err := checkRunnable(w, s); err != nil {
-		return err
+	var scripts []*script.Script
+	if len(s.Variables) > 0 {
+		scripts, _ = w.AllScripts(nil) // checkRunnable reports a project that cannot be read
 	}
-	if err := CheckNoSecret(w, s); err != nil {
+	if err := cmp.Or(CheckNoSecret(s, workspace.SecretAmong(scripts)), checkRunnable(w, s)); err != nil {
 		return err
 	}
 	if s.AfterScript != "" {
@@ -94,20 +96,14 @@ func checkVariables(e *engine.Engine, s schedule.Schedule, target *script.Script
 	return nil
 }
 
+var urlWithPassword = regexp.MustCompile(`^\w+://[^/]*:[^/]*@`)
+
 // CheckNoSecret says why a schedule may be neither stored nor exported.
-func CheckNoSecret(w *workspace.Workspace, s schedule.Schedule) error {
-	if secret.LiteralKeys(s.Files) != nil {
+func CheckNoSecret(s schedule.Schedule, isSecret func(variable string) bool) error {
+	if secret.LiteralKeys(s.Files) != nil || urlWithPassword.MatchString(s.Files) {
 		return errcode.InvalidSchedule.Errorf("files holds a password or a key, which a project never does; put that in a connection")
 	}
-	if len(s.Variables) == 0 {
-		return nil
-	}
-
-	scripts, err := w.AllScripts(nil) // the scripts that it calls are given the variables too
-	if err != nil {
-		return err
-	}
-	return workspace.CheckEnvironment(projectstore.Environment{Variables: s.Variables}, workspace.SecretAmong(scripts))
+	return workspace.CheckEnvironment(projectstore.Environment{Variables: s.Variables}, isSecret)
 }
 
 func checkStore(e *engine.Engine, s schedule.Schedule) error {

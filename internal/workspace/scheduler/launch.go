@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"stevedore/connectors/errcode"
@@ -100,9 +102,18 @@ func (s *Server) newJob(ctx context.Context, l *Launch) (_ *jobs.Job, err error)
 	return jobs.Of(s.workspace).New(l.Script, l.Setup, l.Options)
 }
 
+func (m Manager) setupIn(environment string) workspace.Setup {
+	return workspace.Setup{
+		Environment: environment,
+		Variables:   map[string]string{},
+		Connections: maps.Clone(m.Given.Connections),
+		Recalled:    slices.Clone(m.Given.Recalled),
+	}
+}
+
 // setupOf gives the schedule's environment and variables.
 func (m Manager) setupOf(s schedule.Schedule) (setup workspace.Setup, err error) {
-	setup = workspace.Setup{Environment: s.Environment, Variables: map[string]string{}}
+	setup = m.setupIn(s.Environment)
 	for name, text := range s.Variables {
 		setup.Variables[name], err = template.Expand(text, connections.EnvLookup(&m.workspace.Secrets))
 		if err != nil {

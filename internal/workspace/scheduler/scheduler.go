@@ -26,6 +26,8 @@ import (
 type Manager struct {
 	// Now is the clock, which a test may replace.
 	Now func() time.Time
+	// Given has the Connections and the Recalled ones that win over the project's, wherever a server connects.
+	Given workspace.Setup
 
 	workspace *workspace.Workspace
 	project   *projectstore.Store

@@ -12,7 +12,6 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/expr/template"
 	"stevedore/internal/script"
-	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/schedule"
 	"stevedore/projectstore"
 )
@@ -62,7 +61,7 @@ func (m Manager) send(ctx context.Context, n projectstore.Notification) error {
 		return err
 	}
 
-	e, err := m.workspace.Engine(workspace.Setup{Environment: s.Environment})
+	e, err := m.workspace.Engine(m.setupIn(s.Environment))
 	if err != nil { // that may be the very failure to tell of
 		e, err = m.engineWithoutVariables(s.Environment)
 	}
@@ -79,7 +78,7 @@ func (m Manager) send(ctx context.Context, n projectstore.Notification) error {
 
 // engineWithoutVariables has the connections of an environment whose variables cannot be had, or the project's if it is missing.
 func (m Manager) engineWithoutVariables(environment string) (*engine.Engine, error) {
-	var setup workspace.Setup
+	setup := m.setupIn("")
 	found, _ := m.workspace.View().Environment(environment)
 	stored, err := m.workspace.View().Connections()
 	if err != nil {

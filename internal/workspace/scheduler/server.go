@@ -14,6 +14,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace/jobs"
+	"stevedore/projectstore"
 )
 
 // DefaultJobs is how many runs a server has going at once, unless it is told otherwise.
@@ -44,9 +45,10 @@ type Server struct {
 	onlyBackfillOf string // the schedule, if that is all it runs
 
 	// Only the goroutine that ticks uses these.
-	watchers   map[string]*watcher
-	lastErrors map[string]string // by schedule, so that one is logged once
-	turn       int               // the schedule that is asked first for a run, so that none is starved
+	watchers     map[string]*watcher
+	lastErrors   map[string]string // by schedule, so that one is logged once
+	lastBlockers map[string]projectstore.Blocker
+	turn         int // the schedule that is asked first for a run, so that none is starved
 
 	runs, chores sync.WaitGroup
 	running      atomic.Int64
@@ -59,11 +61,12 @@ type Server struct {
 func (m Manager) NewServer(options ServerOptions) *Server {
 	options.Jobs = cmp.Or(options.Jobs, DefaultJobs)
 	return &Server{
-		Manager:    m,
-		options:    options,
-		watchers:   map[string]*watcher{},
-		lastErrors: map[string]string{},
-		runEnded:   make(chan struct{}, 1),
+		Manager:      m,
+		options:      options,
+		watchers:     map[string]*watcher{},
+		lastErrors:   map[string]string{},
+		lastBlockers: map[string]projectstore.Blocker{},
+		runEnded:     make(chan struct{}, 1),
 	}
 }
 
@@ -177,7 +180,7 @@ func (s *Server) tend(ctx, runCtx context.Context, e entry) (started bool, err e
 	queue.OnlyBackfill = e.state.Paused || s.onlyBackfillOf != ""
 	claimed, err := s.project.Occurrences.Claim(queue, s.id, s.Now())
 	if claimed == nil {
-		return false, err
+		return false, cmp.Or(err, s.logBlocker(e))
 	}
 
 	s.running.Add(1)
@@ -192,11 +195,22 @@ func (s *Server) tend(ctx, runCtx context.Context, e entry) (started bool, err e
 	return true, nil
 }
 
+// logBlocker says once what a queue waits for.
+func (s *Server) logBlocker(e entry) error {
+	blocker, err := s.project.Occurrences.Blocker(e.queue())
+	if blocker != nil && *blocker != s.lastBlockers[e.Name] {
+		s.logf(slog.LevelInfo, e.Name, "%s", describeBlocker(*blocker))
+		s.lastBlockers[e.Name] = *blocker
+	}
+	return err
+}
+
 func (s *Server) forgetDeleted(entries []entry) {
 	isDeleted := func(name string) bool {
 		return name != "" && !slices.ContainsFunc(entries, func(e entry) bool { return e.Name == name })
 	}
 	maps.DeleteFunc(s.watchers, func(name string, _ *watcher) bool { return isDeleted(name) })
+	maps.DeleteFunc(s.lastBlockers, func(name string, _ projectstore.Blocker) bool { return isDeleted(name) })
 	maps.DeleteFunc(s.lastErrors, func(name, _ string) bool { return isDeleted(name) })
 }
 

@@ -88,11 +88,26 @@ func (m Manager) problemOf(e entry) (string, error) {
 		return head.Reason, nil
 	}
 
+	blocker, err := m.project.Occurrences.Blocker(e.queue())
+	if err != nil {
+		return "", err
+	}
+	if blocker != nil && blocker.IsWaiting {
+		return describeBlocker(*blocker), nil
+	}
+
 	unsent, err := m.project.Notifications.Unsent(e.Name)
 	if unsent > 0 {
 		return fmt.Sprintf("%d of its notifications could not be sent; the server's log says why", unsent), err
 	}
 	return "", err
+}
+
+func describeBlocker(b projectstore.Blocker) string {
+	if b.IsWaiting {
+		return fmt.Sprintf("its queue waits for the answer to the task of run %d; see `stevedore tasks`", b.Run)
+	}
+	return fmt.Sprintf("its queue waits for the end of run %d", b.Run)
 }
 
 // Upcoming is a slot that is yet to come.
