@@ -3,7 +3,7 @@ LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 SAMPLE := .cache/sample
 BENCH ?= .
 PACKAGES ?= ./...
-WITH_SERVERS := scripts/with-postgres scripts/with-mariadb
+WITH_SERVERS := scripts/with-postgres scripts/with-mariadb scripts/with-conda temporal temporalio-cli
 # These are tested under the race detector, and the others without it.
 RACE_PACKAGES := ./internal/engine/... ./components/... ./connectors/... ./internal/spill/...
 
@@ -44,7 +44,7 @@ lint: $(LINT)
 
 bench:
 	scripts/install-packages bench
-	scripts/with-duckdb $(WITH_SERVERS) go test -p 1 ./tests/bench ./app/e2e -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m -v
+	scripts/with-conda duckdb duckdb-cli $(WITH_SERVERS) go test -p 1 ./tests/bench ./app/e2e -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m -v
 
 # A .deb, the headless program and the Windows one, in dist/.
 package:

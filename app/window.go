@@ -21,6 +21,7 @@ import (
 	"stevedore/app/internal/views/diagram"
 	"stevedore/assets"
 	"stevedore/canvas/draw"
+	"stevedore/internal/base/release"
 	"stevedore/internal/cli"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
@@ -54,7 +55,7 @@ func openDesigner(toolbox workspace.Toolbox, projectPath string) error {
 
 	// FyneApp.toml says the same, but only to a packaged build.
 	metadata := fyne.AppMetadata{
-		Name: "Stevedore", Version: cli.Version(), Icon: fyne.NewStaticResource("logo.svg", assets.Icon("logo")),
+		Name: "Stevedore", Version: release.Version(), Icon: fyne.NewStaticResource("logo.svg", assets.Icon("logo")),
 		Migrations: map[string]bool{"fyneDo": true},
 	}
 	fyneapp.SetMetadata(metadata)

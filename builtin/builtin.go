@@ -29,6 +29,7 @@ import (
 	"stevedore/connectors/sftp"
 	"stevedore/connectors/smtp"
 	"stevedore/connectors/sqlite"
+	"stevedore/connectors/temporal"
 	"stevedore/connectors/vertica"
 )
 
@@ -47,5 +48,5 @@ func Drivers() []connectors.Driver {
 		sqlite.Driver(), postgres.Driver(), mysql.Driver(), redshift.Driver(), vertica.Driver(), oracle.Driver(),
 		s3.Driver(), sftp.Driver(),
 	}
-	return slices.Concat(databasesAndStores, httpapi.Drivers(), smtp.Drivers())
+	return slices.Concat(databasesAndStores, httpapi.Drivers(), smtp.Drivers(), []connectors.Driver{temporal.Driver()})
 }

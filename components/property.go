@@ -77,6 +77,11 @@ func (p *Property) Meaning(mark func(value string) string) string {
 	return strings.TrimSpace(strings.Join(append(sentences, p.Help), " "))
 }
 
+// IsDataConnection tells a Connection through which rows or files go, from any other property and from one that only finds workers.
+func (p *Property) IsDataConnection() bool {
+	return p.Kind == Connection && p.Needs != connectors.SharesWork
+}
+
 // ConnectionKinds returns the kinds of those drivers whose connections the property takes, or nil if it takes any.
 func (p *Property) ConnectionKinds(drivers []connectors.Driver) []string {
 	if p.Needs == "" {

@@ -11,6 +11,9 @@ type CommitVerifier interface {
 	Committed(ctx context.Context, transactionID string) (bool, error)
 }
 
+// GuardTable is the table in which workers guard their commits. It is no part of a database's own data.
+const GuardTable = "stevedore_guards"
+
 type commitKey struct{}
 
 // CommitContext returns the context of a Commit. It is never cancelled, since breaking off a COMMIT would leave its outcome unknown.

@@ -14,6 +14,8 @@ import (
 type database struct {
 	*sql.DB
 	path string
+	// isJournal is set for a worker's copy of a part of a project.
+	isJournal bool
 }
 
 func (db *database) failed(err error) error {
@@ -125,4 +127,32 @@ func insertChunks(tx *sql.Tx, table string, owner int64, chunks spool.Chunks) er
 		_, err := tx.Exec("INSERT INTO "+table+" VALUES (?, ?)", owner, chunk)
 		return err
 	})
+}
+
+// withAttached runs a transaction that also sees another file, under the name "other".
+func (db *database) withAttached(path string, do func(*sql.Tx) error) error {
+	ctx := context.Background()
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return db.failed(err)
+	}
+	defer conn.Close()
+
+	// The other file is never more than a temporary copy, so nothing in it need survive a crash.
+	const attach = "ATTACH ? AS other; PRAGMA other.page_size = 1024; PRAGMA other.synchronous = off; PRAGMA other.journal_mode = off"
+	_, err = conn.ExecContext(ctx, attach, path)
+	defer func() { _, _ = conn.ExecContext(ctx, "DETACH other") }() // it fails only if it was never attached
+	if err != nil {
+		return db.failed(err)
+	}
+
+	tx, err := conn.BeginTx(ctx, nil)
+	if err != nil {
+		return db.failed(err)
+	}
+	if err := do(tx); err != nil {
+		_ = tx.Rollback()
+		return db.failed(err)
+	}
+	return db.failed(tx.Commit())
 }

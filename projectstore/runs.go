@@ -108,6 +108,10 @@ func release(lock *flock.Flock) {
 
 // markInterrupted gives that status to the runs whose process has died.
 func (t Runs) markInterrupted() error {
+	if t.db.isJournal { // the runs' locks are on another machine
+		return nil
+	}
+
 	ids, err := query(t.db, func(id *int64) []any { return []any{id} }, "SELECT id FROM runs WHERE status = ?", running)
 	for _, id := range ids {
 		lock := t.lockOf(id)
@@ -121,9 +125,10 @@ func (t Runs) markInterrupted() error {
 
 // Log returns a run's log.
 func (t Runs) Log(run int64) ([]LogLine, error) {
-	return query(t.db, func(l *LogLine) []any { return []any{&l.Time, &l.Level, &l.Node, &l.Message} },
-		"SELECT at, level, node, message FROM log WHERE run = ? ORDER BY rowid", run)
+	return query(t.db, logColumns, "SELECT at, level, node, message FROM log WHERE run = ? ORDER BY rowid", run)
 }
+
+func logColumns(l *LogLine) []any { return []any{&l.Time, &l.Level, &l.Node, &l.Message} }
 
 const keepDays = "keep_days"
 

@@ -12,4 +12,18 @@ CREATE TABLE calls (
 	result   TEXT,
 	PRIMARY KEY (run, key)
 );
+CREATE TABLE batches (
+	id       TEXT PRIMARY KEY,
+	run      INTEGER NOT NULL REFERENCES runs,
+	document TEXT NOT NULL
+);
+CREATE TABLE collected_calls (
+	batch  TEXT NOT NULL REFERENCES batches ON DELETE CASCADE,
+	number INTEGER NOT NULL,
+	PRIMARY KEY (batch, number)
+);
+-- Workers may have moved watermarks that only this run can collect, so it outlasts keep_days.
+CREATE TRIGGER keep_run_with_batch BEFORE DELETE ON runs WHEN EXISTS (SELECT 1 FROM batches WHERE run = old.id) BEGIN
+	SELECT RAISE(IGNORE);
+END;
 `

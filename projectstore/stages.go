@@ -92,7 +92,7 @@ func (l *stageLog) BeginCommit(intent []byte, records map[string][]byte, writes 
 		}
 
 		for _, write := range writes {
-			if err := insertWrite(tx, l.run, write, id); err != nil {
+			if err := l.db.insertWrite(tx, l.run, write, id); err != nil {
 				return err
 			}
 		}

@@ -27,6 +27,10 @@ func (l *workLocks) LockWork(key string, again bool) error {
 		err := tx.QueryRow(`SELECT coalesce(max(run), ?1), coalesce(max(status), ''),
 			coalesce((SELECT max(id) FROM tasks t WHERE t.run = claims.run), 0)
 			FROM claims LEFT JOIN runs ON runs.id = run WHERE key = ?2`, l.run, key).Scan(&holder, &status, &task)
+		if err == nil {
+			err = checkNoOpenBatch(tx, l.run, holder)
+		}
+
 		switch {
 		case err != nil:
 			return err

@@ -8,7 +8,8 @@ import (
 
 // This file records which tables each run wrote, so that an older run's rows never follow a newer one's.
 
-func insertWrite(tx *sql.Tx, run int64, w runrecord.Write, intent int64) error {
+// insertWrite keeps all keys in a journal, since only the project knows whether they are needed.
+func (db *database) insertWrite(tx *sql.Tx, run int64, w runrecord.Write, intent int64) error {
 	var id int64
 	err := tx.QueryRow(`INSERT INTO writes (run, intent, stage, target, as_of, document)
 		VALUES (?, nullif(?, 0), ?, ?, ?, ?) RETURNING id`,
@@ -23,6 +24,10 @@ func insertWrite(tx *sql.Tx, run int64, w runrecord.Write, intent int64) error {
 		WHERE EXISTS (SELECT 1 FROM rejects WHERE rejects.run = w.run AND state = 'open'))`, w.Target).Scan(&keptRuns)
 	if err != nil {
 		return err
+	}
+
+	if db.isJournal {
+		keptRuns = 1
 	}
 
 	const outdated = "target = ?1 AND has_keys AND run NOT IN " +

@@ -26,7 +26,7 @@ func (r *runner) alterGroup(ctx context.Context, group *copyplan.Group) error {
 		write.Set("scope", nil)
 		write.Set("verify", nil)
 		read := r.readNode(table, "(1 = 0)", false)
-		part := builtinapi.Part{PartID: builtinapi.PartID{Name: "alter"}, Item: table.Label, Script: script.New(table.Label)}
+		part := builtinapi.Part{PartID: builtinapi.PartID{Name: alterPart}, Item: table.Label, Script: script.New(table.Label)}
 		if !r.isOneFile() {
 			part.Snapshots = map[string]string{r.From: r.snapshot}
 		}

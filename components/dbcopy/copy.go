@@ -13,6 +13,7 @@ import (
 	"stevedore/components/dbcopy/copyplan"
 	"stevedore/components/internal/tableset"
 	"stevedore/components/tablewriter"
+	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
@@ -73,6 +74,11 @@ var ownProperties = []components.Property{
 		Help: "At most 32. A SQLite target takes one at a time.",
 	},
 	{
+		Name: "workers", Label: "Run on workers", Group: "Advanced", Kind: components.Connection, Needs: connectors.SharesWork,
+		Variables: true,
+		Help:      "A Temporal connection. The tables are then copied by `stevedore worker` processes, with their own connections.",
+	},
+	{
 		Name: "split_rows", Label: "Split a table from, in rows", Group: "Advanced", Kind: components.Integer, Variables: true,
 		Default: "5000000",
 		Help:    "A table of so many rows, whose primary key is one integer, is read in four ranges at once. 0 is never.",
@@ -98,6 +104,7 @@ type copier struct {
 	OnWider       string `json:"on_wider"`
 	AllowEmpty    bool   `json:"allow_empty"`
 	Jobs          int    `json:"jobs"`
+	Workers       string `json:"workers"`
 	SplitRows     int64  `json:"split_rows"`
 	Snapshot      bool   `json:"snapshot"`
 	TransferStore string `json:"s3_connection"`
@@ -114,6 +121,10 @@ func (c *copier) Prepare(context.Context, components.Node) (record.Schema, error
 func (c *copier) Run(ctx context.Context, node components.Node) error {
 	if !node.WritesAlone() {
 		return errcode.InvalidScript.Errorf("it commits table by table, so its script cannot be one transaction; commit each stage instead")
+	}
+
+	if c.Workers != "" && !builtinapi.Of(node).UsesWorkers() {
+		c.Workers = ""
 	}
 
 	r, err := c.plan(ctx, node, true)

@@ -17,7 +17,7 @@ import (
 
 // keyCheckPart keeps rows out of a table whose queries would give wrong answers with them.
 func (r *runner) keyCheckPart(table *copyplan.Table) builtinapi.Part {
-	return actionPart(table.Label, "check_keys", func(ctx context.Context, node components.Node) error {
+	return actionPart(table.Label, keyCheckPart, func(ctx context.Context, node components.Node) error {
 		if node.Rehearsing() {
 			r.node.Unchecked(table.Target.String() + ": its unenforced keys, which a run checks once it is loaded")
 			return nil
@@ -47,7 +47,7 @@ func checkKey(ctx context.Context, session connectors.Session, table connectors.
 
 // emptyingPart deletes the children's rows before their parents'.
 func (r *runner) emptyingPart(group *copyplan.Group) builtinapi.Part {
-	return actionPart(group.Tables[0].Label, "empty", func(ctx context.Context, node components.Node) error {
+	return actionPart(group.Tables[0].Label, emptyingPart, func(ctx context.Context, node components.Node) error {
 		return node.UseSession(ctx, r.To, func(session connectors.Session) error {
 			for _, table := range slices.Backward(group.Tables) {
 				if err := empty(ctx, session, table.Target); err != nil {

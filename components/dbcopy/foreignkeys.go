@@ -22,14 +22,14 @@ func (r *runner) suspensionParts(group *copyplan.Group) (suspend, restore []buil
 
 	var keys []connectors.TableForeignKey
 	first, last := group.Tables[0], group.Tables[len(group.Tables)-1]
-	before := actionPart(first.Label, "suspend_foreign_keys", func(ctx context.Context, node components.Node) error {
+	before := actionPart(first.Label, suspendPart, func(ctx context.Context, node components.Node) error {
 		return node.UseSession(ctx, r.To, func(session connectors.Session) (err error) {
 			keys, err = session.(connectors.ForeignKeySuspender).SuspendForeignKeys(ctx, tables)
 			return err
 		})
 	})
 
-	after := actionPart(last.Label, "check_foreign_keys", func(ctx context.Context, node components.Node) error {
+	after := actionPart(last.Label, restorePart, func(ctx context.Context, node components.Node) error {
 		if first.IsNew { // its parents may be yet to come, and its keys have parts of their own
 			keys = nil
 		}

@@ -59,6 +59,7 @@ func (r *runner) execDDL(ctx context.Context, node components.Node, ddl ...copyp
 	}
 	defer session.Close()
 
+	node.MarkUnrepeatable()
 	return r.execOn(ctx, node, session, ddl)
 }
 
@@ -99,7 +100,7 @@ func (r *runner) createPart(table *copyplan.Table) builtinapi.Part {
 
 // emptyCheckPart looks again, under the table's lock, since another copy may have filled the table meanwhile.
 func (r *runner) emptyCheckPart(table *copyplan.Table) builtinapi.Part {
-	return actionPart(table.Label, "lock", func(ctx context.Context, node components.Node) error {
+	return actionPart(table.Label, emptyCheckPart, func(ctx context.Context, node components.Node) error {
 		if node.Rehearsing() {
 			return nil
 		}

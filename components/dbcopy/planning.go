@@ -33,9 +33,7 @@ func (c *copier) plan(ctx context.Context, node components.Node, willRun bool) (
 	}
 	defer target.Close()
 
-	r.sourceDialect = r.source.Dialect()
-	r.targetDialect = target.Dialect()
-	r.rules = copyplan.RulesOf(target)
+	r.setDialects(r.source, target)
 	r.isOneDatabase = r.node.Location(c.From).Is(r.node.Location(c.To)) || areOneInstance(ctx, r.source, target)
 	if !r.isOneDatabase && r.rules.ServerQuery != "" && r.rules.ServerQuery == copyplan.RulesOf(r.source).ServerQuery {
 		r.isOneDatabase, err = portable.HaveSameAnswer(ctx, r.rules.ServerQuery, r.source, target)
@@ -96,6 +94,13 @@ func (r *runner) takeSnapshot(ctx context.Context, pairs []tableset.Pair) (unrea
 			r.node.LogAndReport(slog.LevelInfo, "the source cannot share a snapshot here, so each table is as it was when its turn came")
 		}
 		return nil, nil
+	}
+
+	if _, isOfOneProgram := r.source.(connectors.SnapshotReserver); isOfOneProgram && r.Workers != "" {
+		err := errcode.NotForWorkers.Errorf("the source cannot share a snapshot with other machines; " +
+			"turn it off to read each table as it is when its turn comes, or leave workers empty")
+		return nil, errcode.WithAnswers(components.ErrorIn("snapshot", err),
+			errcode.PropertyAnswer("Read each table when its turn comes", "snapshot", "false"))
 	}
 
 	// An error would end the snapshot's transaction, so the tables are tried before it begins.

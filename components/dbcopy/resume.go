@@ -15,7 +15,16 @@ const (
 	createPart = "create"
 	loadPart   = "load"
 	keysPart   = "keys"
+
+	scopeCheckPart, emptyCheckPart, computedCheckPart, keyCheckPart = "check_scope", "lock", "check_computed", "check_keys"
+	suspendPart, emptyingPart, restorePart, alterPart               = "suspend_foreign_keys", "empty", "check_foreign_keys", "alter"
 )
+
+// groupPartNames are those of all the parts that loadGroup may run for a table.
+var groupPartNames = []string{
+	loadPart, createPart, keysPart, scopeCheckPart, emptyCheckPart, computedCheckPart, keyCheckPart,
+	suspendPart, emptyingPart, restorePart, alterPart,
+}
 
 // identify names the table in full, since its label depends on which others are chosen.
 func (r *runner) identify(pair tableset.Pair, partName string) builtinapi.PartID {

@@ -27,7 +27,7 @@ func (r *runner) needsScopeCheck(table *copyplan.Table) bool {
 // scopeCheckPart keeps a sync from deleting a row that the source still has. Such a row may have left the where, or the two
 // databases may disagree about it. The part has sessions of its own, so it must come before the transaction locks a table.
 func (r *runner) scopeCheckPart(table *copyplan.Table) builtinapi.Part {
-	return actionPart(table.Label, "check_scope", func(ctx context.Context, node components.Node) error {
+	return actionPart(table.Label, scopeCheckPart, func(ctx context.Context, node components.Node) error {
 		source, err := r.openSource(ctx, node)
 		if err != nil {
 			return err
@@ -76,7 +76,7 @@ func computedColumns(table *copyplan.Table) []string {
 
 // computedCheckPart comes after the load, and before its commit.
 func (r *runner) computedCheckPart(table *copyplan.Table) builtinapi.Part {
-	return actionPart(table.Label, "check_computed", func(ctx context.Context, node components.Node) error {
+	return actionPart(table.Label, computedCheckPart, func(ctx context.Context, node components.Node) error {
 		if node.Rehearsing() {
 			r.node.Unchecked("the values that the target computes for " + table.Label)
 			return nil

@@ -34,19 +34,28 @@ type runner struct {
 	// isSplitting lets one table at a time have several readers, which bounds the sessions on the source.
 	isSplitting atomic.Bool
 
-	mu        sync.Mutex
-	failures  map[*copyplan.Table]error // the first of each table
-	notLoaded map[*copyplan.Table]bool
-	done      int64 // of the progress
+	// sent are the groups that workers were given.
+	sent map[*copyplan.Group]bool
+
+	mu          sync.Mutex
+	failures    map[*copyplan.Table]error // the first of each table
+	notLoaded   map[*copyplan.Table]bool
+	done, total int64 // of the progress
 }
 
 func (r *runner) run(ctx context.Context) error {
 	r.failures = map[*copyplan.Table]error{}
 	r.notLoaded = map[*copyplan.Table]bool{}
+	for _, group := range r.plan.Groups {
+		r.total += weightOf(group)
+	}
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
 
+	if r.Workers != "" {
+		r.loadOnWorkers(ctx)
+	}
 	runTasks(ctx, r.tasks(), r.jobs())
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -68,14 +77,14 @@ func (r *runner) prepare(ctx context.Context) error {
 }
 
 func (r *runner) tasks() (tasks []*task) {
-	var total int64
 	loads := map[*copyplan.Group]*task{}
 	loadOf := map[*copyplan.Table]*task{}
 	for _, group := range r.plan.Groups {
-		total += weightOf(group)
 		load := &task{run: func(ctx context.Context) {
-			r.loadGroup(ctx, group)
-			r.advance(weightOf(group), &total)
+			if !r.sent[group] {
+				r.loadGroup(ctx, group)
+				r.advance(group)
+			}
 		}}
 
 		loads[group] = load
@@ -116,11 +125,11 @@ func weightOf(group *copyplan.Group) int64 {
 	return group.EstimatedRows() + perTable*int64(len(group.Tables))
 }
 
-func (r *runner) advance(weight int64, total *int64) {
+func (r *runner) advance(group *copyplan.Group) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.done += weight
-	r.node.Progress(r.done, *total)
+	r.done += weightOf(group)
+	r.node.Progress(r.done, r.total)
 }
 
 // loadGroup makes a table, fills it and builds its keys in one transaction. Where DDL commits, those are three.

@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"stevedore/components"
+	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
@@ -73,6 +74,11 @@ var runSpec = components.Spec{
 			Help: "At most 64, or 1,000 on workers. Empty is one or, on workers, 100.",
 		},
 		{
+			Name: "workers", Label: "Run on workers", Group: loopGroup, Kind: components.Connection, Needs: connectors.SharesWork,
+			Variables: true,
+			Help:      "A Temporal connection. The calls are then made by `stevedore worker` processes, with their own connections.",
+		},
+		{
 			Name: "item", Label: "Name each call by", Group: loopGroup, Kind: components.InputColumn,
 			Help: "The column that names a call in the log, the counts and the error data. Empty is the first.",
 		},
@@ -97,6 +103,8 @@ const (
 	// deepestNesting stops a runaway script before it uses up the stack or the server's connections.
 	deepestNesting = 1000
 	mostParallel   = 64
+	// mostOnWorkers stays below the activities that Temporal lets one workflow have pending.
+	mostOnWorkers = 1000
 )
 
 type caller struct {
@@ -108,6 +116,7 @@ type caller struct {
 	KeepGoing bool                          `json:"keep_going"`
 	Parallel  int                           `json:"parallel"`
 	Item      string                        `json:"item"`
+	Workers   string                        `json:"workers"`
 
 	schema            record.Schema
 	variables, inject []*expr.Program // nil where a list comes from the items
@@ -153,8 +162,8 @@ func (c *caller) Prepare(_ context.Context, node components.Node) (record.Schema
 	if c.MaxDepth > deepestNesting {
 		return nil, components.InvalidPropertyf("max_depth", "can be at most %d", deepestNesting)
 	}
-	if c.Parallel > mostParallel {
-		return nil, components.InvalidPropertyf("parallel", "can be at most %d", mostParallel)
+	if c.Parallel > mostOnWorkers || c.Parallel > mostParallel && c.Workers == "" {
+		return nil, components.InvalidPropertyf("parallel", "can be at most %d, or %d on workers", mostParallel, mostOnWorkers)
 	}
 	if c.Item != "" {
 		c.itemColumn = c.schema.Index(c.Item)
@@ -188,7 +197,7 @@ func (c *caller) Run(ctx context.Context, node components.Node) (err error) {
 		calls = c.callForEach(ctx, rows)
 	}
 
-	loop := builtinapi.Loop{Script: c.Script, Parallel: c.Parallel, KeepGoing: c.KeepGoing}
+	loop := builtinapi.Loop{Script: c.Script, Parallel: c.Parallel, KeepGoing: c.KeepGoing, Workers: c.Workers}
 	succeeded, err = builtinapi.Of(node).RunLoop(ctx, loop, calls)
 	return err
 }

@@ -68,6 +68,12 @@ var (
 	CallsCollide = define(6110, "calls_collide",
 		"Two calls that go on side by side have the same watermark, staging activity, files or work table.",
 		"Give each call its own, or set `parallel` to 1 and leave `workers` empty.")
+	NotForWorkers = define(6111, "not_for_workers",
+		"The script does something that cannot be made safe on a worker, or that the worker does not allow.",
+		"Follow the message, or leave `workers` empty.")
+	WorkersFailed = define(6112, "workers_failed",
+		"The workers could not make some calls, or their results could not be collected.",
+		"Mend what the message names, and resume the run.")
 	WaitsOnItself = define(6102, "waits_on_itself",
 		"The run would wait for a lock that it holds itself.",
 		"Use one connection for each database, and load no table of the project.")

@@ -3,7 +3,6 @@ package smtp
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"net"
 	"net/mail"
 	"net/url"
@@ -15,6 +14,7 @@ import (
 	"stevedore/connectors"
 	"stevedore/connectors/cleartext"
 	"stevedore/connectors/errcode"
+	"stevedore/connectors/internal/cafile"
 )
 
 const submissionPort, submissionTLSPort = 587, 465
@@ -88,7 +88,7 @@ func parseURL(text string, defaultPort int, options []connectors.Option) (s sett
 		return s, err
 	}
 
-	roots, err := readRoots(query.Get("ca_file"))
+	roots, err := cafile.Read(query.Get("ca_file"))
 	s.tls = &tls.Config{ServerName: s.host, RootCAs: roots, InsecureSkipVerify: s.encryption == optionalStartTLS}
 	return s, err
 }
@@ -138,22 +138,4 @@ func timeoutOf(text string) (time.Duration, error) {
 		return 0, errcode.InvalidURL.Errorf("timeout must be a number of seconds above 0, and at most a day, not %q", text)
 	}
 	return time.Duration(seconds * float64(time.Second)), nil
-}
-
-// readRoots returns nil, which stands for the system's certificates, if there is no file.
-func readRoots(caFile string) (*x509.CertPool, error) {
-	if caFile == "" {
-		return nil, nil
-	}
-
-	certificates, err := os.ReadFile(caFile)
-	if err != nil {
-		return nil, errcode.InvalidURL.Errorf("cannot read ca_file: %w", err)
-	}
-
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(certificates) {
-		return nil, errcode.InvalidURL.Errorf("the ca_file %s holds no PEM certificate", caFile)
-	}
-	return roots, nil
 }

@@ -30,6 +30,7 @@ type Node interface {
 	TableUseFinder
 	UpstreamInspector
 	WatermarkTracker
+	WorkSender
 	WriteHistory
 }
 

@@ -2,6 +2,7 @@ package builtinapi
 
 import (
 	"context"
+	"encoding/json"
 
 	"stevedore/components"
 	"stevedore/internal/script"
@@ -41,4 +42,26 @@ type Part struct {
 	// Snapshots has the connections that its sources read on sessions of their own, outside its transaction.
 	// Each such session starts on the snapshot that is named here, unless that is "".
 	Snapshots map[string]string
+}
+
+// WorkSender is the part of a Node that has workers do pieces of an action's work.
+type WorkSender interface {
+	// UsesWorkers is false where the action must do its work itself: in a rehearsal, a replay, or on a worker.
+	UsesWorkers() bool
+	// SendWork returns the error of each piece, once none of them can commit any more. A piece that fails does not stop the others.
+	SendWork(ctx context.Context, connection string, pieces []Work, ended func(piece int)) []error
+}
+
+// Work is one piece.
+type Work struct {
+	Item string
+	// Parts are all that it may run. The first tells it from the other pieces.
+	Parts []PartID
+	// Payload is what the step's RunWork is given. It must hold no secret.
+	Payload json.RawMessage
+}
+
+// WorkRunner is a Step that sends Work. On the worker, none of its fields is set.
+type WorkRunner interface {
+	RunWork(ctx context.Context, node components.Node, payload json.RawMessage) error
 }

@@ -11,12 +11,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"stevedore/connectors/errcode"
+	"stevedore/internal/base/release"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
@@ -93,7 +93,7 @@ func newRootCommand(inv *invocation) *cobra.Command {
 		Long: "Stevedore designs and runs data load scripts. With no command, it opens the designer.\n\n" +
 			"Exit codes: 0 succeeded, 1 failed, 2 wrong usage or an invalid script, 3 succeeded with rejected rows, " +
 			"4 waiting for a decision,\n5 incomplete: a load stopped early, and left rows that it never attempted.",
-		Version:                    Version(),
+		Version:                    release.Version(),
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,
@@ -131,21 +131,4 @@ func checkRootArgs(root *cobra.Command, args []string) error {
 		return fmt.Errorf("there is no command %q, but there is %q", args[0], alike[0])
 	}
 	return fmt.Errorf("there is no command %q", args[0])
-}
-
-// release is the version that FyneApp.toml gives too.
-const release = "0.1.0"
-
-// Version is the release, with the commit that it was built from if that is known.
-func Version() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return release
-	}
-	for _, setting := range info.Settings {
-		if setting.Key == "vcs.revision" {
-			return fmt.Sprintf("%s (%.12s)", release, setting.Value)
-		}
-	}
-	return release
 }

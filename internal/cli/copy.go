@@ -17,10 +17,10 @@ func init() { register(newCopyCommand) }
 
 type copyCommand struct {
 	*invocation
-	tables      tableFlags
-	job         jobOptions
-	environment string
-	store       string
+	tables         tableFlags
+	job            jobOptions
+	environment    string
+	store, workers string
 
 	mode, onNewColumn, onWider string
 	jobs, maxErrors            int
@@ -44,6 +44,7 @@ func newCopyCommand(inv *invocation) *cobra.Command {
 	flags.StringVar(&c.mode, "mode", "create", "for a table that the target has: create (it must be empty), append, replace or sync")
 	flags.BoolVar(&c.verify, "verify", false, "compare the two sides afterwards, and fail if any value differs")
 	flags.IntVar(&c.jobs, "jobs", 4, "copy `N` tables at once")
+	flags.StringVar(&c.workers, "workers", "", "have workers copy the tables, through this Temporal `CONNECTION`, a URL or a name")
 	flags.Int64Var(&c.splitRows, "split-rows", 5_000_000, "read a table of at least `N` rows in four ranges at once; 0 is never")
 	flags.IntVar(&c.maxErrors, "max-errors", 0, "commit a table only if at most `N` of its rows are rejected; -1 is no limit")
 	flags.StringVar(&c.onNewColumn, "on-new-column", "add", "for a column that the target's table lacks: add, fail or ignore")
@@ -75,6 +76,14 @@ func (c *copyCommand) run(ctx context.Context, _ []string) error {
 			return fmt.Errorf("--s3-connection: %w", err)
 		}
 		properties["s3_connection"] = script.Plain(store)
+	}
+
+	if c.workers != "" {
+		workers, err := c.useDatabase(&setup, "workers", c.workers)
+		if err != nil {
+			return fmt.Errorf("--workers: %w", err)
+		}
+		properties["workers"] = script.Plain(workers)
 	}
 
 	properties["mode"] = script.Plain(c.mode)

@@ -168,7 +168,7 @@ func (c *crossCheck) noteUnknownOutputs(n *node, unknown []*components.Property)
 func (c *crossCheck) checkPaths(
 	v *visit, n *node, declared []builtinapi.PathUse, unknown []*components.Property, conditions plan.Conditions,
 ) {
-	storeIsUnknown := slices.ContainsFunc(unknown, func(p *components.Property) bool { return p.Kind == components.Connection })
+	storeIsUnknown := slices.ContainsFunc(unknown, (*components.Property).IsDataConnection)
 	sheetIsUnknown := slices.ContainsFunc(unknown, func(p *components.Property) bool { return p.Name == builtinapi.SheetProperty })
 	for _, one := range declared {
 		if !namesFile(one) || storeIsUnknown && paths.InStore(one.Path) {

@@ -17,6 +17,7 @@
 //	survey     counts the rows that a load would reject
 //	writelog   keeps a replay or a resumed run from undoing later work
 //	paths      keeps a run's outputs apart from its inputs
+//	remote     is the values that go to workers, and come back
 //	runreport  is the values that the engine reports
 //
 // To follow a row, read in this order:
@@ -64,6 +65,8 @@ type Engine struct {
 	MemoryBytes int
 	// Samples, if set, keeps what previews have fetched from web APIs, for the checks that follow them.
 	Samples *builtinapi.Samples
+	// Limits is set on a worker.
+	Limits *WorkerLimits
 }
 
 // Host finds what a script refers to by name.
@@ -156,5 +159,6 @@ func (e *Engine) scopeOptions(p *plan.Plan, given map[string]record.Value) resol
 		Given:              given,
 		FromUser:           e.Variables,
 		Secrets:            e.Secrets,
+		CheckEnv:           e.Limits.checkEnv,
 	}
 }

@@ -32,13 +32,15 @@ type executionOptions struct {
 	// item names the call of a loop that it is, or is a part of.
 	item string
 	// rivals is set for a call beside which others of its loop go on.
-	rivals rivals
+	rivals Rivals
 	// call is how another script called it, without secrets. callerDir is that script's folder, from the run's.
 	call      *script.Call
 	callerDir string
 	// caller is the node that is waiting for it. A replay has a call, but no caller.
 	caller *node
 	replay *replayPlan
+	// isFrame says that it runs on another machine, and is here only as the caller of a worker's call.
+	isFrame bool
 	// snapshots are those of a builtinapi.Part.
 	snapshots map[string]string
 }
@@ -89,6 +91,9 @@ func (c *runContext) newExecution(options executionOptions) (*execution, error) 
 		Lookup:          scope.Lookup,
 		CheckConnection: c.engine.checkConnection,
 		IsDeclared:      p.Declares,
+	}
+	if options.isFrame { // a worker need not have the connections of the caller's own nodes
+		x.resolver.CheckConnection = func(*components.Property, string) error { return nil }
 	}
 	x.marks = &marks.Script{
 		Script:          &lookahead.Script{Plan: p, Scope: scope, Resolver: x.resolver, KeyPrefix: x.keyPrefix},
@@ -169,6 +174,9 @@ func (x *execution) runStages(ctx context.Context) error {
 		x.log(slog.LevelWarn, x.nodePrefix+problem.Node, problem.Message)
 	}
 
+	if err := x.run.engine.Limits.checkPlan(x.plan); err != nil {
+		return err
+	}
 	if err := x.run.resumer.checkScript(x); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"iter"
@@ -16,6 +17,7 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/account"
+	"stevedore/internal/engine/remote"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/incremental/runrecord"
 )
@@ -35,11 +37,13 @@ func (c *nodeCalls) RunLoop(ctx context.Context, settings builtinapi.Loop, calls
 		return 0, err
 	}
 
-	err := l.runHere(ctx, l.keyed(ctx, calls))
-	if err == nil {
-		err = l.tally.err(l.KeepGoing)
+	run := l.runHere
+	if l.Workers != "" {
+		run = l.runOnWorkers
 	}
-	return l.tally.succeeded, err
+
+	err := run(ctx, l.keyed(ctx, calls))
+	return l.tally.succeeded, cmp.Or(err, l.tally.err(l.KeepGoing))
 }
 
 // fitToRun makes the calls one after another wherever they share one transaction.
@@ -51,9 +55,18 @@ func (l *loop) fitToRun() error {
 		l.Loop = builtinapi.Loop{Script: l.Script}
 	case x.scriptTx != nil && l.Parallel > 1:
 		return components.InvalidPropertyf("parallel", "cannot be more than 1, since %s", sharedTransaction)
+	case x.scriptTx != nil && l.Workers != "":
+		err := errcode.NotForWorkers.Errorf("no transaction can span several machines, and %s", sharedTransaction)
+		return components.ErrorIn("workers", err)
 	case x.scriptTx != nil && l.KeepGoing:
 		return components.InvalidPropertyf("keep_going", "cannot be on, since %s", sharedTransaction)
-	case !x.run.mode.writes:
+	}
+
+	if l.Workers != "" && !l.node.api.UsesWorkers() {
+		l.Workers = ""
+		l.Parallel = 1
+	}
+	if !x.run.mode.writes {
 		l.Parallel = 1
 	}
 	return nil
@@ -109,6 +122,9 @@ func (l *loop) runHere(ctx context.Context, calls iter.Seq2[keyedCall, error]) e
 		if err != nil {
 			return err
 		}
+		if l.restore(call) {
+			continue
+		}
 		if l.Parallel <= 1 {
 			l.call(ctx, call, nil)
 			continue
@@ -128,7 +144,7 @@ func (l *loop) runHere(ctx context.Context, calls iter.Seq2[keyedCall, error]) e
 }
 
 // call makes one call on this machine, and records how it ended.
-func (l *loop) call(ctx context.Context, call keyedCall, rivals rivals) {
+func (l *loop) call(ctx context.Context, call keyedCall, rivals Rivals) {
 	began := time.Now()
 	var result scriptResult
 	err := call.Err
@@ -143,6 +159,64 @@ func (l *loop) call(ctx context.Context, call keyedCall, rivals rivals) {
 		l.stopFor(l.node.execution.run.project.SaveCall(runrecord.Call{Key: call.key, Status: string(outcome.Status), Document: document}))
 	}
 	l.end(call, outcome, err)
+}
+
+func (l *loop) runOnWorkers(ctx context.Context, calls iter.Seq2[keyedCall, error]) error {
+	x := l.node.execution
+	toSend := func(yield func(remote.Call, error) bool) {
+		for call, err := range calls {
+			if err == nil && call.Err != nil {
+				l.call(ctx, call, nil) // it only records the failure
+				continue
+			}
+			if err == nil && l.restore(call) {
+				continue
+			}
+			if err == nil {
+				err = x.run.engine.checkCallForWorkers(call.Call, x.dir)
+			}
+
+			sent := remote.Call{Key: call.key, Item: call.Item, StagePrefixes: []string{call.key}, Script: call.Call}
+			if call.Row != nil {
+				sent.Row = *call.Row
+				sent.HasRow = true
+			}
+			if !yield(sent, err) {
+				return
+			}
+		}
+	}
+
+	return (&nodeWorkers{node: l.node}).send(ctx, l.Loop, toSend, l.endOnWorker)
+}
+
+func (l *loop) endOnWorker(result remote.Result, err error) {
+	l.end(keyedCall{LoopCall: builtinapi.LoopCall{Row: result.Row, Item: result.Outcome.Item}}, result.Outcome, err)
+}
+
+// restore takes the result of a call that a worker has made with success in an earlier attempt, and tells whether there was one.
+func (l *loop) restore(call keyedCall) bool {
+	n, run := l.node, l.node.execution.run
+	if !run.options.Resume || n.stageRun.handlesNewFailure {
+		return false
+	}
+
+	saved, err := run.project.Call(call.key)
+	var result remote.Result
+	if err == nil && saved.Result != nil {
+		err = json.Unmarshal(saved.Result, &result)
+	}
+	if err != nil {
+		l.stopFor(err)
+		return true
+	}
+	if saved.Result == nil || result.Outcome.Error != nil {
+		return false
+	}
+
+	result.Row = call.Row // the input may have come in another order
+	l.endOnWorker((&nodeWorkers{node: n}).addResult(result))
+	return true
 }
 
 // stopFor ends the loop for an error that is no call's, unless that is nil.

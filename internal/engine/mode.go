@@ -87,6 +87,8 @@ type runContext struct {
 	fileOffers       *inputfiles.Offers
 	fileLoads        *inputfiles.Loads // nil without a project
 
+	worker *workerCall // nil unless it is one call on a worker
+
 	// previewed are the nodes that may call a web API for a preview, and isSampled says that one has not given all its rows.
 	previewed []*plan.Node
 	isSampled atomic.Bool
@@ -152,7 +154,7 @@ func (e *Engine) newPlainContext(s *script.Script, options RunOptions) *runConte
 	c := &runContext{
 		engine:    e,
 		options:   options,
-		log:       &runLog{secrets: e.Secrets, listener: options.OnLog},
+		log:       &runLog{secrets: e.Secrets, listener: options.OnLog, savedListener: options.OnSavedLog},
 		rejects:   newRejectLog(options),
 		rehearsal: &rehearse.Log{Secrets: e.Secrets},
 		project:   history.Discard{},

@@ -73,6 +73,7 @@ type stepNode struct {
 	*nodeWrites
 	*nodeCalls
 	*nodeParts
+	*nodeWorkers
 	*nodeEffects
 	*nodeRunSoFar
 	*nodeServices
@@ -112,7 +113,7 @@ func (n *node) newAttempt() {
 	n.api = stepNode{
 		n.info, n.ports, n.columns, n.rejects, n.decisions, n.variables,
 		&nodeConnections{node: n}, n.files, n.inputFiles, n.outputs, n.state, n.marks, n.writes, n.calls, &nodeParts{node: n},
-		n.effects, &nodeRunSoFar{node: n},
+		&nodeWorkers{node: n}, n.effects, &nodeRunSoFar{node: n},
 		&nodeServices{node: n},
 	}
 	n.participant = &commit.Participant{

@@ -65,7 +65,7 @@ type keyedCall struct {
 }
 
 // run makes a call on this machine, and adds what it hands back to the node's own. Several goroutines may call it at once.
-func (c *nodeCalls) run(ctx context.Context, call keyedCall, rivals rivals) (scriptResult, error) {
+func (c *nodeCalls) run(ctx context.Context, call keyedCall, rivals Rivals) (scriptResult, error) {
 	callee, err := c.prepareCall(call, rivals)
 	if callee == nil {
 		return scriptResult{}, err
@@ -97,7 +97,7 @@ func (c *nodeCalls) run(ctx context.Context, call keyedCall, rivals rivals) (scr
 }
 
 // prepareCall returns no execution if the call itself is wrong. It returns one with an error if the called script is.
-func (c *nodeCalls) prepareCall(keyed keyedCall, rivals rivals) (*execution, error) {
+func (c *nodeCalls) prepareCall(keyed keyedCall, rivals Rivals) (*execution, error) {
 	n, x, call := c.node, c.node.execution, keyed.Call
 	e := x.run.engine
 	depth := 1

@@ -26,6 +26,8 @@ func (d *nodeDecisions) CanRequestDecision() error {
 	switch {
 	case isInScriptTx:
 		return errcode.InvalidProperty.Errorf("%s", validate.AskingNeedsStages)
+	case x.run.worker != nil:
+		return errcode.NotForWorkers.Errorf("a call on a worker cannot wait for a decision; use abort, with keep_going on the loop")
 	case mode.lacksProject:
 		return errcode.ProjectNeeded.Errorf("a task is saved in a project; name one with --project")
 	}

@@ -31,12 +31,15 @@ func (e *nodeEffects) RunOnce(act func() error) error {
 
 	if isDone {
 		e.node.log(slog.LevelInfo, "done in an earlier attempt, so it is not repeated")
-	} else if err := act(); err != nil {
-		return err
+	} else {
+		e.node.state.beginIrreversible()
+		if err := act(); err != nil {
+			return err
+		}
 	}
 
 	e.hasActed = true
-	e.node.state.MarkUnrepeatable()
+	e.node.state.isUnrepeatable.Store(true)
 	if isDone {
 		return nil
 	}

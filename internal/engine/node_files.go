@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -28,7 +29,18 @@ type nodeFiles struct {
 
 func (f *nodeFiles) run() *runContext { return f.node.execution.run }
 
-func (f *nodeFiles) absolute(path string) string { return paths.Join(f.node.execution.dir, path) }
+// absolute ends a worker's call if the path is outside its folder, and then gives one that cannot be opened.
+func (f *nodeFiles) absolute(path string) string {
+	if err := f.checkAllowed(path); err != nil && f.run().worker != nil {
+		f.run().worker.abort(f.node.ref.WrapError(err))
+		return filepath.Join(os.DevNull, "refused")
+	}
+	return paths.Join(f.node.execution.dir, path)
+}
+
+func (f *nodeFiles) checkAllowed(path string) error {
+	return f.run().engine.Limits.checkPath(f.node.execution.dir, path)
+}
 
 // Path finds a file that an earlier stage wrote even while its transaction is still open.
 func (f *nodeFiles) Path(path string) string {
@@ -47,7 +59,7 @@ func (f *nodeFiles) RecordFile(file components.InputFile) {
 	}
 	n.execution.counts.AddFiles(file)
 	if n.Is(components.Source) {
-		n.counts.AddInputs(watermark.Digest(f.absolute(file.Name)), watermark.Digest(file.SHA256))
+		n.counts.AddInputs(watermark.Digest(paths.Join(n.execution.dir, file.Name)), watermark.Digest(file.SHA256))
 	}
 }
 
@@ -59,6 +71,10 @@ func (f *nodeFiles) CreateFile(path string) (io.Writer, error) {
 }
 
 func (f *nodeFiles) OpenStore(ctx context.Context, connection, path string) (connectors.Store, error) {
+	if err := f.run().engine.Limits.checkStore(f.run().engine.Host, connection, path); err != nil {
+		return nil, err
+	}
+
 	store, err := f.run().pool.OpenStore(ctx, connection, path)
 	if err != nil {
 		return nil, err
@@ -124,6 +140,9 @@ func (f *nodeFiles) reserveUndeclared(path string) error {
 func (f *nodeFiles) reserve(declared builtinapi.PathUse) error {
 	if !namesFile(declared) || !f.run().mode.streams {
 		return nil
+	}
+	if err := f.checkAllowed(declared.Path); err != nil {
+		return err
 	}
 	return f.run().paths.Add(f.newUse(declared))
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/json"
+	"sync"
 	"sync/atomic"
 
 	"stevedore/internal/engine/history"
@@ -11,11 +12,22 @@ import (
 type nodeState struct {
 	node           *node
 	isUnrepeatable atomic.Bool
+	irreversible   sync.Once
 	// locksWork says that the step keeps its own account of what is done, as Staging does.
 	locksWork bool
 }
 
-func (s *nodeState) MarkUnrepeatable() { s.isUnrepeatable.Store(true) }
+func (s *nodeState) MarkUnrepeatable() {
+	s.isUnrepeatable.Store(true)
+	s.beginIrreversible()
+}
+
+// beginIrreversible is called before a step does what no rollback undoes.
+func (s *nodeState) beginIrreversible() {
+	if worker := s.node.execution.run.worker; worker != nil {
+		s.irreversible.Do(func() { worker.noteIrreversible(s.node) })
+	}
+}
 
 func (s *nodeState) LockWork(key, title string) error {
 	s.locksWork = true

@@ -122,7 +122,7 @@ func (w *nodeWrites) describeAction() writelog.Write {
 	scriptName, environment := x.run.project.Identity()
 	target := watermark.Dataset{Schema: environment, Name: scriptName + "/" + n.ref.Path()}
 	for _, property := range n.Spec.Properties {
-		if property.Kind != components.Connection {
+		if !property.IsDataConnection() {
 			continue
 		}
 		if connection, err := resolve.Text(n.Properties[property.Name], x.scope.Lookup); connection != "" && err == nil {

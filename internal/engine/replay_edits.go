@@ -87,7 +87,7 @@ func picksRows(node *plan.Node, name string) bool {
 	}
 	_, parsesAgain := node.Spec.New().(components.RejectParser)
 	property := node.Spec.Property(name)
-	return !parsesAgain || property != nil && (property.Kind == components.InputPath || property.Kind == components.Connection)
+	return !parsesAgain || property != nil && (property.Kind == components.InputPath || property.IsDataConnection())
 }
 
 func feedsReference(source *plan.Node) bool {

@@ -171,7 +171,7 @@ func changesTable(edits *scriptEdits, target *plan.Node) bool {
 	_, writesTable := target.Spec.New().(components.TableWriter)
 	return writesTable && slices.ContainsFunc(edits.changedProperties(target.ID), func(name string) bool {
 		property := target.Spec.Property(name)
-		return name == "table" || name == "schema" || property != nil && property.Kind == components.Connection
+		return name == "table" || name == "schema" || property != nil && property.IsDataConnection()
 	})
 }
 

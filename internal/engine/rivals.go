@@ -13,8 +13,8 @@ import (
 	"stevedore/internal/sqltext"
 )
 
-// rivals are the calls of one loop that go on side by side. Some work is right only if the calls take turns, so just one may have it.
-type rivals interface {
+// Rivals are the calls of one loop that go on side by side. Some work is right only if the calls take turns, so just one may have it.
+type Rivals interface {
 	// Claim gives some work to the first call that asks, by that call's key, and tells whether it is this one's.
 	Claim(work, call string) (isOwn bool, err error)
 }

@@ -15,6 +15,7 @@ import (
 	"stevedore/internal/engine/connect"
 	"stevedore/internal/engine/history"
 	"stevedore/internal/engine/rehearse"
+	"stevedore/internal/engine/remote"
 	"stevedore/internal/engine/resolve"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/script"
@@ -35,6 +36,8 @@ type RunOptions struct {
 	// Test is a rehearsal in which every connection is refused, and a question for a person ends the run as waiting.
 	Test   bool
 	Replay *Replay
+	// Workers takes the calls of a node that names workers. It is nil without a project.
+	Workers remote.Dispatcher
 	// RejectsPath is where OnReject writes, if to a file. No node may use that.
 	RejectsPath string
 	// SavedRejects passes on the first so many rejects that History has, over all attempts.
@@ -47,6 +50,8 @@ type RunOptions struct {
 	// OnLog and OnReject are each called one call at a time. An error from OnReject fails the stage.
 	OnLog    func(runreport.LogEntry)
 	OnReject func(record.Reject) error
+	// OnSavedLog takes the place of OnLog for the lines of workers, which the project has already.
+	OnSavedLog func(runreport.LogEntry)
 	// OnRetract takes back all rejects but the first so many, before their stage is tried again.
 	OnRetract func(kept int64) error
 	// BeforeCommit makes the rejects so far durable. An error from it rolls the transaction back.
@@ -127,6 +132,10 @@ func (r *Run) runScript(ctx context.Context) error {
 		if err := check.tryErrorFiles(); err != nil {
 			return err
 		}
+	}
+
+	if err := x.rejoinWorkers(ctx); err != nil {
+		return err
 	}
 
 	return x.runStages(ctx)

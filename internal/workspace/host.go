@@ -32,7 +32,7 @@ type host struct {
 
 func (w *Workspace) newHost(setup Setup) (*host, error) {
 	project := w.View()
-	var environment projectstore.Environment
+	environment := projectstore.Environment{Connections: setup.Substitutes}
 	if setup.Environment != "" {
 		var err error
 		environment, err = project.Environment(setup.Environment)

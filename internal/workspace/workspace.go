@@ -13,6 +13,7 @@
 // These packages are built on it:
 //
 //   - jobs starts, records, resumes and replays runs.
+//   - dispatch hands a run's calls to workers, worker makes them, and exchange is the files between the two.
 //   - errordata fixes and exports rejects.
 //   - loadstate shows and resets ledgers and watermarks.
 //   - receipt accounts for one run.
@@ -88,6 +89,8 @@ type Setup struct {
 	// Recalled are the connections that were given to an earlier attempt at the run, and are not given again,
 	// and the project's own that are given under another name.
 	Recalled []projectstore.Connection
+	// Substitutes take the place of an Environment's, on a worker.
+	Substitutes map[string]string
 }
 
 // View returns what can be read of the project, or of the folder that stands in for it.

@@ -75,6 +75,7 @@ func listTables(ctx context.Context, session connectors.Session, schema string) 
 		return nil, err
 	}
 
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.EqualFold(name, connectors.GuardTable) })
 	views, err := viewsAmong(ctx, session, schema, names)
 	tables := make([]listed, len(names))
 	for i, name := range names {

@@ -31,7 +31,10 @@ func (t *Transaction) Commit(ctx context.Context) error {
 		return err
 	}
 
-	err = t.commitEach(ctx)
+	err = t.guard(ctx)
+	if err == nil {
+		err = t.commitEach(ctx)
+	}
 	t.recordOutcome(end, err)
 	t.committed = err == nil
 	return err
@@ -73,6 +76,12 @@ func (t *Transaction) recordPending(ctx context.Context) (history.EndCommit, err
 				continue
 			}
 			transaction.ID = id
+		}
+
+		if guards := t.coordinator.Guards; guards != nil {
+			if err := guards.assign(ctx, s, &transaction); err != nil {
+				return nil, fmt.Errorf("connection %s: %w", s.database.Name, err)
+			}
 		}
 
 		pending.Transactions = append(pending.Transactions, transaction)

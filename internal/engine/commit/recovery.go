@@ -9,6 +9,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine/connect"
 	"stevedore/internal/engine/history"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/incremental/runrecord"
 	"stevedore/internal/secret"
 )
@@ -46,6 +47,14 @@ func (r Recovery) Committed(ctx context.Context, encoded []byte) (bool, error) {
 		}
 		return false, errcode.NotResumable.Errorf("%s commits batch by batch, and may have loaded some; "+
 			"clear those rows from its table, and resume with --assume rolled-back", pending.SelfCommitting)
+	}
+
+	if pending.Irreversible != "" {
+		if r.Verdict == AssumeRolledBack {
+			return false, nil
+		}
+		return false, errcode.CommitUnknown.Errorf("a worker stopped while %s was doing what no rollback undoes, so it is not repeated; "+
+			"look at what it did, and resume with --assume rolled-back to run it again", runreport.NodeName(pending.Irreversible))
 	}
 
 	committed, err := r.verifyTransactions(ctx, pending)

@@ -20,7 +20,9 @@ type session struct {
 
 	hasWriter bool // a target or an action has asked for it
 	hasBegun  bool
-	users     []*Participant // that have used it inside the transaction
+	// guard is the statement that adds its row to the guard table, once its commit is pending on a worker.
+	guard string
+	users []*Participant // that have used it inside the transaction
 }
 
 type sessions []*session

@@ -29,6 +29,9 @@ type Coordinator struct {
 	IsScriptWide bool
 	// Rehearsal, if set, keeps the files that the run would write.
 	Rehearsal RehearsalFiles
+	// Guards and Publish are set on a worker. Publish puts the Log where a worker that takes over will find it.
+	Guards  *Guards
+	Publish func() error
 
 	lastID atomic.Int64
 }

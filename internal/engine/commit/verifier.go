@@ -33,6 +33,10 @@ func (v Verifier) Committed(ctx context.Context, transaction history.PendingTran
 		return false, err
 	}
 
+	if transaction.Guard != nil {
+		return fence(ctx, database, transaction)
+	}
+
 	session, err := database.Open(ctx, true)
 	if err != nil {
 		return false, err

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/internal/incremental/runrecord"
 )
@@ -14,6 +15,8 @@ type PendingCommit struct {
 	Files        []PendingFile        `json:"Moves,omitempty"`
 	// SelfCommitting is the path of a node that commits by itself, whose stage has begun.
 	SelfCommitting string `json:"Unrepeatable,omitempty"`
+	// Irreversible is the path of a node on a worker that has begun something which no rollback undoes, such as a command.
+	Irreversible string `json:"Irreversible,omitempty"`
 }
 
 // PendingTransaction is the transaction of one connection.
@@ -21,6 +24,8 @@ type PendingTransaction struct {
 	Connection string  `json:"Connection"`
 	ID         string  `json:"Ticket"`          // empty if the session is no connectors.CommitVerifier
 	Marks      []int64 `json:"Marks,omitempty"` // the watermarks that move with its commit
+	// Guard is set on a worker. It is the table in which the transaction adds a row, under the ID.
+	Guard *connectors.TableName `json:"Guard,omitempty"`
 }
 
 // PendingFile is an output that is complete, and not yet visible. It has From if it is local, and Upload if a store has it.
@@ -61,7 +66,7 @@ type EndCommit func(committed bool) error
 // Begin stores the pending commit, with the checkpoints and writes that hold if it succeeds.
 // If nothing is pending, they hold at once.
 func (p PendingCommit) Begin(log Commits, checkpoints map[string][]byte, writes []runrecord.Write) (EndCommit, error) {
-	if p.Transactions == nil && p.Files == nil && p.SelfCommitting == "" {
+	if p.Transactions == nil && p.Files == nil && p.SelfCommitting == "" && p.Irreversible == "" {
 		_, err := log.BeginCommit(nil, checkpoints, writes)
 		return NothingPending, err
 	}

@@ -120,7 +120,7 @@ func describe(p *plan.Plan, from *plan.Stage, keyPrefix string, expand func(stri
 			text := resolve.String(planned.Properties[property.Name]) // an expression is not looked into
 			switch {
 			case text == "":
-			case property.Kind == components.Connection && node.Connection == "":
+			case property.IsDataConnection() && node.Connection == "":
 				node.Connection = expand(text)
 			case property.Kind == components.SQL:
 				node.SQL += expand(text) + "\n;"

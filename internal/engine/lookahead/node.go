@@ -115,7 +115,7 @@ func (nodes Nodes) mayUseIndirectly(node Node, write *components.TableWrite) boo
 // isControlFlow tells a node such as If, Log or Notify, which reaches no data.
 func (n Node) isControlFlow() bool {
 	reachesData := func(property components.Property) bool {
-		isDataConnection := property.Kind == components.Connection && property.Needs != connectors.TakesMessages
+		isDataConnection := property.IsDataConnection() && property.Needs != connectors.TakesMessages
 		return isDataConnection || property.Kind == components.ScriptName
 	}
 	_, runsCommand := n.Spec.New().(builtinapi.CommandRunner)

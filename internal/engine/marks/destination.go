@@ -142,7 +142,7 @@ func (s *Script) fileDestination(target *plan.Node) destination {
 	resolved, _ := s.ResolverWith(s.Scope.Lookup).Object(target.Spec.Properties, target.Properties) // its own stage reports a fault
 	for _, property := range target.Spec.Properties {
 		text := resolve.String(resolved[property.Name]) // one that is not set, or not known yet, is empty
-		if property.Kind == components.Connection && text != "" {
+		if property.IsDataConnection() && text != "" {
 			to.store = text
 		}
 		if isOutputPath(property) {
@@ -170,7 +170,7 @@ func (s *Script) locateFile(target *plan.Node) (dataset watermark.Dataset) {
 	resolved, _ := s.ResolverWith(s.undatedLookup).Object(target.Spec.Properties, target.Properties) // its own stage reports a fault
 	for _, property := range target.Spec.Properties {
 		text := resolve.String(resolved[property.Name])
-		if property.Kind == components.Connection && text != "" {
+		if property.IsDataConnection() && text != "" {
 			dataset.Location = s.Run.Opener.Location(text)
 		}
 		if !isOutputPath(property) {

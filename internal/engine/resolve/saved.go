@@ -54,6 +54,14 @@ func SaveAllButDefaults(s *Scope) Saved {
 	return save(s, names)
 }
 
+// SaveAll saves every variable.
+func SaveAll(s *Scope) Saved {
+	s.mu.Lock()
+	names := slices.Collect(maps.Keys(s.values))
+	s.mu.Unlock()
+	return save(s, names)
+}
+
 // OutsideValues returns the values that come from the user or from environment variables. A given secret is only the mask.
 func OutsideValues(s *Scope) map[string]string {
 	values := map[string]string{}

@@ -31,6 +31,8 @@ type ScopeOptions struct {
 	IsCalled bool
 	// IsReplay says that Given may hold the placeholders of secrets that were not saved.
 	IsReplay bool
+	// CheckEnv, if set, says why an environment variable may not be read.
+	CheckEnv func(name string) error
 }
 
 // Scope holds the variables of one execution of a script. Several goroutines may read it at once.
@@ -116,6 +118,12 @@ func convertFor(variable script.Variable, value record.Value) (record.Value, err
 // Lookup reads a variable by the name that stands inside ${...}.
 func (s *Scope) Lookup(name string) (record.Value, error) {
 	if envName, isEnv := strings.CutPrefix(name, EnvPrefix); isEnv {
+		if s.options.CheckEnv != nil {
+			if err := s.options.CheckEnv(envName); err != nil {
+				return record.Value{}, err
+			}
+		}
+
 		text, isSet := s.options.Secrets.Getenv(envName)
 		if !isSet && s.options.Mode == Final {
 			return record.Value{}, errcode.InvalidVariable.Errorf("the environment variable %s is not set", envName)

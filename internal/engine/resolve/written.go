@@ -26,7 +26,7 @@ func IsSet(p *components.Property, written json.RawMessage) bool {
 // Connection returns the written value of a node's first Connection property, or nil.
 func Connection(spec *components.Spec, written Properties) json.RawMessage {
 	for _, property := range spec.Properties {
-		if property.Kind == components.Connection {
+		if property.IsDataConnection() {
 			return written[property.Name]
 		}
 	}

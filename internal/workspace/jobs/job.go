@@ -11,6 +11,7 @@ import (
 	"stevedore/internal/script"
 	"stevedore/internal/script/sqlfile"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/dispatch"
 	"stevedore/internal/workspace/projectview"
 	"stevedore/internal/workspace/receipt"
 	"stevedore/projectstore"
@@ -71,6 +72,7 @@ func (m Manager) New(s *script.Script, setup workspace.Setup, options engine.Run
 		return nil, err
 	}
 
+	options.Workers = &dispatch.Dispatcher{Workspace: m.workspace, Setup: setup, Engine: e, Recording: recording}
 	return m.newJob(inlined, e, options, m.newRecorder(recording)), nil
 }
 

@@ -60,6 +60,7 @@ func (r *projectRecorder) attach(options engine.RunOptions) engine.RunOptions {
 	options.History = r.recording
 	options.SavedRejects = r.eachReject
 	options.OpenRejectsOf = r.eachOpenReject
+	options.OnSavedLog = onLog
 	options.OnLog = func(entry runreport.LogEntry) {
 		r.log(projectstore.LogLine(entry))
 		if onLog != nil {

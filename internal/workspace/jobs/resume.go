@@ -13,6 +13,7 @@ import (
 	"stevedore/internal/script"
 	"stevedore/internal/script/scriptfile"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/dispatch"
 	"stevedore/projectstore"
 )
 
@@ -84,6 +85,7 @@ func (m Manager) reopen(
 	r.reusesCalled = !how.Latest
 	r.logInfo("the run goes on: " + cmp.Or(answer, "resume"))
 
+	options.Workers = &dispatch.Dispatcher{Workspace: m.workspace, Setup: setup, Engine: e, Recording: recording, Verdict: how.Verdict}
 	options.Resume = true
 	options.Started = run.Started
 	return m.newJob(s, e, options, r), nil

@@ -2,6 +2,8 @@ package projectview
 
 import (
 	"path/filepath"
+
+	"stevedore/internal/base/fileid"
 )
 
 // Folder is where relative paths start.
@@ -23,6 +25,15 @@ func (f Folder) Expand(path string) string {
 		return path
 	}
 	return filepath.Join(string(f), path)
+}
+
+// FileAddress is that of a View whose project is in the folder.
+func (f Folder) FileAddress(path string) string {
+	path = fileid.Resolve(path)
+	if inside, err := filepath.Rel(fileid.Resolve(string(f)), path); err == nil && filepath.IsLocal(inside) {
+		return filepath.ToSlash(inside)
+	}
+	return path
 }
 
 // Absolute is filepath.Abs, but leaves the path as it is if there is no working directory.

@@ -166,13 +166,7 @@ func (p openProject) IsProjectFile(path string) bool {
 
 func (p openProject) IsRunFile(path string) bool { return p.store.IsRunFile(path) }
 
-func (p openProject) FileAddress(path string) string {
-	path = fileid.Resolve(path)
-	if inside, err := filepath.Rel(fileid.Resolve(string(p.Folder())), path); err == nil && filepath.IsLocal(inside) {
-		return filepath.ToSlash(inside)
-	}
-	return path
-}
+func (p openProject) FileAddress(path string) string { return p.Folder().FileAddress(path) }
 
 func readScriptFile(path string) (*script.Script, string, error) {
 	s, err := scriptfile.Read(path)

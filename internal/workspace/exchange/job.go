@@ -1,0 +1,129 @@
+package exchange
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"stevedore/connectors/record"
+	"stevedore/internal/base/fileid"
+	"stevedore/internal/engine/connect"
+	"stevedore/internal/engine/remote"
+	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/script"
+	"stevedore/internal/workspace/projectview"
+)
+
+// Job is what all the calls of a batch share.
+type Job struct {
+	remote.Job
+	Run int64
+	// Dir is the run's folder, from the project's. A worker's own folder stands for the project's.
+	Dir     string
+	Sources []script.Source
+	// Substitutes are those of the run's environment.
+	Substitutes map[string]string
+	// Connections says where the run's connections lead, as Machine sees them.
+	Connections map[string]Connection
+	Machine     string
+}
+
+// Connection has no user, password or option.
+type Connection struct {
+	Location watermark.Location
+	Store    string
+	// Address is that of the Location, with a file's whole path.
+	Address string
+}
+
+// AddressOf returns the Address of a connection. A file's path in its location may start from folder.
+func AddressOf(host connect.Host, name string, folder projectview.Folder) string {
+	address := host.Location(name).Address
+	kind, path, _ := strings.Cut(address, ":")
+	if driver := host.Driver(kind); driver == nil || !driver.File {
+		return address
+	}
+	return kind + ":" + fileid.Resolve(folder.Expand(path))
+}
+
+// PutJob stores the job, and the seed of its journals from a file.
+func (b *Batch) PutJob(ctx context.Context, job Job, seedPath string) error {
+	if err := b.upload(ctx, "seed", seedPath); err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(job)
+	if err != nil {
+		return err
+	}
+	return b.put(ctx, "job", encoded)
+}
+
+// Job reads it back, and puts the seed in a file.
+func (b *Batch) Job(ctx context.Context, seedPath string) (job Job, err error) {
+	err = b.read(ctx, "job", func(contents io.Reader) error { return json.NewDecoder(contents).Decode(&job) })
+	if err != nil {
+		return job, err
+	}
+	return job, b.download(ctx, "seed", seedPath)
+}
+
+// Call is one call of a batch.
+type Call struct {
+	remote.Call
+	// HasEarlierStages says that an earlier attempt at the run has committed some.
+	HasEarlierStages bool
+	// IsList has, for each injection, whether it fills a list. gob cannot tell an empty one from none.
+	IsList []bool
+}
+
+// CallsPerFile is how many calls PutCalls takes at once.
+const CallsPerFile = 100
+
+func callsName(number int) string { return fmt.Sprint("calls/", number/CallsPerFile) }
+
+// PutCalls stores the calls from a number on, which is a multiple of CallsPerFile.
+// They are in gob, since JSON would keep neither a value's type nor bytes that are not UTF-8.
+func (b *Batch) PutCalls(ctx context.Context, first int, calls []Call) error {
+	for i, call := range calls {
+		for _, injection := range call.Script.Inject {
+			calls[i].IsList = append(calls[i].IsList, injection.Items != nil)
+		}
+	}
+
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(calls); err != nil {
+		return err
+	}
+	return b.put(ctx, callsName(first), encoded.Bytes())
+}
+
+// Call reads one back.
+func (b *Batch) Call(ctx context.Context, number int) (call Call, err error) {
+	var calls []Call
+	err = b.read(ctx, callsName(number), func(contents io.Reader) error { return gob.NewDecoder(contents).Decode(&calls) })
+	if err != nil {
+		return call, err
+	}
+	if number < 0 || number%CallsPerFile >= len(calls) {
+		return call, fmt.Errorf("the batch has no call %d", number)
+	}
+
+	call = calls[number%CallsPerFile]
+	for i, isList := range call.IsList {
+		if isList && call.Script.Inject[i].Items == nil {
+			call.Script.Inject[i].Items = []map[string]record.Value{}
+		}
+	}
+	return call, nil
+}
+
+func earlierName(number int) string { return fmt.Sprint("earlier/", number) }
+
+// PutEarlierStages stores a call's from a file.
+func (b *Batch) PutEarlierStages(ctx context.Context, number int, path string) error {
+	return b.upload(ctx, earlierName(number), path)
+}
