@@ -72,8 +72,32 @@ func (p painter) paintCard(pen *draw.Pen, card *Card) {
 		return
 	}
 
+	p.paintLines(pen, card, r)
 	for _, s := range card.placedPorts() {
 		p.paintPort(pen, s)
+	}
+}
+
+// paintLines leaves room for the names of the exits.
+func (p painter) paintLines(pen *draw.Pen, card *Card, r draw.Rect) {
+	if len(card.Lines) == 0 {
+		return
+	}
+
+	zoom := max(p.view.zoom(), 0.85)
+	font := draw.Caption.Scaled(zoom)
+	pitch, margin, width := 18*zoom, 6*zoom, 290*zoom
+	list := draw.Rect{X: r.Center().X - width/2, Y: r.Bottom() + 24*zoom, W: width, H: pitch*float32(len(card.Lines)) + 2*margin}
+	pen.Frame(list, draw.Surface, draw.Border, 1, 8*zoom)
+
+	left, right := list.X+26*zoom, list.Right()-10*zoom
+	for i, line := range card.Lines {
+		y := list.Y + margin + pitch*(float32(i)+0.5)
+		if mark := stateMarks[line.State]; mark.icon != "" {
+			pen.Icon(mark.icon, draw.Square(list.X+15*zoom, y, 13*zoom), mark.color)
+		}
+		pen.TextBefore(line.Status, right, y, font)
+		pen.Text(font.FitBothEnds(line.Name, right-left-font.Width(line.Status+"  ")), left, y, font.In(draw.Ink))
 	}
 }
 

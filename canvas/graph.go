@@ -27,6 +27,12 @@ type Highlight struct {
 	Wires map[Link]bool
 }
 
+// Line is a name with a state, and a few words about it.
+type Line struct {
+	Name, Status string
+	State        State
+}
+
 // Card is one node.
 type Card struct {
 	ID       string
@@ -47,6 +53,9 @@ type Card struct {
 
 	// Share, from 0 to 1, is drawn as a bar over the status.
 	Share float32
+
+	// Lines are listed under it, such as one for each worker.
+	Lines []Line
 
 	// Problems and Warnings are counted on badges. Alert is a badge of a few words.
 	Problems, Warnings int

@@ -153,7 +153,7 @@ func addPorts(card *canvas.Card, node script.Node, spec *components.Spec) {
 			outlet.Label = strings.ToLower(port.Label)
 			outlet.Style = canvas.Double
 		}
-		if port.Files { // few scripts link it, so it lies with the ports that show only when they are wanted
+		if port.Files || port.Calls { // few scripts link it, so it lies with the ports that show only when they are wanted
 			card.Exits = append(card.Exits, canvas.Port{Name: port.Name, Style: canvas.Double})
 			continue
 		}

@@ -85,6 +85,7 @@ func markCards(g canvas.Graph, run liverun.State) {
 				card.Alert = humanize.Comma(node.Rejected) + " rejected"
 			}
 			markTime(card, node)
+			markCalls(card, node)
 
 			gotNoRows := len(card.Inputs) > 0 && node.In == 0 && run.Rejected > 0 && run.Loaded == 0
 			switch {

@@ -17,6 +17,7 @@ const (
 	Columns                // a schema, and no rows
 	Totals                 // a target's one row of counts, always held
 	Files                  // a row for each file that a source has read, always held
+	Calls                  // a row for each call of a loop, always held
 	Errors
 	Order
 )
@@ -39,6 +40,8 @@ func PurposeOf(s *script.Script, registry *components.Registry, link script.Link
 		return Errors
 	case plan.IsFilesPort(specAt(link.Source()), link.Source().Port):
 		return Files
+	case plan.IsCallsPort(specAt(link.Source()), link.Source().Port):
+		return Calls
 	case kind == plan.HeldLink:
 		return Totals
 	}

@@ -36,6 +36,11 @@ func (in *Inspector) ShowLink(link script.Link, purpose diagram.Purpose, from, t
 		h.icon = "folder"
 		h.title = "Files link"
 		parts.Add(explain("A row for each file that " + from + " has read goes to " + to + ", once the files' rows have been loaded."))
+	case diagram.Calls:
+		h.icon = "script"
+		h.title = "Calls link"
+		parts.Add(explain("A row for each call that " + from + " has made goes to " + to + ", with how it ended. " +
+			"The rows come once the loop has ended, even if it failed."))
 	case diagram.Rows:
 		parts.Objects = append(parts.Objects,
 			explain("Rows stream along this link, so both ends run in one stage, which commits or rolls back whole."),

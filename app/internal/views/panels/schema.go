@@ -87,6 +87,10 @@ func (s *Schema) Show(title string, node engine.NodeDesign, spec *components.Spe
 		columns = builtinapi.FileSchema()
 		verb = " gives a row for each file, with "
 		node.Wanted = nil
+	case outlets[0].Calls:
+		columns = builtinapi.CallSchema()
+		verb = " gives a row for each call, with "
+		node.Wanted = nil
 	case outlets[0].Totals:
 		verb = " gives one row of totals, with "
 		node.Wanted = nil
