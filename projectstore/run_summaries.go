@@ -48,7 +48,7 @@ type RowCounts struct {
 
 // RunQuery picks runs. Each field that is set narrows it.
 type RunQuery struct {
-	ID           int64
+	IDs          []int64
 	Script, Kind string
 	Statuses     []string
 	// Since and Before bound the time at which a run started.
@@ -68,7 +68,7 @@ func (q RunQuery) where() (string, []any) {
 			args = append(args, values...)
 		}
 	}
-	add(q.ID != 0, "run = ?", q.ID)
+	add(q.IDs != nil, "run IN (SELECT value FROM json_each(?))", asJSON(&q.IDs))
 	add(q.Script != "", "script = ?", q.Script)
 	add(q.Kind != "", "kind = ?", q.Kind)
 	add(len(q.Statuses) > 0, "status IN (SELECT value FROM json_each(?))", asJSON(&q.Statuses))
@@ -113,11 +113,11 @@ func (t Runs) Summaries(q RunQuery, offset, limit int) ([]RunSummary, error) {
 
 // Summary returns that of one run.
 func (t Runs) Summary(id int64) (RunSummary, error) {
-	found, err := t.Summaries(RunQuery{ID: id}, 0, 1)
+	found, err := t.Summaries(RunQuery{IDs: []int64{id}}, 0, 1)
 	if err != nil {
 		return RunSummary{}, err
 	}
-	if len(found) == 0 || found[0].ID != id {
+	if len(found) == 0 {
 		return RunSummary{}, errNoRun(id)
 	}
 	return found[0], nil

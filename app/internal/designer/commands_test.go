@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"stevedore/app/internal/session/prefs"
-	"stevedore/app/internal/uitest"
 	"stevedore/internal/engine"
 	"stevedore/internal/script"
 	"stevedore/internal/workspace"
@@ -25,13 +24,6 @@ const (
 	touchVariable   = `"variables": [{"name": "file", "default": "made"}]`
 	touchScript     = `"name": "Touch", ` + touchVariable + `, "nodes": [` + touchNode + `]`
 )
-
-// reopen shows the project in a new window with the same preferences, as on another day.
-func (f *fixture) reopen() {
-	require.NoError(f.t, f.project.Project.Close())
-	f.UI = uitest.New(f.t)
-	f.show()
-}
 
 // saveFromOutside changes the project as another program would.
 func (f *fixture) saveFromOutside(members string) {
@@ -198,4 +190,29 @@ func TestNotifysFormKeepsWhatWasWrittenAsOneText(t *testing.T) {
 	f.Key(fyne.KeyReturn)
 	f.Type("second")
 	f.requireProperty("tell", "message", `"first\nsecond"`)
+}
+
+func TestAScheduledCommandWaitsForApprovalWithTheSchedulesValues(t *testing.T) {
+	f := openScheduled(t, touchScript, "Touch", map[string]string{"file": "first"})
+	f.Click(serveSwitch)
+	f.Expect("first")
+	f.Click("Don't run")
+	require.Empty(t, f.prefs.ServedProjects)
+	f.Click(serveSwitch, "Allow it")
+	f.expectMade("first")
+
+	changed, err := f.schedules().Get("yearly")
+	require.NoError(t, err)
+	changed.Variables["file"] = "second"
+	require.NoError(t, f.schedules().Save(changed))
+	f.Click("Backfill…")
+	f.Fill("From", "2021-01-01")
+	f.Fill("Until", "2021-01-01")
+	f.Expect("1 run, for the slot of 2021-01-01")
+	f.Click("Queue them", "Don't run")
+	f.Expect("its commands were not approved")
+	require.NoFileExists(t, f.path("second"))
+
+	f.Click(serveSwitch)
+	f.untilServers(0)
 }

@@ -52,6 +52,7 @@ type designer struct {
 	keyboard    *keyboardController
 
 	operationsPage *operationsController
+	schedules      *scheduleController
 }
 
 // Fill puts a designer for an open project in a window, and sizes the window. The designer closes the project.
@@ -99,6 +100,7 @@ func newDesigner(s *shared) *designer {
 	d.errorData = newErrorDataController(s, runner)
 
 	d.operationsPage = newOperationsController(s, d.frame, d.results)
+	d.schedules = newScheduleController(s, d.operationsPage)
 	d.browser = newBrowserController(s, links, d.frame, scripts)
 	d.copy = newCopyController(s, runner, d.browser)
 	d.tests = newTestController(s, d.code, d.results)
@@ -115,7 +117,7 @@ func newDesigner(s *shared) *designer {
 		shared: s, canvas: d.canvas, code: d.code, links: links, frame: d.frame, inspector: d.inspector, scripts: scripts,
 		runner: runner, design: d.design, results: d.results, browser: d.browser, projects: d.projects, start: start,
 		copy: d.copy, preferences: d.preferences, keyboard: d.keyboard, folder: d.folder, tests: d.tests,
-		files: &scriptFileController{shared: s, scripts: scripts}, operationsPage: d.operationsPage,
+		files: &scriptFileController{shared: s, scripts: scripts}, operationsPage: d.operationsPage, schedules: d.schedules,
 	}
 	d.canvas.board.OnMenu = menus.showCanvasMenu
 	d.frame.header.Find.OnTap = d.keyboard.findAnything

@@ -73,6 +73,13 @@ func (f *fixture) show() {
 	})
 }
 
+// reopen shows the project in a new window with the same preferences, as on another day.
+func (f *fixture) reopen() {
+	require.NoError(f.t, f.project.Project.Close())
+	f.UI = uitest.New(f.t)
+	f.show()
+}
+
 func (f *fixture) path(name string) string { return filepath.Join(f.dir, name) }
 
 func (f *fixture) store(name string) *projectstore.Store {

@@ -51,6 +51,7 @@ type menuBar struct {
 	tests       *testController
 
 	operationsPage *operationsController
+	schedules      *scheduleController
 }
 
 func (m *menuBar) menus() []menu {
@@ -124,6 +125,7 @@ func (m *menuBar) fileMenu() []command {
 	}, m.folder.commands()...), []command{
 		{label: "Connections…", run: func() { m.dialogs().Connections().List() }},
 		{label: "Environments…", run: func() { m.dialogs().Environments().List() }},
+		{label: "Schedules", run: func() { m.schedules.open("") }, disabled: welcomeShown},
 		{label: "Data sources…", run: func() { m.dialogs().Sources().List() }},
 		{label: "Ledger of loaded files…", run: func() { m.dialogs().Incremental().Ledger() }},
 		{label: "Watermarks…", run: func() { m.dialogs().Incremental().Watermarks() }},
@@ -288,6 +290,7 @@ func (m *menuBar) scriptMenu() []command {
 	}, append([]command{
 		{label: "Variables and settings", keys: "Escape", run: m.code.editVariables, disabled: m.code.visible()},
 		{label: "Revision history…", keys: "Ctrl+H", run: m.code.afterApplying(m.scripts.showRevisions)},
+		{label: "Add a schedule…", run: m.code.afterApplying(m.schedules.add)},
 		{label: "Compare with a file…", run: m.files.compare, disabled: running},
 		{label: "New script…", keys: "Ctrl+T", run: m.scripts.addBlank, disabled: running},
 	}, m.scripts.commands(m.docs.Current)...)))

@@ -18,14 +18,16 @@ type operationsController struct {
 	frame   *frameController
 	results *resultsController
 	view    *operationsview.View
+	// onPart reports that another part of the view, or none, is shown.
+	onPart func()
 }
 
 func newOperationsController(s *shared, frame *frameController, results *resultsController) *operationsController {
 	c := &operationsController{shared: s, frame: frame, results: results}
 	c.view = operationsview.New(operationsview.RunActions{
-		Open:        func(run runlist.Run) { c.openRun(run, results.openPastOutcome) },
-		OpenRejects: func(run runlist.Run) { c.openRun(run, func() { s.panels.Open(&s.panels.Errors.Tab) }) },
-		OpenTask:    func(run runlist.Run) { c.openRun(run, results.openTasks) },
+		Open:        func(run runlist.Run) { c.openRun(run.ID, results.openPastOutcome) },
+		OpenRejects: func(run runlist.Run) { c.openRun(run.ID, func() { s.panels.Open(&s.panels.Errors.Tab) }) },
+		OpenTask:    func(run runlist.Run) { c.openRun(run.ID, results.openTasks) },
 		Cancel:      c.confirmCancel,
 		Reason:      c.reason,
 	})
@@ -61,6 +63,15 @@ func (c *operationsController) followProject() {
 func (c *operationsController) followPart() {
 	c.operations.SetPart(c.view.Part())
 	c.show()
+	c.onPart()
+}
+
+// toastInView is the view's own while it covers the window's.
+func (c *operationsController) toastInView() *kit.Toast {
+	if c.view.Visible() {
+		return c.view.Toast
+	}
+	return c.toast
 }
 
 func (c *operationsController) show() {
@@ -108,14 +119,14 @@ func (c *operationsController) scriptNames() []string {
 }
 
 // openRun shows a run on its script's canvas, and then calls done.
-func (c *operationsController) openRun(run runlist.Run, done func()) {
+func (c *operationsController) openRun(id int64, done func()) {
 	if !c.runs.Active() {
 		c.close()
-		c.results.runner.open(run.ID, done)
+		c.results.runner.open(id, done)
 		return
 	}
 
-	if active := c.runs.Shown.Run; active != nil && *active == run.ID {
+	if active := c.runs.Shown.Run; active != nil && *active == id {
 		c.close()
 	} else {
 		c.view.Toast.Warn("A run is going on in this window, and keeps the canvas. " + runIsActive)

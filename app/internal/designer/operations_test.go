@@ -13,6 +13,10 @@ import (
 	"stevedore/internal/workspace/jobs"
 )
 
+const endlessLoad = `"name": "Endless", "links": [{"from": "count", "to": "load"}], "nodes": [
+	{"id": "count", "type": "series", "properties": {"from": "1", "to": "9000000000", "as": "n"}},
+	{"id": "load", "type": "table.write", "properties": {"connection": "dw", "table": "t"}}]`
+
 // startElsewhere runs a script through a second opening of the project, as another program would.
 func (f *fixture) startElsewhere(name string) <-chan runreport.Report {
 	w := &workspace.Workspace{Toolbox: f.toolbox, Project: f.store("loads.stv")}
@@ -65,9 +69,7 @@ func TestOperationsLeadsToARunItsRejectsAndItsTask(t *testing.T) {
 }
 
 func TestOperationsFollowsAndCancelsAnotherProgramsRun(t *testing.T) {
-	f := open(t, `"name": "Endless", "links": [{"from": "count", "to": "load"}], "nodes": [
-		{"id": "count", "type": "series", "properties": {"from": "1", "to": "9000000000", "as": "n"}},
-		{"id": "load", "type": "table.write", "properties": {"connection": "dw", "table": "t"}}]`)
+	f := open(t, endlessLoad)
 	f.query("create table t (n integer)")
 	f.Click("Operations")
 	f.Expect("No runs yet.")

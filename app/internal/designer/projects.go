@@ -38,7 +38,9 @@ func newProjectController(
 // show switches to another project, and closes the last.
 func (c *projectController) show(p *project.Project) {
 	if last := c.docs.Project; last != nil {
-		last.Close(func(err error) { c.failed("The last project did not close well", err) })
+		c.server.Stop(func() {
+			last.Close(func(err error) { c.failed("The last project did not close well", err) })
+		})
 	}
 
 	window := c.window.Canvas()
@@ -96,7 +98,10 @@ func (c *projectController) save(done func()) {
 
 func (c *projectController) saveAs(done func()) {
 	if c.requireIdle() {
-		chosen := func(path string) { c.saveTo(path, done) }
+		chosen := func(path string) {
+			// Saving as another file closes this one.
+			c.confirmEndOfScheduledRuns("Cancel and save", func() { c.server.Stop(func() { c.saveTo(path, done) }) })
+		}
 		c.chooseFile(kit.FileChoice{Title: "Save the project as", Verb: "Save", New: true, Replaces: true, Chosen: chosen})
 	}
 }
@@ -106,6 +111,7 @@ func (c *projectController) saveTo(path string, done func()) {
 	oldFolder := p.Folder()
 	p.SaveAs(path, func(err error) {
 		if c.failed("The project was not saved", err) {
+			c.server.FollowChoice()
 			return
 		}
 		switch {
@@ -147,8 +153,12 @@ func (c *projectController) backUp() {
 	c.chooseFile(kit.FileChoice{Title: "Back up the project", Verb: "Back up", Name: name, New: true, Replaces: true, Chosen: write})
 }
 
-// confirmLeaving calls proceed once the user has saved the project's changes, or given them up.
+// confirmLeaving calls proceed once the user has saved the project's changes or given them up, and given up its scheduled runs.
 func (c *projectController) confirmLeaving(proceed func()) {
+	c.confirmUnsaved(func() { c.confirmEndOfScheduledRuns("Cancel and leave", proceed) })
+}
+
+func (c *projectController) confirmUnsaved(proceed func()) {
 	c.code.applyThen(func() {
 		p := c.docs.Project
 		if !p.Unsaved() {
@@ -182,8 +192,10 @@ func (c *projectController) closeWindow() {
 
 	c.autosave.Stop()
 	c.kept.Close()
-	c.operations.Close()
-	c.prefs.Save(func(error) {
-		c.docs.Project.Close(func(error) { c.window.Close() })
+	c.server.Stop(func() {
+		c.operations.Close()
+		c.prefs.Save(func(error) {
+			c.docs.Project.Close(func(error) { c.window.Close() })
+		})
 	})
 }

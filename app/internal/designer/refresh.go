@@ -33,6 +33,8 @@ func (d *designer) followModels() {
 	}
 	d.operations.OnChange = d.operationsPage.show
 	d.operations.OnAttentionChange = func() { d.lastResults.Read(d.docs.Project.Project) }
+	d.server.OnChange = d.schedules.followServer
+	d.server.OnError = d.schedules.showServerError
 	d.panes.onChange = func() {
 		d.frame.tabs.Refresh()
 		d.preferences.save()
@@ -42,6 +44,7 @@ func (d *designer) followModels() {
 		d.tests.model.Clear()
 		d.kept.Open()
 		d.operationsPage.followProject()
+		d.schedules.followProject()
 	}
 	d.panels.OnChange = func() {
 		d.preview.refresh(true)
@@ -73,6 +76,7 @@ func (d *designer) documentsChanged(change documents.Change) {
 		d.tests.model.Clear()
 		d.kept.Open()
 		d.operationsPage.followProject()
+		d.schedules.followProject()
 	case documents.SettingsChanged:
 		d.showScript()
 		d.browser.show()

@@ -16,6 +16,7 @@ import (
 	"stevedore/canvas/draw"
 	"stevedore/internal/script"
 	"stevedore/internal/script/edit"
+	"stevedore/internal/workspace/definition"
 )
 
 // scriptController opens, closes, adds, renames and deletes the project's scripts.
@@ -167,10 +168,8 @@ func (c *scriptController) delete(document *project.Document) {
 		c.docs.Notify(documents.Updated)
 	}
 	text := document.Name() + " and its revisions are removed from the project. This cannot be undone."
-	kit.NewMessage(c.window.Canvas(), "Delete the script?", text).
-		Cancel("Cancel").
-		Answer("Delete", kit.Danger, func() { c.docs.Project.Delete(document, deleted) }).
-		Open()
+	thing := definition.Key{Kind: definition.Script, Name: document.Name()}
+	c.dialogs().ConfirmDelete(thing, text, func() { c.docs.Project.Delete(document, deleted) })
 }
 
 func (c *scriptController) showRevisions() {

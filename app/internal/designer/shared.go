@@ -14,6 +14,7 @@ import (
 	"stevedore/app/internal/session/prefs"
 	"stevedore/app/internal/session/rejects"
 	"stevedore/app/internal/session/runs"
+	"stevedore/app/internal/session/schedules"
 	"stevedore/app/internal/views/diagram"
 	"stevedore/app/internal/views/dialogs"
 	"stevedore/app/internal/views/panels"
@@ -42,6 +43,7 @@ type shared struct {
 	rejects     *rejects.Model
 	lastResults *runs.Results
 	operations  *operations.Model
+	server      *schedules.Server
 }
 
 func newShared(window fyne.Window, toolbox workspace.Toolbox, store *prefs.Store) *shared {
@@ -56,6 +58,7 @@ func newShared(window fyne.Window, toolbox workspace.Toolbox, store *prefs.Store
 	s.rejects = &rejects.Model{}
 	s.lastResults = &runs.Results{}
 	s.operations = operations.New(s.docs)
+	s.server = schedules.NewServer(s.docs, store, s.launcher.Approver())
 	s.panels = panels.New(s.rejects)
 	s.panes = newPanes(&store.Layout)
 	s.panels.OnOpen = s.panes.bottom.show
@@ -88,6 +91,17 @@ func (s *shared) requireIdle() bool {
 		s.toast.Warn(runIsActive)
 	}
 	return !s.runs.Active()
+}
+
+// confirmEndOfScheduledRuns calls proceed at once, unless the window has scheduled runs going on, which that would cancel.
+func (s *shared) confirmEndOfScheduledRuns(verb string, proceed func()) {
+	if s.server.Runs() == 0 {
+		proceed()
+		return
+	}
+
+	text := "This window has " + kit.Count(s.server.Runs(), "scheduled run") + " going on. Whatever is not committed would be rolled back."
+	kit.NewMessage(s.window.Canvas(), "Cancel what is running?", text).Cancel("Keep running").Answer(verb, kit.Danger, proceed).Open()
 }
 
 // hasOverlay reports whether a dialog or a menu is open.

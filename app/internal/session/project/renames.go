@@ -8,7 +8,9 @@ import (
 	"stevedore/components"
 	"stevedore/internal/script/edit"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/definition"
 	"stevedore/internal/workspace/loadstate"
+	"stevedore/internal/workspace/scheduler"
 )
 
 func (p *Project) renameInOpen(rename edit.Command) {
@@ -17,7 +19,7 @@ func (p *Project) renameInOpen(rename edit.Command) {
 	}
 }
 
-// RenameConnection has every script, environment, data source and watermark use a connection's new name, and then drops the old one.
+// RenameConnection has every script, environment, data source, schedule and watermark use a connection's new name, and drops the old one.
 // The connection must have been saved under the new name.
 func (p *Project) RenameConnection(from, to string, done func(error)) {
 	rename := edit.RenameReferences(p.Components, components.Connection, from, to)
@@ -25,6 +27,7 @@ func (p *Project) RenameConnection(from, to string, done func(error)) {
 	p.renameInOpen(rename)
 	p.ChangeSettings(func(w *workspace.Workspace) error {
 		err := errors.Join(w.EditSaved(rename), loadstate.Of(w).RenameConnection(from, to), w.Connections().RenameTunnel(from, to))
+		err = errors.Join(err, scheduler.Of(w).FollowRename(definition.Key{Kind: definition.Connection, Name: from}, to))
 		for _, e := range settings.Environments {
 			swaps := map[string]string{}
 			for name, other := range e.Connections {

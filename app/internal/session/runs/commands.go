@@ -37,20 +37,27 @@ func (l *Launcher) withApproval(all []commands.Command, proceed, declined func()
 	}, declined)
 }
 
+var errNotApproved = errcode.Cancelled.Errorf("the command was not approved, so it was not run")
+
 // beforeCommand looks at each command again as the run comes to it, since its script may have been named or changed meanwhile.
 func (l *Launcher) beforeCommand(check commandCheck) func(context.Context, []engine.Frame) error {
-	dispatch := background.Dispatch
+	approve := l.Approver()
 	return func(ctx context.Context, frames []engine.Frame) error {
-		declined := errcode.Cancelled.Errorf("the command was not approved, so it was not run")
 		if check.finder == nil {
-			return declined
+			return errNotApproved
 		}
+		return approve(ctx, []commands.Command{check.finder.At(frames)})
+	}
+}
 
-		command := check.finder.At(frames)
+// Approver returns a function, for off the UI thread, that waits until some commands are approved, and fails if they are declined.
+func (l *Launcher) Approver() func(context.Context, []commands.Command) error {
+	dispatch := background.Dispatch
+	return func(ctx context.Context, all []commands.Command) error {
 		answer := make(chan error, 1)
 		var withdraw func()
 		dispatch(func() {
-			withdraw = l.withApproval([]commands.Command{command}, func() { answer <- nil }, func() { answer <- declined })
+			withdraw = l.withApproval(all, func() { answer <- nil }, func() { answer <- errNotApproved })
 		})
 
 		select {

@@ -88,6 +88,7 @@ func (d *reviewDialog) firstUnsettled() int { return slices.IndexFunc(d.Things, 
 
 var kindIcons = map[definition.Kind]string{
 	definition.Script: "script", definition.Connection: "link", definition.Source: "staging", definition.Environment: "layers",
+	definition.Schedule: "calendar",
 }
 
 func (d *reviewDialog) fillList() {

@@ -4,6 +4,7 @@ import (
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/definition"
 )
 
 // List lists the project's connections.
@@ -37,10 +38,9 @@ func (d Connections) Edit(name string, done func()) {
 // Delete removes a connection, after asking.
 func (d Connections) Delete(name string, done func()) {
 	text := "Scripts that use " + name + " will not run until they are given another. The database itself is not touched."
-	kit.NewMessage(d.Window, "Delete the connection?", text).
-		Cancel("Cancel").Answer("Delete", kit.Danger, func() {
+	d.ConfirmDelete(definition.Key{Kind: definition.Connection, Name: name}, text, func() {
 		d.Project.ChangeSettings(func(w *workspace.Workspace) error { return w.Connections().Delete(name) }, d.deleted(done))
-	}).Open()
+	})
 }
 
 // Options lists the connections of these kinds for a select.

@@ -3,11 +3,17 @@
 package dialogs
 
 import (
+	"context"
+	"strings"
+
 	"fyne.io/fyne/v2"
 
+	"stevedore/app/internal/background"
 	"stevedore/app/internal/session/labels"
 	"stevedore/app/internal/session/project"
 	"stevedore/app/internal/widgets/kit"
+	"stevedore/internal/workspace/definition"
+	"stevedore/internal/workspace/scheduler"
 )
 
 // Dialogs opens dialogs about one project.
@@ -36,6 +42,8 @@ type (
 	Incremental struct{ Dialogs }
 	// Runs lists past runs, shows their receipts, and asks what a run needs to know.
 	Runs struct{ Dialogs }
+	// Schedules edits a schedule, and asks for the period of a backfill.
+	Schedules struct{ Dialogs }
 )
 
 func (d Dialogs) Connections() Connections   { return Connections{d} }
@@ -44,6 +52,7 @@ func (d Dialogs) Sources() Sources           { return Sources{d} }
 func (d Dialogs) Loading() Loading           { return Loading{d} }
 func (d Dialogs) Incremental() Incremental   { return Incremental{d} }
 func (d Dialogs) Runs() Runs                 { return Runs{d} }
+func (d Dialogs) Schedules() Schedules       { return Schedules{d} }
 
 func help(text string) fyne.CanvasObject { return kit.NewHelp(text) }
 
@@ -84,6 +93,19 @@ func (d Dialogs) showList(r listDialog) {
 	kit.NewDialog(d.Window, r.title, 720, 420, kit.Framed(grid)).
 		AddLeft(kit.Row(8, kit.NewButton("Add…", "plus", kit.Secondary, func() { r.add(reload) }), editButton, deleteButton)).
 		Answer("Done", kit.Primary, nil).Open()
+}
+
+// ConfirmDelete asks before a script, a connection or an environment is deleted, and names the schedules that need it.
+func (d Dialogs) ConfirmDelete(thing definition.Key, text string, remove func()) {
+	manager := scheduler.Of(d.Project.Workspace)
+	background.Run(new(background.Job), func(context.Context) ([]string, error) {
+		return manager.Using(thing)
+	}, func(using []string, _ error) { // the deletion would meet the same error
+		if len(using) > 0 {
+			text += "\n\nThese schedules need it, and will stop working: " + strings.Join(using, ", ") + "."
+		}
+		kit.NewMessage(d.Window, "Delete the "+thing.Kind.Title()+"?", text).Cancel("Cancel").Answer("Delete", kit.Danger, remove).Open()
+	})
 }
 
 // deleted returns what to do once a deletion has been tried.

@@ -11,6 +11,8 @@ import (
 	"stevedore/canvas/draw"
 	"stevedore/internal/secret"
 	"stevedore/internal/workspace"
+	"stevedore/internal/workspace/definition"
+	"stevedore/internal/workspace/scheduler"
 	"stevedore/projectstore"
 )
 
@@ -34,11 +36,10 @@ func (d Environments) List() {
 			d.openForm("Edit the environment", d.Project.Environments[i], done)
 		},
 		remove: func(name string, done func()) {
-			kit.NewMessage(d.Window, "Delete the environment?", "The values that "+name+" gives will be lost.").Cancel("Cancel").
-				Answer("Delete", kit.Danger, func() {
-					remove := func(w *workspace.Workspace) error { return w.Project.Environments.Delete(name) }
-					d.Project.ChangeSettings(remove, d.deleted(done))
-				}).Open()
+			d.ConfirmDelete(definition.Key{Kind: definition.Environment, Name: name}, "The values that "+name+" gives will be lost.", func() {
+				remove := func(w *workspace.Workspace) error { return w.Project.Environments.Delete(name) }
+				d.Project.ChangeSettings(remove, d.deleted(done))
+			})
 		},
 	})
 }
@@ -91,13 +92,17 @@ func (d Environments) variableOverrides(values map[string]string) fyne.CanvasObj
 
 	isSecret := d.secretVariables()
 	return overrides(values, names, "No script has variables yet.", func(name string, set func(string)) fyne.CanvasObject {
-		entry := kit.NewEntry(values[name], "The script's default", set)
-		if isSecret(name) {
-			entry.PlaceHolder = "Secret, so only ${env:NAME}"
-			entry.Password = secret.IsLiteral(values[name])
-		}
-		return entry
+		return variableEntry(values[name], isSecret(name), "The script's default", set)
 	})
+}
+
+func variableEntry(value string, isSecret bool, placeholder string, set func(string)) *kit.Entry {
+	entry := kit.NewEntry(value, placeholder, set)
+	if isSecret {
+		entry.PlaceHolder = "Secret, so only ${env:NAME}"
+		entry.Password = secret.IsLiteral(value)
+	}
+	return entry
 }
 
 func (d Environments) connectionOverrides(values map[string]string) fyne.CanvasObject {
@@ -146,6 +151,10 @@ func (d Environments) openForm(title string, original projectstore.Environment, 
 			}
 			if original.Name == "" || original.Name == saved.Name {
 				return nil
+			}
+			err := scheduler.Of(w).FollowRename(definition.Key{Kind: definition.Environment, Name: original.Name}, saved.Name)
+			if err != nil {
+				return err
 			}
 			return w.Project.Environments.Delete(original.Name)
 		}, func(err error) {

@@ -22,7 +22,7 @@ func (d Dialogs) Reference(spec *components.Spec) {
 		kit.NewNote(quoteCode(spec.Help+" "+spec.ReplayRule()), draw.Body))
 	var variables []fyne.CanvasObject
 	for _, v := range spec.Variables {
-		variables = append(variables, definition(v.Name, v.Type.String(), v.Help))
+		variables = append(variables, referenceEntry(v.Name, v.Type.String(), v.Help))
 	}
 
 	for _, part := range []struct {
@@ -45,7 +45,7 @@ func quoteCode(text string) string {
 	return text
 }
 
-func definition(term, facts, meaning string) fyne.CanvasObject {
+func referenceEntry(term, facts, meaning string) fyne.CanvasObject {
 	return kit.Column(3, kit.Row(10, kit.NewLabel(term, draw.Strong), kit.Grow(kit.NewLabel(facts, draw.Code.In(draw.Faint).Scaled(0.92)))),
 		kit.NewNote(quoteCode(meaning), draw.Small))
 }
@@ -70,7 +70,7 @@ func propertyEntries(within string, properties []components.Property) (entries [
 		}
 
 		meaning := strings.TrimPrefix(p.Meaning(func(value string) string { return value }), p.Label+". ")
-		entries = append(entries, definition(label, strings.Join(facts, " · "), meaning))
+		entries = append(entries, referenceEntry(label, strings.Join(facts, " · "), meaning))
 		entries = append(entries, propertyEntries(label+" › ", p.Fields)...)
 	}
 
@@ -79,20 +79,20 @@ func propertyEntries(within string, properties []components.Property) (entries [
 
 func portEntries(spec *components.Spec) (entries []fyne.CanvasObject) {
 	for _, port := range spec.Inputs {
-		entries = append(entries, definition(port.Name, "inlet", port.Label))
+		entries = append(entries, referenceEntry(port.Name, "inlet", port.Label))
 	}
 
 	for _, port := range spec.Outputs {
-		entries = append(entries, definition(port.Name, "outlet", port.Label))
+		entries = append(entries, referenceEntry(port.Name, "outlet", port.Label))
 	}
 
 	if spec.HasErrors() {
-		entries = append(entries, definition("errors", "outlet", "The rejected rows, once the stage has ended."))
+		entries = append(entries, referenceEntry("errors", "outlet", "The rejected rows, once the stage has ended."))
 	}
 
 	for _, branch := range spec.Branches {
-		entries = append(entries, definition(branch, "order", ""))
+		entries = append(entries, referenceEntry(branch, "order", ""))
 	}
 
-	return append(entries, definition("success, failure, always", "order", "They start other stages when this one has ended."))
+	return append(entries, referenceEntry("success, failure, always", "order", "They start other stages when this one has ended."))
 }

@@ -12,8 +12,9 @@ type OperationsLink struct {
 	*kit.Drawing
 	OnOpen func()
 
-	count int
-	color draw.Color
+	count     int
+	color     draw.Color
+	isServing bool
 }
 
 func newOperationsLink() *OperationsLink {
@@ -32,6 +33,14 @@ func (l *OperationsLink) SetCount(count int, color draw.Color) {
 	}
 }
 
+// SetServing shows whether the window is running the schedules.
+func (l *OperationsLink) SetServing(isServing bool) {
+	if isServing != l.isServing {
+		l.isServing = isServing
+		l.Refresh()
+	}
+}
+
 func (l *OperationsLink) paint(f *kit.Frame) {
 	area := f.Area()
 	y := area.H / 2
@@ -40,7 +49,12 @@ func (l *OperationsLink) paint(f *kit.Frame) {
 	}
 	f.Rule(draw.Rect{Y: area.H - 1, W: area.W, H: 1})
 	f.Icon("operations", draw.Square(25, y, 16), draw.Blue)
-	f.Text("Operations", 40, y, draw.Strong)
+	x := f.Text("Operations", 40, y, draw.Strong)
+	if l.isServing {
+		mark := draw.Square(x+16, y, 15)
+		f.Zone(kit.Zone{Area: mark, Tip: "This window is running the schedules", Tap: l.OnOpen})
+		f.Icon("calendar", mark, draw.Green)
+	}
 	if l.count == 0 {
 		return
 	}

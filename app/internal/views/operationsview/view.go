@@ -3,10 +3,14 @@
 package operationsview
 
 import (
+	"cmp"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 
 	"stevedore/app/internal/session/operations"
+	"stevedore/app/internal/session/schedules"
+	"stevedore/app/internal/views/frame"
 	"stevedore/app/internal/widgets/kit"
 	"stevedore/canvas/draw"
 	"stevedore/internal/workspace/runlist"
@@ -22,16 +26,17 @@ type RunActions struct {
 // View is the whole page.
 type View struct {
 	*fyne.Container
-	Project  *kit.Text
-	Back     *kit.Button
-	Filters  *FilterBar
-	Runs     *RunList
-	Upcoming *Upcoming
+	Project   *kit.Text
+	Back      *kit.Button
+	Filters   *FilterBar
+	Runs      *RunList
+	Upcoming  *Upcoming
+	Schedules *ScheduleList
 	// Toast stands in for the window's own, which this page covers.
 	Toast *kit.Toast
 
-	Tabs                 *kit.Tabs
-	OverviewTab, RunsTab kit.Tab
+	Tabs                               *kit.Tabs
+	OverviewTab, RunsTab, SchedulesTab kit.Tab
 
 	attention *attentionList
 	histories *historyList
@@ -48,6 +53,7 @@ func New(actions RunActions) *View {
 		Filters:   newFilterBar(),
 		Runs:      newRunList(actions),
 		Upcoming:  newUpcoming(),
+		Schedules: newScheduleList(actions),
 		Toast:     kit.NewToast(),
 		attention: newAttentionList(actions),
 		charts:    newCharts(actions),
@@ -59,7 +65,8 @@ func New(actions RunActions) *View {
 	overview := container.NewBorder(nil, nil, nil, kit.Sized(sideWidth, 0, kit.Inset(gap-4, 0, 0, 0, right)), left)
 	v.OverviewTab = kit.Tab{Title: "Overview", Content: onBackdrop(overview), Tools: v.Filters.Container}
 	v.RunsTab = kit.Tab{Title: "Runs", Content: onBackdrop(v.Runs.box), Tools: v.Filters.Container}
-	v.Tabs = kit.NewTabs(&v.OverviewTab, &v.RunsTab)
+	v.SchedulesTab = kit.Tab{Title: "Schedules", Content: onBackdrop(v.Schedules.box)}
+	v.Tabs = kit.NewTabs(&v.OverviewTab, &v.RunsTab, &v.SchedulesTab)
 
 	v.Back.Tip = "Escape"
 	title := kit.Inset(20, 10, 12, 0, kit.Row(12, kit.NewLabel("Operations", draw.Title.Scaled(1.2)), kit.Grow(v.Project), v.Back))
@@ -99,6 +106,23 @@ func (v *View) Set(state operations.State, notice string) {
 		v.Runs.set(state, empty)
 	case operations.NoPart:
 	}
+}
+
+// ShowsSchedules reports whether the part in view has any.
+func (v *View) ShowsSchedules() bool { return v.Visible() && v.Tabs.Current() != &v.RunsTab }
+
+// SetSchedules is Set for the schedules.
+func (v *View) SetSchedules(state schedules.State, isServedHere bool, notice string) {
+	var server frame.Indicator
+	if notice == "" {
+		server = describeServers(state.Servers, isServedHere, len(state.Statuses) > 0)
+	}
+
+	v.Upcoming.set(state.Statuses, cmp.Or(notice, "The project has no schedules."))
+	v.Upcoming.server.set(server)
+	v.Schedules.set(state, cmp.Or(notice, "Add a schedule to run a script at set times, for each new file, or after another script."))
+	v.Schedules.server.set(server)
+	v.Schedules.serve.Set(isServedHere)
 }
 
 func onBackdrop(content fyne.CanvasObject) fyne.CanvasObject {
