@@ -15,7 +15,7 @@ type Schedule struct {
 	Paused   bool
 	// Planned is the time up to which its slots, or the times by which it expects a file, have been recorded.
 	Planned time.Time
-	// Since is when it was given its path of files, and Listed says that a server has listed those since.
+	// Since is when it was given its times or its files, and Listed says that a server has listed those files.
 	Since  time.Time
 	Listed bool
 	// Problem is why its files cannot be listed.
@@ -43,9 +43,13 @@ func saveSchedule(tx *sql.Tx, s Document, now time.Time) error {
 		return fmt.Sprintf("document ->> '%s' IS excluded.document ->> '%[1]s'", field)
 	}
 	sameTimes := same("cron") + " AND " + same("time_zone") + " AND " + same("$.notify.file_by")
+	sameFiles := same("files")
 	_, err := tx.Exec(`INSERT INTO schedules (name, document, planned, since) VALUES (?1, ?2, ?3, ?3)
-		ON CONFLICT DO UPDATE SET document = ?2, problem = iif(`+same("files")+`, problem, ''), planned = iif(`+sameTimes+`, planned, ?3),
-		since = iif(`+same("files")+`, since, ?3), listed = listed AND `+same("files"), s.Name, string(s.JSON), now.Unix())
+		ON CONFLICT DO UPDATE SET document = ?2,
+			planned = iif(`+sameTimes+`, planned, ?3),
+			since = iif(`+sameTimes+` AND `+sameFiles+`, since, ?3),
+			listed = listed AND `+sameFiles+`,
+			problem = iif(`+sameFiles+`, problem, '')`, s.Name, string(s.JSON), now.Unix())
 	return err
 }
 

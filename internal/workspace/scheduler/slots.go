@@ -39,7 +39,7 @@ func (m Manager) recordSlots(e entry) error {
 
 	now := m.Now()
 	if hasJumpedBack(e, now) {
-		_, err := m.project.Schedules.Advance(e.state, projectstore.Progress{Planned: now})
+		_, err := m.project.Schedules.Advance(e.state, projectstore.Progress{Planned: e.notBeforeItsStart(now)})
 		return err
 	}
 
@@ -74,7 +74,17 @@ func (m Manager) recordSlots(e entry) error {
 
 // hasJumpedBack tells whether the clock was ahead. The schedule then follows it back, or it would be silent until the clock
 // has caught up. The slots that come a second time are on record, and do not run again.
-func hasJumpedBack(e entry, now time.Time) bool { return e.state.Planned.Sub(now) > clockSlack }
+func hasJumpedBack(e entry, now time.Time) bool {
+	return e.state.Planned.Sub(e.notBeforeItsStart(now)) > clockSlack
+}
+
+// notBeforeItsStart keeps a clock that wakes up in 1970 from giving the schedule decades to catch up on.
+func (e entry) notBeforeItsStart(t time.Time) time.Time {
+	if t.Before(e.state.Since) {
+		return e.state.Since
+	}
+	return t
+}
 
 // dueSlot is a slot whose time has come, with what the policies ask about it.
 type dueSlot struct {

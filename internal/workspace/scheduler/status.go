@@ -52,7 +52,7 @@ func (m Manager) Statuses() ([]Status, error) {
 func (m Manager) statusOf(e entry) (status Status, err error) {
 	status = Status{Schedule: e.Schedule, Paused: e.state.Paused}
 	if cron, err := schedule.ParseCron(e.Cron, e.TimeZone); err == nil && !e.state.Paused {
-		status.Next = new(cron.Next(m.Now()).Time)
+		status.Next = new(cron.Next(e.notBeforeItsStart(m.Now())).Time)
 	}
 
 	status.Queued, err = m.project.Occurrences.Count(e.Name, projectstore.Queued)

@@ -212,7 +212,7 @@ func (w *watcher) noteOverdue(e entry, progress *projectstore.Progress, now time
 		return nil
 	}
 	if hasJumpedBack(e, now) {
-		progress.Planned = now
+		progress.Planned = e.notBeforeItsStart(now)
 		return nil
 	}
 
