@@ -24,7 +24,7 @@ var (
 
 	inTheManual = []string{
 		"designer", "designer-dark", "welcome", "load-a-file", "databases-dark", "find-anything", "revisions", "lineage", "failure",
-		"copy-tables", "folder-changes", "tests",
+		"copy-tables", "folder-changes", "tests", "operations", "schedule",
 	}
 )
 
@@ -79,6 +79,12 @@ func TestScreenshots(t *testing.T) {
 		tour := tour{newDesktop(t), ""}
 		tour.env = append(tour.env, "FYNE_THEME=light")
 		tour.takeAPull()
+	})
+
+	t.Run("operations", func(t *testing.T) {
+		tour := tour{newDesktop(t), ""}
+		tour.env = append(tour.env, "FYNE_THEME=light")
+		tour.reviewAMonth()
 	})
 
 	if *everyScreen {

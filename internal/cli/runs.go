@@ -43,7 +43,7 @@ func newRunsCommand(inv *invocation) *cobra.Command {
 	flags.StringVar(&c.script, "script", "", "only the runs of the script of this `NAME`")
 	flags.StringSliceVar(&c.statuses, "status", nil, "only those with this `STATUS`; unsuccessful is any that ended short of success")
 	flags.StringVar(&c.since, "since", "", "only those that started from this `TIME` on, such as 2026-01-31, yesterday, 12h or 7d")
-	flags.StringVar(&c.until, "until", "", "only those that started before this `TIME`, or on this date at the latest")
+	flags.StringVar(&c.until, "until", "", "only those that started up to this `TIME`, or on this date at the latest")
 	flags.BoolVar(&c.openRejects, "open-rejects", false, "only those with rejects that are neither replayed nor dismissed")
 	flags.BoolVar(&c.brief, "brief", false, "with --json, leave out each run's nodes, variables and files, which is much quicker")
 	return command

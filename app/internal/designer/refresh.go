@@ -31,7 +31,10 @@ func (d *designer) followModels() {
 		d.frame.showLists()
 		d.banner.show()
 	}
-	d.operations.OnChange = d.operationsPage.show
+	d.operations.OnChange = func() {
+		d.operationsPage.show()
+		d.schedules.show() // its "Tomorrow" turns into "Today"
+	}
 	d.operations.OnAttentionChange = func() { d.lastResults.Read(d.docs.Project.Project) }
 	d.server.OnChange = d.schedules.followServer
 	d.server.OnError = d.schedules.showServerError

@@ -52,7 +52,7 @@ func ParseStatuses(words ...string) (statuses []string, err error) {
 }
 
 // ParsePeriod reads the two ends of a period, either of which may be empty. Each is a date, a date and a time, today, yesterday,
-// or a length of time before now, such as 12h or 7d. A date at the end takes in its whole day. The zone is that of now.
+// or a length of time before now, such as 12h or 7d. Both are in the period, a date with its whole day. The zone is that of now.
 func ParsePeriod(from, until string, now time.Time) (since, before time.Time, err error) {
 	since, _, err = parseTime(from, now)
 	if err != nil {
@@ -64,7 +64,9 @@ func ParsePeriod(from, until string, now time.Time) (since, before time.Time, er
 		return since, before, err
 	}
 	if isDay {
-		before = before.AddDate(0, 0, 1)
+		before = startOfDay(before, 1, now.Location())
+	} else if !before.IsZero() {
+		before = before.Add(time.Nanosecond)
 	}
 
 	if !before.IsZero() && !since.Before(before) {
@@ -73,25 +75,25 @@ func ParsePeriod(from, until string, now time.Time) (since, before time.Time, er
 	return since, before, nil
 }
 
-var timeLayouts = []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", "2006-01-02T15:04"}
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"}
 
 func parseTime(text string, now time.Time) (_ time.Time, isDay bool, _ error) {
 	text = strings.TrimSpace(text)
-	today := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
+	zone := now.Location()
 	switch text {
 	case "":
 		return time.Time{}, false, nil
 	case "today":
-		return today, true, nil
+		return startOfDay(now, 0, zone), true, nil
 	case "yesterday":
-		return today.AddDate(0, 0, -1), true, nil
+		return startOfDay(now, -1, zone), true, nil
 	}
 
-	if day, err := time.ParseInLocation(time.DateOnly, text, now.Location()); err == nil {
-		return day, true, nil
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return startOfDay(day, 0, zone), true, nil
 	}
 	for _, layout := range timeLayouts {
-		if moment, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
+		if moment, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), zone); err == nil {
 			return moment, false, nil
 		}
 	}
@@ -106,4 +108,13 @@ func parseTime(text string, now time.Time) (_ time.Time, isDay bool, _ error) {
 
 	const advice = "write 2026-01-31, 2026-01-31 18:00, today, yesterday, or how long ago, such as 12h or 7d"
 	return time.Time{}, false, errcode.WrongUsage.Errorf("%q is not a time; %s", text, advice)
+}
+
+// startOfDay is the midnight so many days after a date or, where the change of the clock skips that, the first moment after it.
+func startOfDay(date time.Time, days int, zone *time.Location) time.Time {
+	start := time.Date(date.Year(), date.Month(), date.Day()+days, 0, 0, 0, 0, zone)
+	if isDayBefore := start.Hour() > 12; isDayBefore {
+		_, start = start.ZoneBounds()
+	}
+	return start
 }

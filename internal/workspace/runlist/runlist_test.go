@@ -27,6 +27,12 @@ func TestAPeriodIsReadInTheLocalZone(t *testing.T) {
 		require.Equal(t, c.before, before.In(zone).Format("01-02 15:04"))
 	}
 
+	santiago, err := time.LoadLocation("America/Santiago") // it has no midnight on that day
+	require.NoError(t, err)
+	since, _, err := runlist.ParsePeriod("2026-09-06", "", now.In(santiago))
+	require.NoError(t, err)
+	require.Equal(t, "09-06 01:00", since.Format("01-02 15:04"))
+
 	for _, ends := range [][2]string{{"7", ""}, {"", "2026-02-30"}, {"-2h", ""}, {"today", "yesterday"}} {
 		_, _, err := runlist.ParsePeriod(ends[0], ends[1], now)
 		require.Error(t, err, ends)

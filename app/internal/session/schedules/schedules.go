@@ -70,6 +70,12 @@ func (m *Model) SetInView(isInView bool) {
 // Select picks the schedule whose history is read. If there is none of that name, the first is.
 func (m *Model) Select(name string) {
 	m.wanted = name
+	// An action that comes before the next read must not meet the last selection.
+	if at := slices.IndexFunc(m.Statuses, func(status scheduler.Status) bool { return status.Name == name }); at >= 0 {
+		m.Selected = m.Statuses[at]
+		m.History = nil
+		m.OnChange()
+	}
 	m.Refresh()
 }
 

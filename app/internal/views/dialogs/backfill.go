@@ -46,7 +46,7 @@ func (d Schedules) Backfill(b *schedules.Backfill, queued func(count int)) {
 		})
 	})
 
-	repeat := kit.NewSegments([]string{"Has not run", "Has not succeeded", "Was due"}, 0, func(index int) {
+	repeat := kit.NewSegments([]string{"Those with no run", "Also the failed ones", "All of them"}, 0, func(index int) {
 		b.Repeat = repeatChoices[index]
 		b.Preview(show)
 	})
@@ -54,7 +54,7 @@ func (d Schedules) Backfill(b *schedules.Backfill, queued func(count int)) {
 	body := kit.Column(12,
 		inColumns(kit.Labelled("From", from), kit.Labelled("Until", field(&b.Until, "Now"))),
 		help("Both days are included, in the zone "+b.Schedule.Zone().String()+". Each run gets its own day as ${today}."),
-		kit.Labelled("Run whatever", repeat),
+		kit.Labelled("Which to run", repeat),
 		verdict)
 	dialog = kit.NewDialog(d.Window, "Backfill "+b.Schedule.Name, 540, 0, body).Cancel("Cancel").Add(queue)
 	dialog.Open()

@@ -42,7 +42,7 @@ func (d Schedules) Edit(title string, original schedule.Schedule, save func(s sc
 	f.followScript()
 
 	problem := kit.NewProblemNote()
-	dialog := kit.NewDialog(d.Window, title, 900, 740, f.body).WithNote(problem).Cancel("Cancel")
+	dialog := kit.NewDialog(d.Window, title, 900, 680, f.body).WithNote(problem).Cancel("Cancel")
 	answer := func(err error) {
 		if err != nil {
 			problem.Set(kit.Sentence(err.Error()))
@@ -85,8 +85,9 @@ func (f *scheduleForm) fields(name *kit.Entry) fyne.CanvasObject {
 	})
 	more := kit.Column(12, resume, kit.Labelled("Comment", boundEntry(&s.Comment, "")))
 
+	environment := f.choice(environments, &s.Environment)
 	return kit.Column(12,
-		inColumns(kit.Labelled("Name", name), kit.Labelled("Script", script), kit.Labelled("Environment", f.choice(environments, &s.Environment))),
+		inColumns(kit.Labelled("Name", name), kit.Labelled("Script", script), kit.Labelled("Environment", environment)),
 		kit.Labelled("Runs", trigger),
 		f.trigger,
 		kit.Section("Variables", len(s.Variables) > 0, f.variables),

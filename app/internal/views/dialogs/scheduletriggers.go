@@ -125,8 +125,10 @@ func (f *scheduleForm) fileFields(zone fyne.CanvasObject) []fyne.CanvasObject {
 			kit.Labelled("Files", f.entry(&s.Files, "incoming/orders-*.csv"), help("A file, a folder or a wildcard, here or in a store.")),
 			kit.Labelled("Connection", f.choice(stores, &s.Connection), help("For an s3:// or sftp:// path."))),
 		inColumns(
-			kit.Labelled("Marker file", f.entry(&s.Marker, "None"), help("As in Read file: it says that a file is complete.")),
-			kit.Labelled("Unchanged for", f.entry(&f.draft.Quiet, schedule.DefaultQuiet.String()), help("With no marker, a file is complete then.")),
+			kit.Labelled("Marker file", f.entry(&s.Marker, "None"),
+				help("Such as {name}.done. It says that a file is complete.")),
+			kit.Labelled("Unchanged for", f.entry(&f.draft.Quiet, schedule.DefaultQuiet.String()),
+				help("With no marker, a file is complete after this time.")),
 			kit.Labelled("Look every", f.entry(&f.draft.Poll, schedule.DefaultPoll.String()))),
 		inColumns(kit.Labelled("Files that are there already", policySelect(&s.Existing, schedule.ExistingPolicies, existingLabels)), zone),
 	}

@@ -69,7 +69,9 @@ func newScheduleList(actions RunActions) *ScheduleList {
 	return l
 }
 
-var scheduleHeadings = kit.Headings("Schedule", "Script", "Environment", "When", "Next", "Last run")
+var scheduleHeadings = []kit.Heading{
+	{Title: "Schedule"}, {Title: "Script"}, {Title: "Environment"}, {Title: "When"}, {Title: "Next", Note: "local time"}, {Title: "Last run"},
+}
 
 func (l *ScheduleList) set(state schedules.State, emptyText string) {
 	l.state = state
@@ -122,7 +124,7 @@ func (l *ScheduleList) showHistory() {
 
 	history := l.state.History
 	if len(history) == 0 {
-		l.history.ShowEmpty("Each time or file is listed here once it is due: whether it ran, was skipped or was missed, and why.")
+		l.history.ShowEmpty("Each time or file is listed here once it is due, with what became of it.")
 		return
 	}
 	headings := kit.Headings("Due", "For", "Outcome", "Run", "Why")
