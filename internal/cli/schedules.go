@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -168,29 +167,4 @@ func (inv *invocation) checkUnscheduled(thing definition.Key, force bool) error 
 	}
 	return usagef("%s is used by the %s %s; change that first, or add --force",
 		thing.Name, english.PluralWord(len(names), "schedule", ""), english.WordSeries(names, "and"))
-}
-
-// parseTimeIn reads the time of a flag. One with no offset is in a zone. It also tells whether that was only a date.
-func parseTimeIn(zone *time.Location, flag, text string) (t time.Time, isDate bool, err error) {
-	if date, err := time.Parse(time.DateOnly, text); err == nil {
-		return startOfDay(date.Year(), date.Month(), date.Day(), zone), true, nil
-	}
-
-	layouts := []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"}
-	for _, layout := range layouts {
-		t, err = time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), zone)
-		if err == nil {
-			return t, false, nil
-		}
-	}
-	return t, false, usagef("--%s is %q; write a time such as 2027-01-31, \"2027-01-31 02:30\" or 2027-01-31T02:30:00Z", flag, text)
-}
-
-// startOfDay is midnight or, where the change of the clock skips that, the first moment after it.
-func startOfDay(year int, month time.Month, day int, zone *time.Location) time.Time {
-	start := time.Date(year, month, day, 0, 0, 0, 0, zone)
-	if isDayBefore := start.Hour() > 12; isDayBefore {
-		_, start = start.ZoneBounds()
-	}
-	return start
 }

@@ -9,6 +9,7 @@ import (
 
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace/receipt"
+	"stevedore/internal/workspace/runlist"
 	"stevedore/internal/workspace/scheduler"
 	"stevedore/projectstore"
 )
@@ -86,15 +87,11 @@ func (c *scheduleBackfillCommand) backfill(zone *time.Location) (b scheduler.Bac
 	if c.from == "" {
 		return b, usagef("give the first day or time with --from")
 	}
-	b.From, _, err = parseTimeIn(zone, "from", c.from)
-	if err != nil || c.to == "" {
-		return b, err
-	}
 
-	last, isDate, err := parseTimeIn(zone, "to", c.to)
-	b.To = last
-	if isDate {
-		b.To = startOfDay(last.Year(), last.Month(), last.Day()+1, zone).Add(-time.Second)
+	from, before, err := runlist.ParsePeriod(c.from, c.to, b.To.In(zone))
+	b.From = from
+	if !before.IsZero() {
+		b.To = before.Add(-time.Nanosecond)
 	}
 	return b, err
 }

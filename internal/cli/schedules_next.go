@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stevedore/internal/workspace/runlist"
 	"stevedore/internal/workspace/schedule"
 )
 
@@ -62,7 +63,7 @@ func (c *scheduleNextCommand) start(zone *time.Location) (time.Time, error) {
 	if c.after == "" {
 		return time.Now(), nil
 	}
-	after, _, err := parseTimeIn(zone, "after", c.after)
+	after, _, err := runlist.ParsePeriod(c.after, "", time.Now().In(zone))
 	return after, err
 }
 
