@@ -42,8 +42,8 @@ func (t Notifications) Claim(server int64, now time.Time) (*Notification, error)
 			return nil, err
 		}
 
-		claimed, err := changesRows(t.db, "UPDATE notifications SET server = ? WHERE id = ? AND server = 0 AND attempts = ? AND NOT settled",
-			server, next.ID, next.Attempts)
+		claimed, err := changesRows(t.db, `UPDATE notifications SET server = ?
+			WHERE id = ? AND server = 0 AND attempts = ? AND NOT settled`, server, next.ID, next.Attempts)
 		if err != nil {
 			return nil, t.db.failed(err)
 		}
@@ -71,7 +71,7 @@ func (t Notifications) Unsent(schedule string) (count int, err error) {
 
 // Unreviewed returns up to limit occurrences whose runs have ended, and about which no server has yet decided whom to tell.
 func (t Occurrences) Unreviewed(limit int) ([]Occurrence, error) {
-	if err := (Runs{t.db}).markInterrupted(); err != nil {
+	if err := Runs(t).markInterrupted(); err != nil {
 		return nil, err
 	}
 	return t.find(t.db, "WHERE NOT reviewed ORDER BY id LIMIT ?", limit)

@@ -76,7 +76,7 @@ func (t Occurrences) Unrecorded(schedule string, keys []string) ([]string, error
 
 // Latest returns up to limit occurrences of a schedule, or of all if schedule is empty, newest first.
 func (t Occurrences) Latest(schedule string, limit int) ([]Occurrence, error) {
-	if err := (Runs{t.db}).markInterrupted(); err != nil {
+	if err := Runs(t).markInterrupted(); err != nil {
 		return nil, err
 	}
 	if schedule == "" {

@@ -37,7 +37,7 @@ func (t Occurrences) Blocker(q Queue) (*Blocker, error) {
 
 // IsBusy tells whether a new occurrence would have to wait for another, or for any run of the script.
 func (t Occurrences) IsBusy(q Queue) (busy bool, err error) {
-	if err := (Runs{t.db}).markInterrupted(); err != nil {
+	if err := Runs(t).markInterrupted(); err != nil {
 		return false, err
 	}
 	err = t.db.QueryRow("SELECT "+scriptIsBusy+` OR EXISTS (
@@ -103,8 +103,8 @@ func (t Occurrences) Link(id, server, run int64) (linked bool, err error) {
 // Release ends a claim with no run, and stores the occurrence's Outcome, Reason and NotBefore.
 func (t Occurrences) Release(o Occurrence, server int64, notifications ...Notification) error {
 	return t.db.transact(func(tx *sql.Tx) error {
-		_, err := tx.Exec("UPDATE occurrences SET outcome = ?, reason = ?, not_before = ? WHERE id = ? AND outcome = 'starting' AND server = ?",
-			o.Outcome, o.Reason, o.NotBefore.Unix(), o.ID, server)
+		_, err := tx.Exec(`UPDATE occurrences SET outcome = ?, reason = ?, not_before = ?
+			WHERE id = ? AND outcome = 'starting' AND server = ?`, o.Outcome, o.Reason, o.NotBefore.Unix(), o.ID, server)
 		if err != nil {
 			return err
 		}
@@ -114,8 +114,8 @@ func (t Occurrences) Release(o Occurrence, server int64, notifications ...Notifi
 
 // QueueToResume puts an occurrence back in the queue with its run. It does so once, and only if the outcome is still as it was read.
 func (t Occurrences) QueueToResume(read Occurrence) error {
-	return t.db.exec("UPDATE occurrences SET outcome = 'queued', resumed = true, reviewed = true WHERE id = ? AND outcome = ? AND NOT resumed",
-		read.ID, read.Outcome)
+	return t.db.exec(`UPDATE occurrences SET outcome = 'queued', resumed = true, reviewed = true
+		WHERE id = ? AND outcome = ? AND NOT resumed`, read.ID, read.Outcome)
 }
 
 // SkipQueued takes a queue's occurrences out of it, and returns how many there were.
@@ -132,7 +132,7 @@ func (t Occurrences) SkipQueued(q Queue, reason string) (int, error) {
 // Backfill queues each candidate for which isWanted, given the earlier occurrences of its key, says so.
 // One that is in the queue already becomes a part of the backfill. With dryRun nothing changes.
 func (t Occurrences) Backfill(candidates []Occurrence, isWanted func(earlier []Occurrence) bool, dryRun bool) ([]Occurrence, error) {
-	if err := (Runs{t.db}).markInterrupted(); err != nil {
+	if err := Runs(t).markInterrupted(); err != nil {
 		return nil, err
 	}
 

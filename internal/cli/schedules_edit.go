@@ -74,7 +74,8 @@ func (c *scheduleEditCommand) addFlagsTo(command *cobra.Command) {
 		func(s *document, text string) { s.Marker = text })
 	c.duration("quiet-for", "a file is complete once it has not changed for this `TIME` (default 20s)",
 		func(s *document) *schedule.Duration { return &s.Quiet })
-	c.duration("poll", "the `TIME` between two listings of the files (default 10s)", func(s *document) *schedule.Duration { return &s.Poll })
+	c.duration("poll", "the `TIME` between two listings of the files (default 10s)",
+		func(s *document) *schedule.Duration { return &s.Poll })
 	c.text("existing", "`WHAT` to do with the files that are there already: run (the default) or skip",
 		func(s *document, text string) { s.Existing = schedule.ExistingPolicy(text) })
 

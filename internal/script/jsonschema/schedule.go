@@ -25,7 +25,7 @@ func OfSchedules() []byte {
 		"variables":          mapOf(of("string")).meaning("They win over the environment's. For a secret, write ${env:NAME}."),
 		"cron":               text("The minute, hour, day, month and weekday, such as 30 2 * * *."),
 		"time_zone":          text("Such as Europe/Paris. By default, UTC."),
-		"missed":             oneOf("all", "once", "skip").meaning("Which of the slots at whose time no server ran are run. By default, all."),
+		"missed":             oneOf("all", "once", "skip").meaning("Which missed slots are run. By default, all."),
 		"overlap":            oneOf("queue", "skip").meaning("For a slot that is due while its script is running. By default, queue."),
 		"files":              text("A file, a folder or a wildcard. Each complete new file starts a run, as ${trigger_file}."),
 		"connection":         text("The SFTP or S3 connection of the files."),

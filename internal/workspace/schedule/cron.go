@@ -29,7 +29,8 @@ type Slot struct {
 }
 
 // With DowOrDom, a day of the month and a weekday are joined by OR, as in cron.
-var parser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.Extended | cron.DowOrDom)
+var parser = cron.MustNewParser(
+	cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.Extended | cron.DowOrDom)
 
 // LoadZone finds a zone by its name. An empty name is UTC.
 func LoadZone(name string) (*time.Location, error) {

@@ -155,7 +155,8 @@ func TestTheJSONSchemaTakesEverySettingAndChoice(t *testing.T) {
 		}
 	}
 
-	s := schedule.Schedule{Script: "s", Cron: "@daily", Poll: schedule.DefaultPoll, Notify: schedule.Notify{Connection: "c", On: schedule.Events}}
+	s := schedule.Schedule{Script: "s", Cron: "@daily", Poll: schedule.DefaultPoll}
+	s.Notify = schedule.Notify{Connection: "c", On: schedule.Events}
 	for i, missed := range schedule.MissedPolicies {
 		s.Missed = missed
 		s.Overlap = schedule.OverlapPolicies[i%2]

@@ -204,9 +204,9 @@ func (s *site) byHand(name string, setup workspace.Setup, options engine.RunOpti
 	}
 }
 
-// days returns the ${today} of each run of a script, oldest first.
-func (s *site) days(script string) string {
-	runs, err := s.project.Runs.List(script, -1)
+// days returns the ${today} of each run of Log, oldest first.
+func (s *site) days() string {
+	runs, err := s.project.Runs.List("Log", -1)
 	require.NoError(s.t, err)
 
 	var days []string

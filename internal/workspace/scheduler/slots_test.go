@@ -90,7 +90,7 @@ func TestAClockThatWasAheadLeavesNoSilence(t *testing.T) {
 	server.settle()
 	s.pass(time.Hour)
 	server.settle()
-	require.Equal(t, "2020-06-01", s.days("Log"))
+	require.Equal(t, "2020-06-01", s.days())
 }
 
 func TestAClockThatWasBehindLeavesNothingToCatchUpOn(t *testing.T) {
@@ -138,7 +138,7 @@ func TestBackfill(t *testing.T) {
 	require.Equal(t, 1, backfill(30, 30, RepeatNone))
 	s.saveScript("Log", logging)
 	require.Equal(t, 3, backfill(29, 99, RepeatNone))
-	require.Equal(t, "2020-05-30 2020-05-29 2020-05-31 2020-06-01", s.days("Log"))
+	require.Equal(t, "2020-05-30 2020-05-29 2020-05-31 2020-06-01", s.days())
 	require.Equal(t, 1, backfill(29, 31, RepeatFailed))
 	require.Equal(t, 0, backfill(29, 31, RepeatFailed))
 	require.Equal(t, 3, backfill(29, 31, RepeatAll))
@@ -154,7 +154,7 @@ func TestBackfill(t *testing.T) {
 	t.Run("the record outlasts its runs and its schedule", func(t *testing.T) {
 		ageRuns(t, s.project.Path())
 		require.NoError(t, s.project.Runs.SetKeepDays(1))
-		require.Empty(t, s.days("Log"))
+		require.Empty(t, s.days())
 		require.NoError(t, s.Delete("s"))
 		s.add(`"cron": "@daily"`)
 		require.Equal(t, 0, backfill(29, 33, RepeatFailed))
@@ -196,7 +196,7 @@ func TestPrepareCanAmendOrHoldARun(t *testing.T) {
 
 	refusal = nil
 	s.serveFor(server, time.Minute)
-	require.Equal(t, "1999-12-31", s.days("Log"))
+	require.Equal(t, "1999-12-31", s.days())
 }
 
 func TestFollowers(t *testing.T) {
@@ -218,7 +218,7 @@ func TestFollowers(t *testing.T) {
 	s.saveScript("First", failing)
 	runFirst("2020-01-07", workspace.Setup{}, engine.RunOptions{})
 	s.start().settle()
-	require.Equal(t, "2020-01-02 2020-01-06", s.days("Log"))
+	require.Equal(t, "2020-01-02 2020-01-06", s.days())
 
 	require.ErrorContains(t, s.save(`"name": "back", "script": "First", "after_script": "Log"`), "for ever: First, then Log, then First")
 	require.ErrorContains(t, s.save(`"after_script": "Log"`), "for ever")
