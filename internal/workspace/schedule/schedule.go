@@ -102,7 +102,7 @@ var (
 	ExistingPolicies = []ExistingPolicy{RunExisting, SkipExisting}
 )
 
-// With these defaults, a run starts 20 to 30 seconds after its file is complete.
+// With these defaults, a run starts 20 to 40 seconds after its file is complete.
 const (
 	DefaultPoll  = Duration(10 * time.Second)
 	DefaultQuiet = Duration(20 * time.Second)
