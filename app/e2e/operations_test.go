@@ -75,6 +75,7 @@ func (t tour) reviewAMonth() {
 	t.expect("History of nightly orders")
 	t.click("Run schedules while this window is open")
 	t.expect("This window is running the schedules")
-	t.click("Overview", "Web visits")
+	t.click("Overview")
+	t.expect("30 runs", "After a script")
 	t.shoot("operations")
 }

@@ -35,7 +35,7 @@ func (d *designer) followModels() {
 		d.operationsPage.show()
 		d.schedules.show() // its "Tomorrow" turns into "Today"
 	}
-	d.operations.OnAttentionChange = func() { d.lastResults.Read(d.docs.Project.Project) }
+	d.operations.OnResultsChange = func() { d.lastResults.Read(d.docs.Project.Project) }
 	d.server.OnChange = d.schedules.followServer
 	d.server.OnError = d.schedules.showServerError
 	d.panes.onChange = func() {

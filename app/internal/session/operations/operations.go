@@ -27,8 +27,8 @@ const (
 type Model struct {
 	// OnChange reports a new State.
 	OnChange func()
-	// OnAttentionChange reports, before that, that a run has started or ended, or that its rejects have been dealt with.
-	OnAttentionChange func()
+	// OnResultsChange reports, before that, that a run has started or ended, or that its rejects have been dealt with.
+	OnResultsChange func()
 
 	State
 	// IsRead is false until the State is that of the part in view.
@@ -100,9 +100,8 @@ func (m *Model) Refresh() {
 }
 
 func (m *Model) show(state State, err error) {
-	isSame := slices.EqualFunc(m.Attention, state.Attention, func(a, b runlist.Run) bool {
-		return a.ID == b.ID && a.Status == b.Status && a.OpenRejects == b.OpenRejects
-	})
+	isSame := haveSameResult(m.Newest, state.Newest) && slices.EqualFunc(m.Attention, state.Attention, haveSameResult)
+
 	// Any change repaints the whole window. But the time of a running run, and the meaning of "today", move on by themselves.
 	isRunning := slices.ContainsFunc(state.Attention, func(run runlist.Run) bool { return run.Is(runreport.Running) })
 	isNews := !m.IsRead || err != nil || m.Problem != nil || !reflect.DeepEqual(state, m.State)
@@ -116,9 +115,13 @@ func (m *Model) show(state State, err error) {
 	m.reported = time.Now()
 
 	if !isSame {
-		m.OnAttentionChange()
+		m.OnResultsChange()
 	}
 	m.OnChange()
+}
+
+func haveSameResult(a, b runlist.Run) bool {
+	return a.ID == b.ID && a.Status == b.Status && a.OpenRejects == b.OpenRejects
 }
 
 // Cancel asks the attempt that the user was shown to stop. It does not wait for it to end.

@@ -14,7 +14,7 @@ func open(t *testing.T, part Part) (*modeltest.Fixture, *Model) {
 	f := modeltest.New(t, modeltest.LoadOrders)
 	m := New(&documents.Model{Project: f.Project})
 	m.OnChange = func() {}
-	m.OnAttentionChange = func() {}
+	m.OnResultsChange = func() {}
 	m.SetPart(part)
 	t.Cleanup(m.Close)
 	f.Until("the first read", func() bool { return m.IsRead })

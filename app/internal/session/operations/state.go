@@ -29,6 +29,8 @@ const (
 type State struct {
 	// Attention heeds only the filter's script, so that no choice of status or date hides a run that waits.
 	Attention []runlist.Run
+	// Newest is the project's last run, if it has any.
+	Newest runlist.Run
 	// ScriptNames are those of the scripts that have runs.
 	ScriptNames []string
 
@@ -53,6 +55,14 @@ type request struct {
 
 // read runs off the UI thread.
 func (r request) read(project *projectstore.Store, now time.Time) (state State, err error) {
+	newest, err := runlist.List(project, projectstore.RunQuery{}, 0, 1)
+	if err != nil {
+		return state, err
+	}
+	if len(newest) > 0 {
+		state.Newest = newest[0]
+	}
+
 	if r.part == NoPart {
 		state.Attention, err = runlist.NeedingAttention(project, "", now)
 		return state, err

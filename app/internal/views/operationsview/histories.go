@@ -39,7 +39,20 @@ func (h *historyList) set(histories []runlist.History, emptyText string) {
 	}
 
 	index := slices.IndexFunc(histories, func(history runlist.History) bool { return history.Script == h.selected })
-	h.selectRow(max(index, 0))
+	if index < 0 {
+		index = longest(histories)
+	}
+	h.selectRow(index)
+}
+
+// longest returns the index of the history that has the most to chart.
+func longest(histories []runlist.History) (index int) {
+	for i, history := range histories {
+		if len(history.Runs) > len(histories[index].Runs) {
+			index = i
+		}
+	}
+	return index
 }
 
 func (h *historyList) selectRow(index int) {
