@@ -52,9 +52,10 @@ package:
 
 # The faults and the histories that `make test` tries a few of: 200 of the one, and 1,000 of the other.
 # It also repeats on MariaDB the kills at each commit and the restart, and kills the whole night's job at every packet.
+# On workers, it copies the 400 tables with eight seeds, and makes 10,000 calls.
 soak:
 	scripts/install-packages test
-	STEVEDORE_SOAK=200 STEVEDORE_HISTORIES=1000 $(WITH_SERVERS) go test ./tests/faults -run 'Soak|Kill|Restart' -v -timeout 4h
+	STEVEDORE_SOAK=200 STEVEDORE_HISTORIES=1000 $(WITH_SERVERS) go test ./tests/faults ./tests/workers -run 'Soak|Kill|Restart|MoreCalls' -v -timeout 4h
 
 # Retakes the pictures in docs/images.
 screenshots:

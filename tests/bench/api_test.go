@@ -17,7 +17,7 @@ import (
 // BenchmarkAPIMemory reads pages of 100 records into SQLite, and then ten times as many pages.
 func BenchmarkAPIMemory(b *testing.B) {
 	const records = 200_000
-	const mostMB = headlessMB + 16 // for SQLite's cache, as in a load from a file
+	const mostMB = 80 // for SQLite's cache, as in a load from a file
 	for _, c := range []struct{ name, format, properties string }{
 		{"json", "json", ""},
 		{"csv", "csv", ""},

@@ -18,7 +18,7 @@ import (
 const orderRows = 1_000_000
 
 // The most memory for a load: by the headless build, and by the one whose file also holds the window.
-const headlessMB, fullMB = 64, 100
+const headlessMB, fullMB = 75, 100
 
 // programs is the folder of the builds, which the benchmarks share.
 var programs string
@@ -33,13 +33,18 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// build returns the program as a package installs it. Linux maps a file that has just been linked in pages of 2 MB,
+// and counts all of each as the process's own. BenchmarkHeadlessMemory reports both.
 func build(b *testing.B, tags string) string {
 	path := filepath.Join(programs, "stevedore"+tags)
 	if _, err := os.Stat(path); err != nil {
-		require.NoError(b, testbinary.BuildAt(b.Context(), path, tags))
+		require.NoError(b, testbinary.BuildAt(b.Context(), path+justLinked, tags))
+		running(b, programs, 0, "install", path+justLinked, path)()
 	}
 	return path
 }
+
+const justLinked = "-linked"
 
 func needPeer(b *testing.B, program string) {
 	if _, err := exec.LookPath(program); err != nil {
