@@ -3,7 +3,8 @@ LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 SAMPLE := .cache/sample
 BENCH ?= .
 PACKAGES ?= ./...
-WITH_SERVERS := scripts/with-postgres scripts/with-mariadb scripts/with-conda temporal temporalio-cli
+WITH_TEMPORAL := scripts/with-conda temporal temporalio-cli
+WITH_SERVERS := scripts/with-postgres scripts/with-mariadb $(WITH_TEMPORAL)
 # These are tested under the race detector, and the others without it.
 RACE_PACKAGES := ./internal/engine/... ./components/... ./connectors/... ./internal/spill/...
 
@@ -60,7 +61,7 @@ soak:
 # Retakes the pictures in docs/images.
 screenshots:
 	scripts/install-packages screenshots
-	scripts/with-postgres go test ./app/e2e -run TestScreenshots -count 1 -screenshots $(abspath docs/images)
+	$(WITH_TEMPORAL) scripts/with-postgres go test ./app/e2e -run TestScreenshots -count 1 -screenshots $(abspath docs/images)
 
 # Writes the pages that are generated from the Specs and the message catalogue.
 docs:

@@ -72,18 +72,18 @@ func (p painter) paintCard(pen *draw.Pen, card *Card) {
 		return
 	}
 
-	p.paintLines(pen, card, r)
 	for _, s := range card.placedPorts() {
 		p.paintPort(pen, s)
 	}
 }
 
 // paintLines leaves room for the names of the exits.
-func (p painter) paintLines(pen *draw.Pen, card *Card, r draw.Rect) {
-	if len(card.Lines) == 0 {
+func (p painter) paintLines(pen *draw.Pen, card *Card) {
+	if len(card.Lines) == 0 || !p.view.hasPorts() {
 		return
 	}
 
+	r := p.view.cardRect(card)
 	zoom := max(p.view.zoom(), 0.85)
 	font := draw.Caption.Scaled(zoom)
 	pitch, margin, width := 18*zoom, 6*zoom, 290*zoom

@@ -88,6 +88,9 @@ func (p painter) paintGraph(pen *draw.Pen) {
 	for _, paintLabel := range labels {
 		paintLabel()
 	}
+	for _, card := range cards {
+		p.paintLines(pen, card)
+	}
 }
 
 // mayShow spares working out the path of a wire whose cards are both far out of view, on the same side.

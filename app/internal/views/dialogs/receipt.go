@@ -70,6 +70,10 @@ func (d Runs) showReceipt(a runReceipt) {
 		tabs = append(tabs, rehearsalTabs(*cmp.Or(a.Rehearsal, &runreport.Rehearsal{}))...)
 	}
 
+	if len(a.Calls) > 0 {
+		tabs = append(tabs, d.callsTab(a))
+	}
+
 	leftOut, lines := d.leftOutTab(a)
 	pages := kit.NewTabs(append(tabs, leftOut, filesTab(a), variablesTab(a), d.canvasTab(a))...)
 	if lines > 0 {
@@ -246,6 +250,28 @@ func rehearsalTabs(rehearsal runreport.Rehearsal) []*kit.Tab {
 		{Title: "SQL", Content: sql, Tools: kit.NewCopyButton("Copy", kit.Quiet, sql.Text)},
 		{Title: "Not checked", Content: kit.Scroll(kit.Pad(16, 12, notes))},
 	}
+}
+
+func (d Runs) callsTab(a runReceipt) *kit.Tab {
+	var rows [][]kit.Cell
+	names := d.Project.Names(a.script)
+	for _, call := range a.Calls {
+		outcome := diagram.OutcomeOf(projectstore.Ordinary, runreport.Report{Status: call.Status})
+		reason := ""
+		if call.Error != nil {
+			reason = names.Message(call.Error.Message)
+		}
+		rows = append(rows, []kit.Cell{
+			{Text: call.Item}, {Text: outcome.Word, Icon: outcome.Icon, Color: outcome.Color}, countCell(call.Loaded), countCell(call.Rejected),
+			{Text: kit.Elapsed(call.Seconds), Style: kit.Dim}, {Text: names.Title(call.Node)}, {Text: call.Worker}, {Text: reason},
+		})
+	}
+
+	tab := gridTab("Calls", kit.Headings("Item", "Status", "Loaded", "Rejected", "Time", "Component", "Worker", "Reason"), rows, "")
+	if a.HasMoreCalls() {
+		tab.Tools = kit.Pad(6, 0, kit.NewLabel("The first 1,000; “stevedore calls” lists all", draw.Caption))
+	}
+	return tab
 }
 
 func filesTab(a runReceipt) *kit.Tab {
