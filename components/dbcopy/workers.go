@@ -61,7 +61,8 @@ func (r *runner) send(ctx context.Context, round []*copyplan.Group) {
 		pieces = append(pieces, piece)
 	}
 
-	errs := r.node.SendWork(ctx, r.Workers, pieces, func(piece int) { r.advance(groups[piece]) })
+	isLockedWhole := r.targetDialect.Lock == nil
+	errs := r.node.SendWork(ctx, r.Workers, isLockedWhole, pieces, func(piece int) { r.advance(groups[piece]) })
 	for i, group := range groups {
 		r.fail(group.Tables, true, errs[i])
 	}

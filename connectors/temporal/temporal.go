@@ -43,7 +43,8 @@ var _ connectors.WorkQueue = (*queue)(nil)
 
 const requestTimeout = 10 * time.Second
 
-func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Service, error) {
+// open sends nothing, so that a run can collect what is in the store while the server is down.
+func open(_ context.Context, endpoint connectors.Endpoint) (connectors.Service, error) {
 	s, err := parseURL(endpoint.URL)
 	if err != nil {
 		return nil, err
@@ -58,9 +59,7 @@ func open(ctx context.Context, endpoint connectors.Endpoint) (connectors.Service
 		clientOptions.Credentials = client.NewAPIKeyStaticCredentials(s.apiKey)
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	q.client, err = client.DialContext(ctx, clientOptions)
+	q.client, err = client.NewLazyClient(clientOptions)
 	if err != nil {
 		return nil, q.explain(err)
 	}
@@ -119,6 +118,10 @@ func (q *queue) countWorkers(ctx context.Context) (count int, err error) {
 }
 
 func (q *queue) Start(ctx context.Context, batch connectors.WorkBatch) error {
+	if _, err := q.Check(ctx); err != nil { // the SDK would try again for a minute
+		return err
+	}
+
 	start := client.StartWorkflowOptions{
 		ID: batch.ID, TaskQueue: q.name, WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
 		WorkflowTaskTimeout: min(q.takeOver, 10*time.Second), WorkflowExecutionErrorWhenAlreadyStarted: true,

@@ -49,7 +49,8 @@ type WorkSender interface {
 	// UsesWorkers is false where the action must do its work itself: in a rehearsal, a replay, or on a worker.
 	UsesWorkers() bool
 	// SendWork returns the error of each piece, once none of them can commit any more. A piece that fails does not stop the others.
-	SendWork(ctx context.Context, connection string, pieces []Work, ended func(piece int)) []error
+	// With isInTurn, only one is handed out at a time.
+	SendWork(ctx context.Context, connection string, isInTurn bool, pieces []Work, ended func(piece int)) []error
 }
 
 // Work is one piece.

@@ -31,11 +31,10 @@ func (e *nodeEffects) RunOnce(act func() error) error {
 
 	if isDone {
 		e.node.log(slog.LevelInfo, "done in an earlier attempt, so it is not repeated")
-	} else {
-		e.node.state.beginIrreversible()
-		if err := act(); err != nil {
-			return err
-		}
+	} else if err := e.node.state.beginIrreversible(); err != nil {
+		return err
+	} else if err := act(); err != nil {
+		return err
 	}
 
 	e.hasActed = true

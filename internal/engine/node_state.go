@@ -19,14 +19,17 @@ type nodeState struct {
 
 func (s *nodeState) MarkUnrepeatable() {
 	s.isUnrepeatable.Store(true)
-	s.beginIrreversible()
+	_ = s.beginIrreversible() // an error has cancelled the step's context too
 }
 
 // beginIrreversible is called before a step does what no rollback undoes.
-func (s *nodeState) beginIrreversible() {
-	if worker := s.node.execution.run.worker; worker != nil {
-		s.irreversible.Do(func() { worker.noteIrreversible(s.node) })
+func (s *nodeState) beginIrreversible() error {
+	worker := s.node.execution.run.worker
+	if worker == nil {
+		return nil
 	}
+	s.irreversible.Do(func() { worker.noteIrreversible(s.node) })
+	return worker.cause()
 }
 
 func (s *nodeState) LockWork(key, title string) error {

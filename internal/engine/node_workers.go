@@ -30,7 +30,14 @@ func (w *nodeWorkers) UsesWorkers() bool {
 	return run.mode.writes && run.options.Replay == nil && run.worker == nil
 }
 
-func (w *nodeWorkers) SendWork(ctx context.Context, connection string, pieces []builtinapi.Work, ended func(piece int)) []error {
+func (w *nodeWorkers) SendWork(
+	ctx context.Context, connection string, isInTurn bool, pieces []builtinapi.Work, ended func(piece int),
+) []error {
+	loop := builtinapi.Loop{Workers: connection, KeepGoing: true}
+	if isInTurn {
+		loop.Parallel = 1
+	}
+
 	parts := &nodeParts{node: w.node}
 	places := map[string]int{}
 	calls := func(yield func(remote.Call, error) bool) {
@@ -48,7 +55,7 @@ func (w *nodeWorkers) SendWork(ctx context.Context, connection string, pieces []
 
 	errs := make([]error, len(pieces))
 	hasEnded := make([]bool, len(pieces))
-	err := w.send(ctx, builtinapi.Loop{Workers: connection, KeepGoing: true}, calls, func(result remote.Result, err error) {
+	err := w.send(ctx, loop, calls, func(result remote.Result, err error) {
 		at := places[result.Key]
 		errs[at] = err
 		hasEnded[at] = true

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,8 +49,14 @@ func (w *nodeWrites) NewerRows(newer *keyset.Newer) (complete bool, err error) {
 }
 
 func (w *nodeWrites) DimensionLoads() ([]dimensionlog.Load, error) {
-	run := w.node.execution.run
-	return writelog.Log{Store: run.project}.DimensionLoads(run.pool.LocateWrite(*w.table()), w.node.tx.Writes())
+	x, run := w.node.execution, w.node.execution.run
+	table := run.pool.LocateWrite(*w.table())
+	if run.worker != nil { // it cannot see the loads of the other calls of its batch
+		if err := x.claim(fmt.Sprintln("dimension", table.Address, table.Schema, table.Name), "the dimension "+table.Name); err != nil {
+			return nil, err
+		}
+	}
+	return writelog.Log{Store: run.project}.DimensionLoads(table, w.node.tx.Writes())
 }
 
 func (w *nodeWrites) NoteDimensionLoad(load dimensionlog.Load) { w.dimensionLoad = &load }

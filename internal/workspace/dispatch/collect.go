@@ -36,7 +36,7 @@ func (b *openBatch) conclude(ctx context.Context, cause error) error {
 	if err := b.files.Close(ctx); err != nil {
 		return errcode.CommitUnknown.Errorf("the workers may still be committing, since %s cannot be reached: %w; resume the run", b.store, err)
 	}
-	if cause != nil {
+	if cause != nil && b.isStarted {
 		b.stopWorkers(ctx)
 	}
 

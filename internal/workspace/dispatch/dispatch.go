@@ -50,6 +50,7 @@ type openBatch struct {
 	files    *exchange.Batch
 	tempDir  string
 
+	isStarted bool // the queue has taken it, or had already
 	collected int  // in this attempt
 	anyFailed bool // of those
 }

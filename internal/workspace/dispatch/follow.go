@@ -25,6 +25,7 @@ func (b *openBatch) follow(ctx context.Context) error {
 	if err := b.queue.Start(ctx, b.WorkBatch); err != nil {
 		return err
 	}
+	b.isStarted = true
 
 	var outageSince time.Time
 	idle := idleWatch{since: time.Now()}

@@ -109,9 +109,8 @@ func (d *Dispatcher) describeJob(shared remote.Job) (job exchange.Job, err error
 
 	host := d.Engine.Host
 	for _, name := range names {
-		job.Connections[name] = exchange.Connection{
-			Location: host.Location(name), Store: host.Store(name), Address: exchange.AddressOf(host, name, view.Folder()),
-		}
+		address := exchange.AddressOf(host, name, view.Folder())
+		job.Connections[name] = exchange.Connection{Location: host.Location(name), Store: host.Store(name), Address: address}
 	}
 	return job, err
 }
