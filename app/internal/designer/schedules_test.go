@@ -107,7 +107,7 @@ func TestQuittingRollsBackAScheduledRunAfterAsking(t *testing.T) {
 	f.Expect("Running Run 1")
 
 	isClosed := false
-	f.Window.SetOnClosed(func() { isClosed = true })
+	f.SetOnClosed(func() { isClosed = true })
 	f.Click("File", "Quit", "Cancel and leave")
 	f.Until("the window to close", func() bool { return isClosed })
 

@@ -13,7 +13,8 @@ func TestADraftThatIsNotEditedGivesTheSameSchedule(t *testing.T) {
 	for _, fields := range []string{
 		`"cron": "@daily", "time_zone": "Europe/Oslo", "missed": "once", "overlap": "skip", "comment": "c", "resume_interrupted": true`,
 		`"cron": "*/5 * * * *", "environment": "live", "variables": {"a": "1"}`,
-		`"cron": "10 */2 * * *", "notify": {"connection": "mail", "to": ["a@b.invalid", "c@b.invalid"], "on": ["task"], "late_after": "1h"}`,
+		`"cron": "10 */2 * * *",
+			"notify": {"connection": "mail", "to": ["a@b.invalid", "c@b.invalid"], "on": ["task"], "late_after": "1h"}`,
 		`"cron": "30 2 * * SUN"`,
 		`"cron": "0 6 L * *"`,
 		`"cron": "0 6,18 * * *"`,

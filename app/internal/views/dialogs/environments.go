@@ -36,7 +36,8 @@ func (d Environments) List() {
 			d.openForm("Edit the environment", d.Project.Environments[i], done)
 		},
 		remove: func(name string, done func()) {
-			d.ConfirmDelete(definition.Key{Kind: definition.Environment, Name: name}, "The values that "+name+" gives will be lost.", func() {
+			thing := definition.Key{Kind: definition.Environment, Name: name}
+			d.ConfirmDelete(thing, "The values that "+name+" gives will be lost.", func() {
 				remove := func(w *workspace.Workspace) error { return w.Project.Environments.Delete(name) }
 				d.Project.ChangeSettings(remove, d.deleted(done))
 			})

@@ -197,7 +197,8 @@ func (f *scheduleForm) notifyFields() []fyne.CanvasObject {
 	}
 
 	delays := []fyne.CanvasObject{
-		kit.Labelled("Late after", boundEntry(&f.draft.LateAfter, "Never"), help("If a run has not ended so long after it was due, such as 2h.")),
+		kit.Labelled("Late after", boundEntry(&f.draft.LateAfter, "Never"),
+			help("If a run has not ended so long after it was due, such as 2h.")),
 	}
 	if f.draft.Trigger == schedules.OnFiles {
 		fileBy := boundEntry(&f.draft.Fields.Notify.FileBy, "Any time")

@@ -70,7 +70,8 @@ func newScheduleList(actions RunActions) *ScheduleList {
 }
 
 var scheduleHeadings = []kit.Heading{
-	{Title: "Schedule"}, {Title: "Script"}, {Title: "Environment"}, {Title: "When"}, {Title: "Next", Note: "local time"}, {Title: "Last run"},
+	{Title: "Schedule"}, {Title: "Script"}, {Title: "Environment"}, {Title: "When"},
+	{Title: "Next", Note: "local time"}, {Title: "Last run"},
 }
 
 func (l *ScheduleList) set(state schedules.State, emptyText string) {
