@@ -97,14 +97,18 @@ func (d Dialogs) showList(r listDialog) {
 
 // ConfirmDelete asks before a script, a connection or an environment is deleted, and names the schedules that need it.
 func (d Dialogs) ConfirmDelete(thing definition.Key, text string, remove func()) {
+	warning := kit.NewProblemNote()
+	dialog := kit.NewMessage(d.Window, "Delete the "+thing.Kind.Title()+"?", text).WithNote(warning)
+	dialog.Cancel("Cancel").Answer("Delete", kit.Danger, remove).Open()
+
 	manager := scheduler.Of(d.Project.Workspace)
 	background.Run(new(background.Job), func(context.Context) ([]string, error) {
 		return manager.Using(thing)
 	}, func(using []string, _ error) { // the deletion would meet the same error
 		if len(using) > 0 {
-			text += "\n\nThese schedules need it, and will stop working: " + strings.Join(using, ", ") + "."
+			warning.Set("These schedules need it, and will stop working: " + strings.Join(using, ", ") + ".")
+			dialog.Refresh()
 		}
-		kit.NewMessage(d.Window, "Delete the "+thing.Kind.Title()+"?", text).Cancel("Cancel").Answer("Delete", kit.Danger, remove).Open()
 	})
 }
 
