@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"stevedore/connectors/errcode"
 	"stevedore/internal/builtinapi"
@@ -20,8 +21,9 @@ import (
 
 // nodeCalls lets a step use other scripts and other components.
 type nodeCalls struct {
-	node   *node
-	counts map[callDigest]int32 // how often each call has been made, by its digest
+	node     *node
+	counts   map[callDigest]int32 // how often each call has been made, by its digest
+	reserved sync.Map             // the paths of the called scripts' files
 }
 
 type callDigest [12]byte
@@ -120,11 +122,8 @@ func (c *nodeCalls) prepareCall(keyed keyedCall, rivals Rivals) (*execution, err
 		return nil, err
 	}
 
-	for _, file := range p.Script.Files() {
-		path, _ := filepath.Abs(file) // it fails only without a working directory
-		if err := n.files.reserve(builtinapi.PathUse{Path: path}); err != nil {
-			return nil, err
-		}
+	if err := c.reserveFilesOf(p.Script); err != nil {
+		return nil, err
 	}
 
 	callee, scopeErr := x.run.newExecution(executionOptions{
@@ -142,6 +141,21 @@ func (c *nodeCalls) prepareCall(keyed keyedCall, rivals Rivals) (*execution, err
 	})
 	callee.item = e.Secrets.Redact(callee.item) // its scope may have found that to be a secret
 	return callee, cmp.Or(p.Err(), scopeErr)
+}
+
+// reserveFilesOf keeps outputs from the files that a called script was read from. Each is noted once, however often it is called.
+func (c *nodeCalls) reserveFilesOf(called *script.Script) error {
+	for _, file := range called.Files() {
+		path, _ := filepath.Abs(file) // it fails only without a working directory
+		if _, isReserved := c.reserved.Load(path); isReserved {
+			continue
+		}
+		if err := c.node.files.reserve(builtinapi.PathUse{Path: path}); err != nil {
+			return err
+		}
+		c.reserved.Store(path, true)
+	}
+	return nil
 }
 
 // keyPrefixOf names a call by what it was given, so that a resumed loop knows it even if its input comes in another order.

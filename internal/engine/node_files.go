@@ -183,7 +183,9 @@ func (f *nodeFiles) newUse(declared builtinapi.PathUse) *paths.Use {
 	n := f.node
 	use := paths.NewUse(f.savedPath(declared), n.execution.dir)
 	use.Property = declared.Property
-	use.Owner = n.counts
+	if use.Writes { // an input needs none, and a loop would keep the counts of every call
+		use.Owner = n.counts
+	}
 	use.Stage = n.ref.Prefix + n.stageKey()
 	use.Script = n.execution.keyPrefix
 	use.Transaction = n.tx.ID

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"net/url"
 	"os"
 	"sync"
 	"testing"
@@ -140,4 +141,12 @@ func waitFor(t *testing.T, what string, isDone func() bool) {
 	for limit := time.Now().Add(3 * time.Minute); !isDone(); time.Sleep(20 * time.Millisecond) {
 		require.True(t, time.Now().Before(limit), "never came: %s", what)
 	}
+}
+
+// password returns that of the connection "db".
+func (s site) password() string {
+	address, err := url.Parse(s.Connections["db"])
+	require.NoError(s.t, err)
+	password, _ := address.User.Password()
+	return password
 }

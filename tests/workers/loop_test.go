@@ -3,7 +3,6 @@ package workers_test
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -234,10 +233,7 @@ func TestTemporalsHistoryHasNoRowItemScriptOrSecret(t *testing.T) {
 	history := testtemporal.Command(t, "workflow", "show", "--workflow-id", id, "--detailed")
 	require.Contains(t, history, `input[0].number: 1`, "the payloads are shown")
 
-	address, err := url.Parse(s.Connections["db"])
-	require.NoError(t, err)
-	password, _ := address.User.Password()
-	for _, private := range []string{"part0", "part1", "bad1", "worse", "one.json", "table.write", password} {
+	for _, private := range []string{"part0", "part1", "bad1", "worse", "one.json", "table.write", s.password()} {
 		require.NotContains(t, history, private)
 	}
 }

@@ -132,3 +132,21 @@ func TestADatabaseThatEnforcesNoKeyIsRefused(t *testing.T) {
 	require.Contains(t, s.Record(loop()).Error.Message, "Redshift enforces no key")
 	require.Equal(t, "0", s.Exec("select count(*) from t"))
 }
+
+func TestTheStoreHasNoSecretOfAConnection(t *testing.T) {
+	s := newSite(t)
+	s.Connections["chat"] = "http://127.0.0.1:1/hooks/token-of-the-hook"
+	s.loadsParts(1)
+	s.startScript(loop())
+
+	var jobFiles []string
+	waitFor(t, "the job", func() bool {
+		jobFiles, _ = filepath.Glob(s.Path(".stevedore-work/*/job"))
+		return jobFiles != nil
+	})
+	job, err := os.ReadFile(jobFiles[0])
+	require.NoError(t, err)
+	require.Contains(t, string(job), `"chat"`)
+	require.NotContains(t, string(job), "token-of-the-hook")
+	require.NotContains(t, string(job), s.password())
+}

@@ -2,7 +2,9 @@ package workers_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"stevedore/internal/testkit/scripttest"
 	"stevedore/internal/testkit/testtemporal"
 	"stevedore/internal/workspace/worker"
 )
@@ -197,3 +200,22 @@ func TestMoreCallsThanOneHistoryTakes(t *testing.T) {
 }
 
 func workflowID(log string) string { return regexp.MustCompile(`stevedore-run-[\w-]+`).FindString(log) }
+
+func TestWhatWorkersHaveCommittedIsCollectedWhileTemporalIsDown(t *testing.T) {
+	s := newSite(t)
+	s.movesAWatermark()
+	run := s.startScript(loop())
+	waitFor(t, "the batch", func() bool { return strings.Contains(run.String(), "waiting for a worker") })
+	run.kill()
+
+	s.startWorker(nil)
+	waitFor(t, "the call's end", func() bool {
+		announced, _ := filepath.Glob(s.Path(".stevedore-work/*/done/0-*"))
+		return announced != nil
+	})
+
+	unreachable := maps.Clone(s.Connections)
+	unreachable["pool"] = "temporal://127.0.0.1:1"
+	require.Equal(t, 3, s.start(unreachable, "resume", "1", "--project", scripttest.ProjectName).wait(t))
+	s.requireTheWatermarkMovedOnce(1)
+}

@@ -107,10 +107,8 @@ func (d *Dispatcher) describeJob(shared remote.Job) (job exchange.Job, err error
 		names = append(names, connection.Name)
 	}
 
-	host := d.Engine.Host
 	for _, name := range names {
-		address := exchange.AddressOf(host, name, view.Folder())
-		job.Connections[name] = exchange.Connection{Location: host.Location(name), Store: host.Store(name), Address: address}
+		job.Connections[name] = exchange.Describe(d.Engine.Host, name, view.Folder())
 	}
 	return job, err
 }

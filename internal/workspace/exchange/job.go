@@ -11,7 +11,7 @@ import (
 
 	"stevedore/connectors/record"
 	"stevedore/internal/base/fileid"
-	"stevedore/internal/engine/connect"
+	"stevedore/internal/engine"
 	"stevedore/internal/engine/remote"
 	"stevedore/internal/incremental/watermark"
 	"stevedore/internal/script"
@@ -32,22 +32,27 @@ type Job struct {
 	Machine     string
 }
 
-// Connection has no user, password or option.
+// Connection has no password or option.
 type Connection struct {
+	// Location and Store are empty for a service.
 	Location watermark.Location
 	Store    string
-	// Address is that of the Location, with a file's whole path.
+	// Address is that of the Location, with a file's whole path. A service's is a digest, since a webhook's path may be its secret.
 	Address string
 }
 
-// AddressOf returns the Address of a connection. A file's path in its location may start from folder.
-func AddressOf(host connect.Host, name string, folder projectview.Folder) string {
-	address := host.Location(name).Address
-	kind, path, _ := strings.Cut(address, ":")
-	if driver := host.Driver(kind); driver == nil || !driver.File {
-		return address
+// Describe says where a connection leads. A file's path in its location may start from folder.
+func Describe(host engine.Host, name string, folder projectview.Folder) Connection {
+	location := host.Location(name)
+	described := Connection{Location: location, Store: host.Store(name), Address: location.Address}
+	kind, path, _ := strings.Cut(location.Address, ":")
+	switch driver := host.Driver(kind); {
+	case driver == nil, driver.OpenService != nil:
+		return Connection{Address: fmt.Sprintf("%s (%.12s)", kind, watermark.Digest(location.Address))}
+	case driver.File:
+		described.Address = kind + ":" + fileid.Resolve(folder.Expand(path))
 	}
-	return kind + ":" + fileid.Resolve(folder.Expand(path))
+	return described
 }
 
 // PutJob stores the job, and the seed of its journals from a file.

@@ -78,14 +78,14 @@ func (h *host) IsMissingFile(address string) bool {
 }
 
 func (h *host) Location(name string) watermark.Location {
-	if theirs, isKnown := h.job.Connections[name]; isKnown {
+	if theirs := h.job.Connections[name]; theirs.Location.Address != "" {
 		return theirs.Location
 	}
 	return h.Host.Location(name)
 }
 
 func (h *host) Store(name string) string {
-	if theirs, isKnown := h.job.Connections[name]; isKnown {
+	if theirs := h.job.Connections[name]; theirs.Location.Address != "" {
 		return theirs.Store
 	}
 	return h.Host.Store(name)
@@ -123,7 +123,7 @@ func (h *host) checkSamePlace(name string, driver *connectors.Driver, target str
 		return nil
 	}
 
-	own := exchange.AddressOf(h.Host, name, h.worker.Workspace.View().Folder())
+	own := exchange.Describe(h.Host, name, h.worker.Workspace.View().Folder()).Address
 	machine, _ := os.Hostname() // with no name, it is taken for another machine
 	parsed, err := url.Parse(target)
 	isLocal := driver.File || err == nil && cleartext.IsLocalHost(parsed.Hostname())
