@@ -30,6 +30,27 @@ func (r *Recording) IsCollected(batch string, number int) (is bool, err error) {
 	return is, r.db.failed(err)
 }
 
+// CheckNoneAbandoned says why a script may not start: a run of it has died, and workers may yet make its calls, after the new run's.
+func (t Runs) CheckNoneAbandoned(script, environment string) error {
+	dead, err := t.find("WHERE id IN (SELECT run FROM batches) AND script = ? AND environment = ? AND status <> ?",
+		script, environment, running)
+	if len(dead) > 0 {
+		return errAbandoned(dead[0].ID)
+	}
+	return err
+}
+
+// HasOpenBatch tells whether a run has one.
+func (t Runs) HasOpenBatch(run int64) (has bool, err error) {
+	err = t.db.QueryRow("SELECT EXISTS (SELECT 1 FROM batches WHERE run = ?)", run).Scan(&has)
+	return has, t.db.failed(err)
+}
+
+func errAbandoned(run int64) error {
+	return errcode.Busy.Errorf("run %d has ended, and its workers may have loaded more since, or may yet; "+
+		"go on with `stevedore resume %[1]d`, or withdraw its calls with `stevedore cancel %[1]d`", run)
+}
+
 // checkNoOpenBatch keeps a run from work that another run's workers may have done, unknown to the project.
 // That is all the work of the same script, and any that a run of that script had last.
 func checkNoOpenBatch(tx *sql.Tx, run, holder int64) error {
@@ -46,6 +67,5 @@ func checkNoOpenBatch(tx *sql.Tx, run, holder int64) error {
 	case status == running:
 		return errcode.Busy.Errorf("the workers of run %d may be at it; let that end first", other)
 	}
-	return errcode.Busy.Errorf("the workers of run %d may have loaded rows that the project does not know of yet; "+
-		"collect their results with `stevedore resume %[1]d`", other)
+	return errAbandoned(other)
 }

@@ -61,7 +61,8 @@ func (r *Recording) Collect(c Collection) (collected Collected, err error) {
 
 		var isMarkTaken bool
 		err := tx.QueryRow(withIDs(`SELECT EXISTS (SELECT 1 FROM other.marks
-			WHERE id > {first} AND replaces BETWEEN 1 AND {first} AND replaces NOT IN (SELECT id FROM main.marks))`, r.ID)).Scan(&isMarkTaken)
+			WHERE id > {first} AND replaces BETWEEN 1 AND {first} AND replaces NOT IN (SELECT id FROM main.marks))`, r.ID)).
+			Scan(&isMarkTaken)
 		if err != nil {
 			return err
 		}

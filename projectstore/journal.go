@@ -42,6 +42,7 @@ const (
 
 // journalSchema notes what a call takes out of its seed, or changes in it.
 var journalSchema = fmt.Sprintf(`
+CREATE TABLE seeded_stages AS SELECT run, key FROM stages;
 CREATE TABLE changed_marks (id INTEGER PRIMARY KEY);
 CREATE TABLE deleted_states (script, environment, key);
 CREATE TABLE forgotten_stages (key PRIMARY KEY);
@@ -53,13 +54,14 @@ INSERT INTO sqlite_sequence VALUES ('marks', %[1]d), ('scenes', %[1]d), ('writes
 `, firstJournalID)
 
 func openJournalFile(path string) (*database, error) {
-	file, err := sql.Open("sqlite3", dataSourceName(path, lockWait, "_txlock=immediate&_foreign_keys=on&_synchronous=off&_journal_mode=memory"))
+	const options = "_txlock=immediate&_foreign_keys=on&_synchronous=off&_journal_mode=memory"
+	file, err := sql.Open("sqlite3", dataSourceName(path, lockWait, options))
 	db := &database{DB: file, path: path, isJournal: true}
 	return db, db.failed(err)
 }
 
-// WriteSeed writes the seed of the run's journals to a new file.
-func (r *Recording) WriteSeed(path string) error {
+// WriteSeed writes the seed of the run's journals to a new file. Of the run's own stages, it has those with these keys.
+func (r *Recording) WriteSeed(path string, stageKeys []string) error {
 	if err := (Runs{r.db}).markInterrupted(); err != nil {
 		return err
 	}
@@ -83,6 +85,11 @@ func (r *Recording) WriteSeed(path string) error {
 		if err := seed.exec(statement, r.ID); err != nil {
 			return err
 		}
+	}
+
+	const ownStages = "INSERT INTO main.stages SELECT * FROM other.stages WHERE run = ? AND key IN (SELECT value FROM json_each(?))"
+	if err := seed.exec(ownStages, r.ID, asJSON(&stageKeys)); err != nil {
+		return err
 	}
 	return seed.exec("COMMIT; DETACH other;" + journalSchema)
 }

@@ -10,7 +10,7 @@ import (
 // changedRows is what a file of changes has of each of a journal's tables. They are in the order in which they can be restored.
 var changedRows = []struct{ table, where string }{
 	{"intents", "run = {run}"},
-	{"stages", "run = {run}"},
+	{"stages", "run = {run} AND key NOT IN (SELECT key FROM main.seeded_stages WHERE run = {run})"},
 	{"held_rows", "true"},
 	{"scenes", "true"},
 	{"rejects", "true"},

@@ -10,6 +10,8 @@ CREATE TABLE calls (
 	status   TEXT NOT NULL,
 	document TEXT NOT NULL,
 	result   TEXT,
+	given    TEXT,
+	reported TEXT NOT NULL DEFAULT '[]',
 	PRIMARY KEY (run, key)
 );
 CREATE TABLE batches (

@@ -136,6 +136,9 @@ func (q *queue) Start(ctx context.Context, batch connectors.WorkBatch) error {
 
 func (q *queue) State(ctx context.Context, batchID string) (state connectors.BatchState, err error) {
 	described, err := q.client.DescribeWorkflowExecution(ctx, batchID, "")
+	if err != nil && unlessEnded(err) == nil {
+		return connectors.BatchState{HasEnded: true, Failure: "Temporal no longer has the workflow " + batchID + "; resume the run"}, nil
+	}
 	if err != nil {
 		return state, q.explain(err)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"stevedore/connectors/errcode"
 	"stevedore/internal/engine/runreport"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/internal/workspace/runlist"
 )
 
@@ -42,6 +43,15 @@ func (c *cancelCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+
+	hasBatch, err := c.workspace.Project.Runs.HasOpenBatch(id)
+	if err != nil {
+		return err
+	}
+	if hasBatch && !run.Is(runreport.Running) {
+		return c.withdraw(ctx, id)
+	}
+
 	if err := c.workspace.Project.Runs.RequestCancel(id, run.Attempt, "the command line"); err != nil {
 		return err
 	}
@@ -58,6 +68,28 @@ func (c *cancelCommand) run(ctx context.Context, args []string) error {
 	if !run.Is(runreport.Cancelled) {
 		fmt.Fprintf(c.log, "stevedore: run %d ended before it could be cancelled\n", id)
 		c.exitCode = exitFailed
+	}
+	return c.print(run)
+}
+
+func (c *cancelCommand) withdraw(ctx context.Context, id int64) error {
+	c.promptForPasswords()
+	given, err := c.setup("", variableFlags{})
+	if err != nil {
+		return err
+	}
+
+	report, err := jobs.Of(c.workspace).Withdraw(ctx, id, given)
+	if err != nil {
+		return err
+	}
+	if report.Status != runreport.Cancelled {
+		return report.Error.Err()
+	}
+
+	run, err := runlist.Get(c.workspace.Project, id)
+	if err != nil {
+		return err
 	}
 	return c.print(run)
 }

@@ -57,6 +57,9 @@ func newEnvironmentsCommand(inv *invocation) *cobra.Command {
 func (c *environmentsCommand) list(context.Context, []string) error { return c.print() }
 
 func (c *environmentsCommand) set(_ context.Context, args []string) error {
+	if c.connections != nil {
+		return usagef("an environment does not keep --connection; to put one connection in another's place, write --use NAME=OTHER")
+	}
 	if err := c.requireProject(openIfThere); err != nil {
 		return err
 	}

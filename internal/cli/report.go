@@ -133,7 +133,7 @@ func (p *runPrinter) printFirstRejects(report runreport.Report, first []record.R
 	unshown := report.Rejected - int64(len(first))
 	more := humanize.Comma(unshown)
 	switch {
-	case unshown == 0:
+	case unshown <= 0:
 	case p.rejectsPath != "":
 		fmt.Fprintf(p.out, "… and %s more, in %s\n", more, p.rejectsPath)
 	case report.Run != nil:

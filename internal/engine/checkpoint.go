@@ -39,6 +39,7 @@ func saveCheckpoint(s *stageRun, outcome plan.Outcome) (encoded []byte, err erro
 	for _, n := range s.nodes {
 		actionWrote := n.Is(components.Action) && (n.participant.UsedSession || n.effects.hasActed || len(n.counts.Calls.Totals()) > 0)
 		c.Wrote = c.Wrote || n.Is(components.Target) || actionWrote
+		c.TookFiles = c.TookFiles || n.inputFiles.removed != nil
 		c.Nodes[n.ID] = savedFigures(n, outcome)
 		if n.writes.unreadFile != "" {
 			c.UnreadFiles[n.ID] = n.info.Redact(n.writes.unreadFile)

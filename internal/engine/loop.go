@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"iter"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,15 +18,18 @@ import (
 	"stevedore/connectors/record"
 	"stevedore/internal/builtinapi"
 	"stevedore/internal/engine/account"
-	"stevedore/internal/engine/remote"
+	"stevedore/internal/engine/history"
+	"stevedore/internal/engine/plan"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/incremental/runrecord"
+	"stevedore/internal/script"
 )
 
 // loop makes the calls of one node.
 type loop struct {
 	builtinapi.Loop
-	node *node
+	node    *node
+	earlier earlierCalls
 
 	mu    sync.Mutex
 	tally loopTally
@@ -37,12 +41,16 @@ func (c *nodeCalls) RunLoop(ctx context.Context, settings builtinapi.Loop, calls
 		return 0, err
 	}
 
+	if err := l.recallEarlier(); err != nil {
+		return 0, err
+	}
+
 	run := l.runHere
 	if l.Workers != "" {
 		run = l.runOnWorkers
 	}
 
-	err := run(ctx, l.keyed(ctx, calls))
+	err := run(ctx, l.untilStopped(ctx, l.withEarlier(l.keyed(calls))))
 	return l.tally.succeeded, cmp.Or(err, l.tally.err(l.KeepGoing))
 }
 
@@ -58,6 +66,8 @@ func (l *loop) fitToRun() error {
 	case x.scriptTx != nil && l.Workers != "":
 		err := errcode.NotForWorkers.Errorf("no transaction can span several machines, and %s", sharedTransaction)
 		return components.ErrorIn("workers", err)
+	case x.scriptTx != nil && slices.ContainsFunc(l.node.Out, (*plan.Link).IsCalls):
+		return errcode.InvalidScript.Errorf("its calls outlet cannot tell how a call has ended, since %s", sharedTransaction)
 	case x.scriptTx != nil && l.KeepGoing:
 		return components.InvalidPropertyf("keep_going", "cannot be on, since %s", sharedTransaction)
 	}
@@ -72,20 +82,23 @@ func (l *loop) fitToRun() error {
 	return nil
 }
 
-// keyed gives each call its key and its full name. It ends once the loop is to stop.
-func (l *loop) keyed(ctx context.Context, calls iter.Seq2[builtinapi.LoopCall, error]) iter.Seq2[keyedCall, error] {
+// keyed gives each call its key and its full name.
+func (l *loop) keyed(calls iter.Seq2[builtinapi.LoopCall, error]) iter.Seq2[keyedCall, error] {
 	return func(yield func(keyedCall, error) bool) {
 		for call, err := range calls {
-			if err == nil {
-				err = ctx.Err() // a script whose stages are all skipped never looks
-			}
-			if err != nil {
-				yield(keyedCall{}, err)
+			call.Item = l.node.execution.nameItem(call.Item)
+			if !yield(keyedCall{LoopCall: call, key: l.node.calls.keyPrefixOf(call.Call)}, err) {
 				return
 			}
+		}
+	}
+}
 
-			call.Item = l.node.execution.nameItem(call.Item)
-			if l.isStopping() || !yield(keyedCall{LoopCall: call, key: l.node.calls.keyPrefixOf(call.Call)}, nil) {
+func (l *loop) untilStopped(ctx context.Context, calls iter.Seq2[keyedCall, error]) iter.Seq2[keyedCall, error] {
+	return func(yield func(keyedCall, error) bool) {
+		for call, err := range calls {
+			err = cmp.Or(err, ctx.Err()) // a script whose stages are all skipped never looks
+			if l.isStopping() || !yield(call, err) {
 				return
 			}
 		}
@@ -147,76 +160,48 @@ func (l *loop) runHere(ctx context.Context, calls iter.Seq2[keyedCall, error]) e
 func (l *loop) call(ctx context.Context, call keyedCall, rivals Rivals) {
 	began := time.Now()
 	var result scriptResult
-	err := call.Err
+	err := cmp.Or(call.Err, l.recordStart(call))
 	if err == nil {
 		result, err = l.node.calls.run(ctx, call, rivals)
 	}
 
-	outcome := l.node.describeCall(call.Item, result.Nodes, err)
+	outcome := l.node.describeCall(call.name(), result.Nodes, err)
 	outcome.Seconds = time.Since(began).Seconds()
-	if call.Row != nil {
-		document, _ := json.Marshal(outcome) // it holds only plain values
-		l.stopFor(l.node.execution.run.project.SaveCall(runrecord.Call{Key: call.key, Status: string(outcome.Status), Document: document}))
+	if err != nil || !l.earlier.hasSucceeded(call.key) {
+		l.stopFor(l.record(call, outcome, nil))
 	}
 	l.end(call, outcome, err)
 }
 
-func (l *loop) runOnWorkers(ctx context.Context, calls iter.Seq2[keyedCall, error]) error {
+// recordStart keeps a call's values, so that a later attempt can finish it even if its row has gone from the input by then.
+func (l *loop) recordStart(call keyedCall) error {
 	x := l.node.execution
-	toSend := func(yield func(remote.Call, error) bool) {
-		for call, err := range calls {
-			if err == nil && call.Err != nil {
-				l.call(ctx, call, nil) // it only records the failure
-				continue
-			}
-			if err == nil && l.restore(call) {
-				continue
-			}
-			if err == nil {
-				err = x.run.engine.checkCallForWorkers(call.Call, x.dir)
-			}
-
-			sent := remote.Call{Key: call.key, Item: call.Item, StagePrefixes: []string{call.key}, Script: call.Call}
-			if call.Row != nil {
-				sent.Row = *call.Row
-				sent.HasRow = true
-			}
-			if !yield(sent, err) {
-				return
-			}
-		}
+	if _, isKnown := l.earlier.byKey[call.key]; isKnown || call.Err != nil || !l.isRecorded() {
+		return nil
 	}
 
-	return (&nodeWorkers{node: l.node}).send(ctx, l.Loop, toSend, l.endOnWorker)
+	var given []byte
+	if x.run.engine.checkNoSecrets(call.Call, x.dir) == nil {
+		given, _ = json.Marshal(history.NewGivenCall(call.Call)) // it holds only plain values
+	}
+
+	begun := l.node.describeCall(call.name(), nil, nil)
+	begun.Status = runreport.Running
+	return l.record(call, begun, given)
 }
 
-func (l *loop) endOnWorker(result remote.Result, err error) {
-	l.end(keyedCall{LoopCall: builtinapi.LoopCall{Row: result.Row, Item: result.Outcome.Item}}, result.Outcome, err)
-}
+// isRecorded is false where the caller's transaction could still undo a call that has succeeded.
+func (l *loop) isRecorded() bool { return l.node.execution.scriptTx == nil }
 
-// restore takes the result of a call that a worker has made with success in an earlier attempt, and tells whether there was one.
-func (l *loop) restore(call keyedCall) bool {
-	n, run := l.node, l.node.execution.run
-	if !run.options.Resume || n.stageRun.handlesNewFailure {
-		return false
-	}
+func (l *loop) hasInput() bool { return l.node.ports.Input(script.In) != nil }
 
-	saved, err := run.project.Call(call.key)
-	var result remote.Result
-	if err == nil && saved.Result != nil {
-		err = json.Unmarshal(saved.Result, &result)
+func (l *loop) record(call keyedCall, outcome runreport.Call, given []byte) error {
+	if !l.isRecorded() {
+		return nil
 	}
-	if err != nil {
-		l.stopFor(err)
-		return true
-	}
-	if saved.Result == nil || result.Outcome.Error != nil {
-		return false
-	}
-
-	result.Row = call.Row // the input may have come in another order
-	l.endOnWorker((&nodeWorkers{node: n}).addResult(result))
-	return true
+	document, _ := json.Marshal(outcome) // it holds only plain values
+	saved := runrecord.Call{Key: call.key, Status: string(outcome.Status), Document: document, Given: given}
+	return l.node.execution.run.project.SaveCall(saved)
 }
 
 // stopFor ends the loop for an error that is no call's, unless that is nil.
@@ -233,16 +218,16 @@ func (l *loop) end(call keyedCall, outcome runreport.Call, err error) {
 
 	n := l.node
 	l.tally.add(call, err)
-	l.tally.stopFor(n.reports.sendCall(outcome, l.tally.ended))
-	if call.Row == nil {
+	l.tally.stopFor(n.reports.sendCall(outcome, l.tally.ended, l.earlier.byKey[call.key].ReportedTo))
+	if !l.hasInput() && outcome.Worker == "" {
 		return
 	}
 
 	n.counts.CountCall(outcome)
-	if err == nil {
+	if err == nil && call.Row != nil {
 		n.counts.Count(components.Consumed, 1)
 		n.marks.MarkCommitted([]record.Origin{*call.Row})
-	} else if l.KeepGoing && outcome.Status == runreport.Failed && !errcode.NestingTooDeep.Is(err) {
+	} else if l.KeepGoing && l.hasInput() && outcome.Status == runreport.Failed && !errcode.NestingTooDeep.Is(err) {
 		n.execution.run.log.write(slog.LevelError, n.ref.Path(), "["+call.Item+"] the call has failed, and the loop goes on: "+err.Error())
 	}
 }

@@ -34,6 +34,8 @@ func (t *loopTally) add(call keyedCall, err error) {
 	}
 	if call.Row != nil {
 		err = builtinapi.ErrorForRow(*call.Row, err)
+	} else if call.isUnlisted {
+		err = fmt.Errorf("for %s, which an earlier attempt began: %w", call.Item, err)
 	}
 
 	status := runreport.StatusAfter(err)

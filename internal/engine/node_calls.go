@@ -64,7 +64,12 @@ func (c *nodeCalls) DataSource(name string) (script.Source, error) {
 type keyedCall struct {
 	builtinapi.LoopCall
 	key string // starts the keys of its stages
+	// isUnlisted says that an earlier attempt began it, for a row that the input no longer has.
+	isUnlisted bool
 }
+
+// name is the item or, for a call that is of no loop, the script.
+func (c keyedCall) name() string { return cmp.Or(c.Item, c.Script) }
 
 // run makes a call on this machine, and adds what it hands back to the node's own. Several goroutines may call it at once.
 func (c *nodeCalls) run(ctx context.Context, call keyedCall, rivals Rivals) (scriptResult, error) {

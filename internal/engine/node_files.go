@@ -144,7 +144,12 @@ func (f *nodeFiles) reserve(declared builtinapi.PathUse) error {
 	if err := f.checkAllowed(declared.Path); err != nil {
 		return err
 	}
-	return f.run().paths.Add(f.newUse(declared))
+
+	use := f.newUse(declared)
+	if err := f.claimOutput(use); err != nil {
+		return err
+	}
+	return f.run().paths.Add(use)
 }
 
 func namesFile(declared builtinapi.PathUse) bool {

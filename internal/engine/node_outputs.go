@@ -68,6 +68,9 @@ func (o *nodeOutputs) reserve(file builtinapi.OutputFile, sheet string) (*paths.
 	if !file.IsSplit {
 		return use, target, nil
 	}
+	if err := files.claimOutput(use); err != nil {
+		return nil, target, err
+	}
 	return use, target, files.run().paths.AddSplit(use)
 }
 

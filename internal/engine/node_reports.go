@@ -134,8 +134,8 @@ func (r *nodeReports) sendTotals() error {
 	return nil
 }
 
-// sendCall gives the calls port a row.
-func (r *nodeReports) sendCall(call runreport.Call, line int64) error {
+// sendCall gives the calls port a row, but not on the links to some stages.
+func (r *nodeReports) sendCall(call runreport.Call, line int64, exceptTo []string) error {
 	var failure runreport.Failure
 	if call.Error != nil {
 		failure = *call.Error
@@ -147,7 +147,7 @@ func (r *nodeReports) sendCall(call runreport.Call, line int64) error {
 	}
 
 	for _, out := range r.node.ports.outlets {
-		if !out.link.IsCalls() {
+		if !out.link.IsCalls() || slices.Contains(exceptTo, out.receiver.Stage.Name) {
 			continue
 		}
 

@@ -21,6 +21,7 @@ type replayPlanner struct {
 	engine    *Engine
 	replay    *Replay
 	keyPrefix string
+	item      string                         // of a loop's call
 	loaded    map[string]*history.Checkpoint // by the keys of their stages
 
 	// These count rows for the notes, by what is to be said of them.
@@ -64,6 +65,7 @@ func (p pendingFixes) alwaysFixedWith(field, other string) bool {
 // planReplay narrows a plan down to what the rejects need.
 func planReplay(e *Engine, replay *Replay, narrowed *plan.Plan, groups []rejectGroup) (_ *replayPlan, err error) {
 	p := &replayPlanner{engine: e, replay: replay, keyPrefix: groups[0].KeyPrefix, loaded: map[string]*history.Checkpoint{}}
+	p.item = groups[0].Item
 	p.replayPlan = &replayPlan{
 		groups:      map[string][]rejectGroup{},
 		fixes:       map[string]pendingFixes{},
@@ -112,8 +114,12 @@ func (p *replayPlanner) checkCommitted(stageKey string) error {
 		c, err = p.checkpoint(p.keyPrefix + p.original.stageName(first.Stage))
 	}
 	if err == nil && (c == nil || c.Failed) {
-		return plan.RefuseReplay(
-			"their load was rolled back, so the good rows are missing too; mend the cause, and resume or repeat the run")
+		const advice = "mend the cause, and resume or repeat the run"
+		if p.item != "" {
+			return plan.RefuseReplay("the load of the call for %s was rolled back, so its good rows are missing too; %s, "+
+				"or replay the other calls' rejects with --item", p.item, advice)
+		}
+		return plan.RefuseReplay("their load was rolled back, so the good rows are missing too; " + advice)
 	}
 	return err
 }

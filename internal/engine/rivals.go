@@ -9,7 +9,9 @@ import (
 	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
+	"stevedore/internal/engine/paths"
 	"stevedore/internal/incremental/watermark"
+	"stevedore/internal/script"
 	"stevedore/internal/sqltext"
 )
 
@@ -103,7 +105,35 @@ func claimEmptiedTables(_ context.Context, n *node) error {
 				return err
 			}
 		}
+
+		if len(n.RowsInto(script.In)) > 0 && n.Is(components.Action) { // its rows' values make each statement another
+			continue
+		}
+		for _, statement := range sqltext.Deletions(seen.SQL) {
+			key := fmt.Sprintln("deletes", x.run.pool.Location(seen.Connection).Address, statement)
+			if err := x.claim(key, fmt.Sprintf("the very same %.100q", statement)); err != nil {
+				return err
+			}
+		}
 	}
 
 	return nil
+}
+
+// claimOutput keeps two workers from one file. On one machine, the run's paths.Guard does.
+func (f *nodeFiles) claimOutput(use *paths.Use) error {
+	if f.run().worker == nil || !use.Writes {
+		return nil
+	}
+
+	address := use.File.Path
+	if use.IsLocalOutput() {
+		address = f.run().engine.Host.FileAddress(address)
+	}
+	isOwn, err := f.run().worker.Rivals.Claim(watermark.Digest("writes", address), f.run().worker.key)
+	if !isOwn && err == nil {
+		return errcode.OutputConflict.Errorf("another call also writes %s, and its rows would be lost; "+
+			"put a variable in the path, so that each call has a file of its own", use.Name)
+	}
+	return err
 }

@@ -26,6 +26,7 @@ type WorkerOptions struct {
 // workerCall is the part of a runContext that only a worker has.
 type workerCall struct {
 	WorkerOptions
+	key string // of the call
 	// abort ends the call with an error, and cause returns why it was cancelled.
 	abort context.CancelCauseFunc
 	cause func() error
@@ -62,7 +63,7 @@ type WorkerRun struct {
 func (e *Engine) NewWorkerRun(job remote.Job, call remote.Call, options RunOptions, worker WorkerOptions) *WorkerRun {
 	options.Started = job.Started
 	c := e.newRunContext(job.Frames[0].Script, options)
-	c.worker = &workerCall{WorkerOptions: worker}
+	c.worker = &workerCall{WorkerOptions: worker, key: call.Key}
 	c.commits.Guards = worker.Guards
 	c.commits.Publish = worker.Publish
 	return &WorkerRun{shared: c, job: job, call: call}
@@ -96,7 +97,7 @@ func (r *WorkerRun) Execute(ctx context.Context) remote.Result {
 	done := caller.execution.result()
 	nodes := caller.counts.Calls.Totals()
 	result := remote.NewResult(r.call, caller.ref.Path())
-	result.Outcome = caller.describeCall(r.call.Item, nodes, err)
+	result.Outcome = caller.describeCall(r.call.Name(), nodes, err)
 	result.Outcome.Seconds = time.Since(began).Seconds()
 	result.Nodes = nodes.ByPath()
 	result.Files = done.Files
@@ -134,7 +135,7 @@ func (r *WorkerRun) makeCall(ctx context.Context, caller *node) error {
 		return caller.Spec.New().(builtinapi.WorkRunner).RunWork(ctx, caller.api, r.call.Work)
 	}
 
-	call := keyedCall{LoopCall: builtinapi.LoopCall{Call: r.call.Script, Item: r.call.Item}, key: r.call.Key}
+	call := keyedCall{LoopCall: builtinapi.LoopCall{Call: r.call.Script.Call(), Item: r.call.Item}, key: r.call.Key}
 	_, err := caller.calls.run(ctx, call, r.shared.worker.Rivals)
 	return err
 }

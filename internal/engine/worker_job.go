@@ -35,8 +35,14 @@ func newJob(n *node, called string) (job remote.Job, err error) {
 func workerFrames(n *node) (frames []remote.Frame) {
 	for ; n != nil; n = n.execution.caller {
 		x := n.execution
+		var later []string
+		for _, stage := range x.plan.Stages[n.Stage.Position+1:] {
+			later = append(later, x.keyPrefix+stage.Name)
+		}
+
 		frames = append(frames, remote.Frame{
-			Script: (&nodeParts{node: n}).withoutSecrets(x.plan.Script.Masked()), Dir: paths.Relative(x.run.engine.Dir, x.dir),
+			LaterStages: later,
+			Script:      (&nodeParts{node: n}).withoutSecrets(x.plan.Script.Masked()), Dir: paths.Relative(x.run.engine.Dir, x.dir),
 			NodePrefix: x.nodePrefix, KeyPrefix: x.keyPrefix, Item: x.item, Node: n.ID,
 			Variables: resolve.SaveAll(x.scope), IsHandler: n.stageRun.isHandler, HandlesNewFailure: n.stageRun.handlesNewFailure,
 		})
@@ -110,8 +116,8 @@ func (e *Engine) checkNoSecret(called *script.Script, variable string, value rec
 		"give it the default ${env:NAME} in the called script, and start the workers with --allow-env NAME", variable)
 }
 
-// checkCallForWorkers says why a call may not leave this machine.
-func (e *Engine) checkCallForWorkers(call script.Call, callerDir string) error {
+// checkNoSecrets says why a call's values may be neither sent nor stored.
+func (e *Engine) checkNoSecrets(call script.Call, callerDir string) error {
 	called, _, err := e.Host.Script(call.Script, callerDir)
 	if err != nil {
 		return err

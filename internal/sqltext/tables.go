@@ -75,6 +75,16 @@ func Deletes(sql string, table connectors.TableName) bool {
 	})
 }
 
+// Deletions returns each DELETE statement, with single spaces.
+func Deletions(sql string) (statements []string) {
+	for _, statement := range plainStatements(sql) {
+		if words := strings.Fields(statement); len(words) > 0 && strings.EqualFold(words[0], "delete") {
+			statements = append(statements, strings.Join(words, " "))
+		}
+	}
+	return statements
+}
+
 // Reads tells whether SQL names a table as one that it takes rows from.
 func Reads(sql string, table connectors.TableName) bool {
 	for _, statement := range plainStatements(sql) {

@@ -191,7 +191,7 @@ func TestAWorkerReadsAnAPIAndWritesFilesUnderItsOwnFolder(t *testing.T) {
 	require.FileExists(t, filepath.Join(folder, "out", "b.csv"))
 
 	s.calls([]string{reading, node("write", "file.write", `"path": "out/all.csv"`)}, "read > write")
-	require.Contains(t, s.Record(loop()).Error.Message, "an earlier call has written out/all.csv")
+	require.Contains(t, s.Record(loop()).Error.Message, "another call also writes out/all.csv")
 }
 
 func TestCancelReachesTheWorkers(t *testing.T) {
@@ -236,4 +236,17 @@ func TestTemporalsHistoryHasNoRowItemScriptOrSecret(t *testing.T) {
 	for _, private := range []string{"part0", "part1", "bad1", "worse", "one.json", "table.write", s.password()} {
 		require.NotContains(t, history, private)
 	}
+}
+
+func TestAResumedCallOnAWorkerKnowsWhatTheCallersLaterStagesHaveDone(t *testing.T) {
+	s := newSite(t)
+	s.Exec("create table work as select 1 n; create table t (n integer constraint big check (n > 1))")
+	s.Write("names.csv", "name\na\n")
+	s.calls([]string{sql("use", "insert into t select * from work")})
+	s.startWorker(nil)
+
+	first := s.Record(scriptOf("", []string{read("names", "names.csv"), each(), sql("clear", "truncate work")},
+		"names > each", "each.always > clear"))
+	s.Exec("alter table t drop constraint big")
+	require.Contains(t, s.Resume(first, jobs.Resumption{}).Error.Message, "emptied work after the failure")
 }

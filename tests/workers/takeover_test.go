@@ -109,7 +109,7 @@ func TestAfterTheRunsProcessDiesOnlyResumeMayTouchTheWatermarksThatWorkersMoved(
 	for _, document := range []string{loop(), strings.Replace(loop(), `"workers": "pool", `, "", 1)} {
 		next := s.startScript(document)
 		require.Equal(t, 1, next.wait(t))
-		require.Contains(t, next.String(), "collect their results with `stevedore resume 1`")
+		require.Contains(t, next.String(), "go on with `stevedore resume 1`")
 	}
 
 	resumed := s.inProject("resume", "1")
@@ -218,4 +218,21 @@ func TestWhatWorkersHaveCommittedIsCollectedWhileTemporalIsDown(t *testing.T) {
 	unreachable["pool"] = "temporal://127.0.0.1:1"
 	require.Equal(t, 3, s.start(unreachable, "resume", "1", "--project", scripttest.ProjectName).wait(t))
 	s.requireTheWatermarkMovedOnce(1)
+}
+
+func TestTheCallsOfADeadRunHoldUpItsScriptUntilTheyAreWithdrawn(t *testing.T) {
+	s := newSite(t)
+	s.loadsParts(2)
+	run := s.startScript(loop())
+	waitFor(t, "the batch", func() bool { return strings.Contains(run.String(), "waiting for a worker") })
+	run.kill()
+
+	next := s.startScript(loop())
+	require.Equal(t, 1, next.wait(t))
+	require.Contains(t, next.String(), "withdraw its calls with `stevedore cancel 1`")
+	require.Equal(t, 0, s.inProject("cancel", "1").wait(t))
+
+	s.startWorker(nil)
+	require.Equal(t, 3, s.startScript(loop()).wait(t))
+	s.requireEachPartOnce(2, 2)
 }

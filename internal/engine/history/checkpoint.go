@@ -13,9 +13,10 @@ import (
 // Checkpoint is all that a stage leaves to the rest of its run.
 // A resumed run takes its script from the start, and each stage that has a checkpoint restores it in place of running.
 type Checkpoint struct {
-	Failed    bool `json:"Failed,omitempty"`  // and a link recovered
-	IsHandler bool `json:"Handler,omitempty"` // it ran because of a failure
-	Wrote     bool `json:"Wrote,omitempty"`   // to a database or a file
+	Failed    bool `json:"Failed,omitempty"`    // and a link recovered
+	IsHandler bool `json:"Handler,omitempty"`   // it ran because of a failure
+	Wrote     bool `json:"Wrote,omitempty"`     // to a database or a file
+	TookFiles bool `json:"TookFiles,omitempty"` // it moved or deleted some
 
 	Branches  map[string]string          `json:"Branches"`
 	Nodes     map[string]account.Figures `json:"Nodes"`

@@ -35,3 +35,5 @@ func (Discard) LastWrite() (int64, error)                       { return 0, nil 
 func (Discard) Identity() (script, environment string)          { return "", "" }
 func (Discard) SaveCall(runrecord.Call) error                   { return nil }
 func (Discard) Call(string) (runrecord.Call, error)             { return runrecord.Call{}, nil }
+func (Discard) CallsOf(string) ([]runrecord.CallSummary, error) { return nil, nil }
+func (Discard) NoteReported(string, string) error               { return nil }

@@ -52,6 +52,9 @@ func TestStoredRecordsKeepTheirJSON(t *testing.T) {
 	requireRoundTrip[history.Checkpoint](t, `{"Branches": null, "Nodes": null, "Links": null, "Variables": null,
 		"Sheets": [{"Workbook": {"Place": "out", "Name": "a.xlsx", "Dir": ".", "Writes": true, "Sheet": "Orders"},
 			"Stage": "read", "Checksum": "1c291ca3-512", "Position": [1], "Sequence": 0}]}`)
+	requireRoundTrip[history.GivenCall](t, `{"script": "one", "max_depth": 20, "variables": {"n": {"type": "integer", "text": "1"}},
+		"inject": [{"node": "map", "property": "columns", "value": {"type": "text", "null": true, "text": ""}, "items": []}]}`)
+	requireRoundTrip[history.Checkpoint](t, `{"TookFiles": true, "Branches": null, "Nodes": null, "Links": null, "Variables": null}`)
 	requireRoundTrip[history.Task](t, `{"node": "load", "reason": "1 row rejected", "rejected": 1, "strict": true, "stage": "read",
 		"files": [{"name": "in.csv", "size": 17, "sha256": "5102"}], "input": "9f"}`)
 }

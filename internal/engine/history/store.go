@@ -31,8 +31,12 @@ type RunStore interface {
 // Calls keeps how each call of a loop has ended.
 type Calls interface {
 	SaveCall(call runrecord.Call) error
-	// Call returns the zero value for one that has never ended.
+	// Call returns the zero value for one that has never begun.
 	Call(key string) (runrecord.Call, error)
+	// CallsOf returns those of one node, whose keys have a prefix.
+	CallsOf(nodePrefix string) ([]runrecord.CallSummary, error)
+	// NoteReported adds a stage to the ReportedTo of each of those that has succeeded.
+	NoteReported(nodePrefix, stage string) error
 }
 
 // Checkpoints keeps what each stage leaves to the rest of its run.

@@ -40,6 +40,8 @@ type Frame struct {
 	NodePrefix, KeyPrefix, Item, Node string
 	Variables                         resolve.Saved
 	IsHandler, HandlesNewFailure      bool
+	// LaterStages are the keys of those after the node's. A resumed call must know what an earlier attempt did in them.
+	LaterStages []string
 }
 
 // Script is one that a script in CallerDir calls by a Name.
@@ -54,18 +56,18 @@ type Call struct {
 	Key, Item string
 	// StagePrefixes start the keys of all its stages.
 	StagePrefixes []string
-	// Row is the input row that it is made for, if HasRow is set.
-	Row    record.Origin
-	HasRow bool
+	// Row is the input row that it is made for, if any.
+	Row *record.Origin `json:",omitempty"`
 
-	Script script.Call
-	Work   json.RawMessage
+	Script *history.GivenCall `json:",omitempty"`
+	Work   json.RawMessage    `json:",omitempty"`
 }
 
 // Result is all that a call hands back, apart from its checkpoints, marks, log and error data.
 type Result struct {
 	Key     string
 	Row     *record.Origin
+	Script  *history.GivenCall
 	Outcome runreport.Call
 
 	Nodes     map[string]account.Figures
@@ -79,13 +81,17 @@ type Result struct {
 	Left      []history.FileVersion `json:",omitempty"`
 }
 
+// Name is the item or, for a call that is of no loop, the script.
+func (c Call) Name() string {
+	if c.Item == "" && c.Script != nil {
+		return c.Script.Script
+	}
+	return c.Item
+}
+
 // NewResult returns that of a call which has done nothing yet. node is the path of the one that makes it.
 func NewResult(call Call, node string) Result {
-	result := Result{Key: call.Key, Outcome: runreport.Call{Node: node, Item: call.Item}}
-	if call.HasRow {
-		result.Row = &call.Row
-	}
-	return result
+	return Result{Key: call.Key, Row: call.Row, Script: call.Script, Outcome: runreport.Call{Node: node, Item: call.Name()}}
 }
 
 // Batch is the calls that one node hands to workers at one time.

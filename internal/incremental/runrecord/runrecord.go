@@ -49,4 +49,13 @@ type Call struct {
 	Document    []byte
 	// Result is all that it handed back, if a worker made it.
 	Result []byte
+	// Given has its values, unless they hold a secret.
+	Given []byte
+}
+
+// CallSummary is the little that a resumed loop keeps of each earlier call.
+type CallSummary struct {
+	Key, Item, Status string
+	// ReportedTo names the stages that have committed its success, from the loop's calls outlet.
+	ReportedTo []string
 }

@@ -73,7 +73,7 @@ func (b *openBatch) collect(ctx context.Context, at exchange.Position, cause err
 		return err
 	}
 	if err := b.collectUnfinished(ctx, at, call.Call, cause); err != nil {
-		return fmt.Errorf("%s, on the worker %s: %w", call.Item, record.Worker, b.Engine.Secrets.Error(err))
+		return fmt.Errorf("%s, on the worker %s: %w", call.Name(), record.Worker, b.Engine.Secrets.Error(err))
 	}
 	return nil
 }
@@ -110,7 +110,7 @@ func (b *openBatch) collectUnfinished(ctx context.Context, at exchange.Position,
 	if record.Result != nil {
 		result = *record.Result
 	}
-	failure := errcode.WorkersFailed.Errorf("%s: no worker has finished it; Resume goes on from its last commit", call.Item)
+	failure := errcode.WorkersFailed.Errorf("%s: no worker has finished it; Resume goes on from its last commit", call.Name())
 	if errcode.Cancelled.Is(cause) {
 		failure = runreport.ErrCancelled
 	}
@@ -136,6 +136,9 @@ func (b *openBatch) add(number int, result remote.Result, changes string) error 
 		call := runrecord.Call{Key: result.Key, Status: string(result.Outcome.Status)}
 		call.Document, _ = json.Marshal(result.Outcome) // both were read as JSON
 		call.Result, _ = json.Marshal(result)
+		if result.Script != nil {
+			call.Given, _ = json.Marshal(result.Script)
+		}
 		return call
 	}
 

@@ -100,6 +100,8 @@ func (d *Dispatcher) Rejoin(ctx context.Context, listenerFor func(node string) r
 
 // rejoin leaves the calls that have failed to the node, which is about to run again.
 func (d *Dispatcher) rejoin(ctx context.Context, record batchRecord, listener remote.Listener) error {
+	untilCancelled := ctx
+	ctx = context.WithoutCancel(ctx) // a cancel only ends the wait for the workers
 	b, err := d.open(ctx, record, listener)
 	if err != nil {
 		return err
@@ -131,12 +133,12 @@ func (d *Dispatcher) rejoin(ctx context.Context, record batchRecord, listener re
 	var followErr error
 	if isOpen {
 		listener.Log(slog.LevelInfo, "joining the workflow "+b.ID+" again")
-		followErr = b.follow(ctx)
+		followErr = b.follow(untilCancelled)
 	}
-	if followErr != nil && ctx.Err() == nil {
+	if followErr != nil && untilCancelled.Err() == nil {
 		listener.Log(slog.LevelWarn, followErr.Error())
 	}
-	return cmp.Or(b.conclude(ctx, followErr), ctx.Err())
+	return cmp.Or(b.conclude(ctx, followErr), untilCancelled.Err())
 }
 
 func (d *Dispatcher) open(ctx context.Context, record batchRecord, listener remote.Listener) (_ *openBatch, err error) {

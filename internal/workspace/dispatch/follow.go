@@ -22,7 +22,7 @@ const (
 
 // follow starts the batch unless that has been done, and collects results until it has ended.
 func (b *openBatch) follow(ctx context.Context) error {
-	if err := b.queue.Start(ctx, b.WorkBatch); err != nil {
+	if err := b.queue.Start(context.WithoutCancel(ctx), b.WorkBatch); err != nil {
 		return err
 	}
 	b.isStarted = true

@@ -26,7 +26,12 @@ func (b *openBatch) send(ctx context.Context, batch remote.Batch) error {
 	if err != nil {
 		return err
 	}
-	if err := b.Recording.WriteSeed(b.seedPath()); err != nil {
+
+	var laterStages []string
+	for _, frame := range job.Frames {
+		laterStages = append(laterStages, frame.LaterStages...)
+	}
+	if err := b.Recording.WriteSeed(b.seedPath(), laterStages); err != nil {
 		return err
 	}
 	if err := b.files.PutJob(ctx, job, b.seedPath()); err != nil {

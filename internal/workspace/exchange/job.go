@@ -1,15 +1,12 @@
 package exchange
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 
-	"stevedore/connectors/record"
 	"stevedore/internal/base/fileid"
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/remote"
@@ -81,8 +78,6 @@ type Call struct {
 	remote.Call
 	// HasEarlierStages says that an earlier attempt at the run has committed some.
 	HasEarlierStages bool
-	// IsList has, for each injection, whether it fills a list. gob cannot tell an empty one from none.
-	IsList []bool
 }
 
 // CallsPerFile is how many calls PutCalls takes at once.
@@ -91,39 +86,25 @@ const CallsPerFile = 100
 func callsName(number int) string { return fmt.Sprint("calls/", number/CallsPerFile) }
 
 // PutCalls stores the calls from a number on, which is a multiple of CallsPerFile.
-// They are in gob, since JSON would keep neither a value's type nor bytes that are not UTF-8.
 func (b *Batch) PutCalls(ctx context.Context, first int, calls []Call) error {
-	for i, call := range calls {
-		for _, injection := range call.Script.Inject {
-			calls[i].IsList = append(calls[i].IsList, injection.Items != nil)
-		}
-	}
-
-	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(calls); err != nil {
+	encoded, err := json.Marshal(calls)
+	if err != nil {
 		return err
 	}
-	return b.put(ctx, callsName(first), encoded.Bytes())
+	return b.put(ctx, callsName(first), encoded)
 }
 
 // Call reads one back.
 func (b *Batch) Call(ctx context.Context, number int) (call Call, err error) {
 	var calls []Call
-	err = b.read(ctx, callsName(number), func(contents io.Reader) error { return gob.NewDecoder(contents).Decode(&calls) })
+	err = b.read(ctx, callsName(number), func(contents io.Reader) error { return json.NewDecoder(contents).Decode(&calls) })
 	if err != nil {
 		return call, err
 	}
 	if number < 0 || number%CallsPerFile >= len(calls) {
 		return call, fmt.Errorf("the batch has no call %d", number)
 	}
-
-	call = calls[number%CallsPerFile]
-	for i, isList := range call.IsList {
-		if isList && call.Script.Inject[i].Items == nil {
-			call.Script.Inject[i].Items = []map[string]record.Value{}
-		}
-	}
-	return call, nil
+	return calls[number%CallsPerFile], nil
 }
 
 func earlierName(number int) string { return fmt.Sprint("earlier/", number) }

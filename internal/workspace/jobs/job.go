@@ -65,6 +65,8 @@ func (m Manager) New(s *script.Script, setup workspace.Setup, options engine.Run
 	run := m.describeRun(inlined, setup, e)
 	if options.Rehearse {
 		run.Kind = projectstore.Rehearsal
+	} else if err := m.project.Runs.CheckNoneAbandoned(run.Script, run.Environment); err != nil {
+		return nil, err
 	}
 
 	recording, err := m.project.Runs.Start(run)

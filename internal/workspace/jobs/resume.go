@@ -48,6 +48,18 @@ func (m Manager) Resume(ctx context.Context, id int64, given workspace.Setup, ho
 	return m.reopen(ctx, run, "", given, how, options)
 }
 
+// Withdraw ends a run whose process has died, and whose workers may still be at it. It collects what they have committed.
+func (m Manager) Withdraw(ctx context.Context, id int64, given workspace.Setup) (runreport.Report, error) {
+	job, err := m.Resume(ctx, id, given, Resumption{}, engine.RunOptions{})
+	if err != nil {
+		return runreport.Report{}, err
+	}
+
+	cancelled, cancel := context.WithCancel(ctx)
+	cancel()
+	return job.Execute(cancelled)
+}
+
 // reopen prepares another attempt. The answer is that to the run's task, if it has one.
 func (m Manager) reopen(
 	ctx context.Context, run projectstore.Run, answer string, given workspace.Setup, how Resumption, options engine.RunOptions,

@@ -175,10 +175,20 @@ func (r *Receipt) addRecords(project *projectstore.Store, run int64) (err error)
 
 // Calls returns how the calls of a run's loops ended. Those that succeeded come last, or are left out. A limit of -1 is all.
 func Calls(project *projectstore.Store, run int64, onlyFailed bool, limit int) ([]runreport.Call, error) {
+	recorded, err := project.Runs.Get(run)
+	if err != nil {
+		return nil, err
+	}
+
 	calls := []runreport.Call{}
-	err := project.Runs.EachCall(run, onlyFailed, limit, func(document []byte) error {
-		calls = append(calls, runreport.Call{})
-		return json.Unmarshal(document, &calls[len(calls)-1])
+	err = project.Runs.EachCall(run, onlyFailed, limit, func(document []byte) error {
+		var call runreport.Call
+		err := json.Unmarshal(document, &call)
+		if call.Status == runreport.Running && recorded.Status != string(runreport.Running) {
+			call.Status = runreport.Interrupted
+		}
+		calls = append(calls, call)
+		return err
 	})
 	return calls, err
 }

@@ -57,10 +57,10 @@ func (c *call) run(ctx context.Context) (succeeded bool, err error) {
 
 	isRepeat := c.task.Attempt > 1 || c.last.Record > 0
 	if isRepeat {
-		err = c.takeOver(ctx, found, sent.Item)
+		err = c.takeOver(ctx, found, sent.Name())
 	}
 	if errcode.CommitUnknown.Is(err) { // the run finds the same, and asks a person
-		c.worker.log(slog.LevelError, "run %d, %s: %v", c.job.Run, sent.Item, err)
+		c.worker.log(slog.LevelError, "run %d, %s: %v", c.job.Run, sent.Name(), err)
 		return false, nil
 	}
 	if err != nil {

@@ -262,8 +262,9 @@ func (d Runs) callsTab(a runReceipt) *kit.Tab {
 			reason = names.Message(call.Error.Message)
 		}
 		rows = append(rows, []kit.Cell{
-			{Text: call.Item}, {Text: outcome.Word, Icon: outcome.Icon, Color: outcome.Color}, countCell(call.Loaded), countCell(call.Rejected),
-			{Text: kit.Elapsed(call.Seconds), Style: kit.Dim}, {Text: names.Title(call.Node)}, {Text: call.Worker}, {Text: reason},
+			{Text: call.Item}, {Text: outcome.Word, Icon: outcome.Icon, Color: outcome.Color},
+			countCell(call.Loaded), countCell(call.Rejected), {Text: kit.Elapsed(call.Seconds), Style: kit.Dim},
+			{Text: names.Title(call.Node)}, {Text: call.Worker}, {Text: reason},
 		})
 	}
 
