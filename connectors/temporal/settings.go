@@ -34,7 +34,8 @@ var options = []connectors.Option{
 		ChoiceLabels: map[string]string{"auto": "Required, except on this machine", "require": "Always required", "disable": "Off"},
 		Help:         "The server's certificate is always checked.",
 	},
-	{Name: "ca_file", Label: "CA certificate", File: true, FromProject: true, Help: "A PEM file, if the system does not trust the server's."},
+	{Name: "ca_file", Label: "CA certificate", File: true, FromProject: true,
+		Help: "A PEM file, if the system does not trust the server's."},
 	{Name: "cert_file", Label: "Client certificate", File: true, FromProject: true, Help: "A PEM file, for a server that asks for one."},
 	{Name: "key_file", Label: "Client key", File: true, FromProject: true, Help: "The PEM file of that certificate's key."},
 }

@@ -135,7 +135,7 @@ func (q *queue) Start(ctx context.Context, batch connectors.WorkBatch) error {
 }
 
 func (q *queue) State(ctx context.Context, batchID string) (state connectors.BatchState, err error) {
-	described, err := q.client.DescribeWorkflowExecution(ctx, batchID, "")
+	description, err := q.client.DescribeWorkflow(ctx, batchID, "")
 	if err != nil && unlessEnded(err) == nil {
 		return connectors.BatchState{HasEnded: true, Failure: "Temporal no longer has the workflow " + batchID + "; resume the run"}, nil
 	}
@@ -143,6 +143,7 @@ func (q *queue) State(ctx context.Context, batchID string) (state connectors.Bat
 		return state, q.explain(err)
 	}
 
+	described := description.RawResponse
 	for _, pending := range described.GetPendingActivities() {
 		isStarted := pending.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED
 		if isStarted && pending.GetLastWorkerIdentity() != "" {

@@ -55,7 +55,8 @@ func runBatch(ctx workflow.Context, start progress) error {
 		StartToCloseTimeout: longestTask, HeartbeatTimeout: start.TakeOver, WaitForCancellation: true,
 		// Otherwise the worker that runs the workflow would take tasks ahead of the others.
 		DisableEagerExecution: true,
-		RetryPolicy:           &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: time.Minute, MaximumAttempts: mostAttempts},
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: time.Minute,
+			MaximumAttempts: mostAttempts},
 	})
 
 	b := &batchRun{progress: start}

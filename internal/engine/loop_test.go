@@ -66,11 +66,13 @@ func TestALoopThatKeepsGoingFailsAtTheEndAndResumeRepeatsOnlyTheFailedCalls(t *t
 				second := f.Resume(first, jobs.Resumption{})
 				require.Nil(t, second.Error)
 				require.Equal(t, "24 24", f.Exec("select count(*) || ' ' || count(distinct n) from t"))
-				require.Equal(t, 2, strings.Count(second.Log, "each/load: [part3] wrote")+strings.Count(second.Log, "each/load: [part7] wrote"))
+				require.Equal(t, 2, strings.Count(second.Log, "each/load: [part3] wrote")+strings.Count(second.Log,
+					"each/load: [part7] wrote"))
 				require.Equal(t, 2, strings.Count(second.Log, "with 1 rejected"))
 
 				var items []string
-				err := f.Workspace.Project.Rejects.Each(projectstore.RejectQuery{Run: *first.Run}, 0, -1, func(r projectstore.Reject) error {
+				ofRun := projectstore.RejectQuery{Run: *first.Run}
+				err := f.Workspace.Project.Rejects.Each(ofRun, 0, -1, func(r projectstore.Reject) error {
 					require.Equal(t, r.Item+".csv", r.File)
 					items = append(items, r.Item)
 					return nil
@@ -109,7 +111,8 @@ func TestParallelCallsGoOnAtTheSameTime(t *testing.T) {
 func TestParallelCallsMayCreateTheSameTable(t *testing.T) {
 	scripttest.OnBoth(t, func(t *testing.T, f *scripttest.Folder) {
 		writeParts(f, 8)
-		called(f, "one.json", scriptOf(nameVariable, []string{read("read", "${name}.csv"), load("load", "t", `"create": true`)}, "read > load"))
+		called(f, "one.json", scriptOf(nameVariable, []string{read("read", "${name}.csv"), load("load", "t", `"create": true`)},
+			"read > load"))
 		require.Nil(t, f.Record(eachName(`"parallel": 8`, nil)).Error)
 		require.Equal(t, "24", f.Exec("select count(*) from t"))
 	})
@@ -125,7 +128,8 @@ func TestParallelCallsThatWouldShareWorkAreStoppedAndCanBeResumedInTurn(t *testi
 			[]string{sql("clear", "delete from work"), read("read", "${name}.csv"), load("load", "work", `"max_errors": 1`), useRows},
 			"clear.success > read", "read > load", "load.success > use"),
 		"a table that the same DELETE empties": scriptOf(nameVariable,
-			[]string{sql("clear", "delete from work where 1 = 1"), read("read", "${name}.csv"), load("load", "work", `"max_errors": 1`), useRows},
+			[]string{sql("clear", "delete from work where 1 = 1"), read("read", "${name}.csv"), load("load", "work", `"max_errors": 1`),
+				useRows},
 			"clear.success > read", "read > load", "load.success > use"),
 		"a watermark": scriptOf(nameVariable,
 			[]string{node("read", "table.read", `"connection": "db", "table": "source", "watermark": "n"`), load("load", "t", "")},

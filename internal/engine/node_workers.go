@@ -81,8 +81,8 @@ func (w *nodeWorkers) send(
 	case dispatcher == nil:
 		return errcode.ProjectNeeded.Errorf("the workers' results are collected in a project; name one with --project")
 	case x.hasRivals():
-		return errcode.NotForWorkers.Errorf("a loop around it makes several calls at once, which its workers could not be kept apart from; " +
-			"set workers on that outer loop instead")
+		return errcode.NotForWorkers.Errorf("a loop around it makes several calls at once, " +
+			"which its workers could not be kept apart from; set workers on that outer loop instead")
 	}
 
 	job, err := newJob(n, loop.Script)

@@ -213,7 +213,10 @@ func (s *stageRun) work(ctx context.Context) error {
 	if err := s.files.prepareAll(ctx); err != nil {
 		return err
 	}
-	if err := inPhases(ctx, s.nodes, trackLines, claimEmptiedTables, lock, checkReplay, checkLaterRuns, checkHeldRows, checkUnreadFiles); err != nil {
+	if err := inPhases(ctx, s.nodes, trackLines, claimEmptiedTables, lock); err != nil {
+		return err
+	}
+	if err := inPhases(ctx, s.nodes, checkReplay, checkLaterRuns, checkHeldRows, checkUnreadFiles); err != nil {
 		return err
 	}
 	if err := inTurn(ctx, readersFirst, start); err != nil {

@@ -51,7 +51,8 @@ func (w warehouse) looping(calls int, sleep float64, properties string, flags ..
 		scripttest.Node("each", "script.run", `"script": "one.json", "variables": [{"name": "n", "value": "n"}]`, properties),
 	}, "items > each"))
 
-	args := append([]string{"run", filepath.Join(dir, "all.json"), "--quiet", "--project", "p.stv", "--connection", "db=" + w.url}, flags...)
+	args := append([]string{"run", filepath.Join(dir, "all.json"), "--quiet", "--project", "p.stv", "--connection", "db=" + w.url},
+		flags...)
 	return func() testbinary.Outcome {
 		outcome := w.filling("ours", 0, w.program, args...)()
 		var rows, distinct int
@@ -108,7 +109,8 @@ func BenchmarkLoopMemory(b *testing.B) {
 		both := interleave(1, loop(calls), loop(10*calls))
 		report(b, map[string]float64{name + "-MB": both[0].peakMB, name + "-MB-at-10x": both[1].peakMB, name + "-s-at-10x": both[1].wall})
 		if both[1].peakMB > target*both[0].peakMB {
-			b.Errorf("%s: took %.0f MB, and %.0f MB for ten times the calls; the target is %g times", name, both[0].peakMB, both[1].peakMB, target)
+			b.Errorf("%s: took %.0f MB, and %.0f MB for ten times the calls; the target is %g times", name, both[0].peakMB,
+				both[1].peakMB, target)
 		}
 	}
 }

@@ -71,12 +71,12 @@ func (s site) startWorker(change func(*worker.Worker)) (stop func()) {
 
 func read(id, path string) string { return node(id, "file.read", fmt.Sprintf(`"path": %q`, path)) }
 
-func load(table string, more ...string) string {
-	return node("load", "table.write", append(more, fmt.Sprintf(`"connection": "db", "table": %q`, table))...)
+func load(more ...string) string {
+	return node("load", "table.write", append(more, `"connection": "db", "table": "t"`)...)
 }
 
-func sql(id, text string, more ...string) string {
-	return node(id, "sql", append(more, fmt.Sprintf(`"connection": "db", "sql": %q`, text))...)
+func sql(id, text string) string {
+	return node(id, "sql", fmt.Sprintf(`"connection": "db", "sql": %q`, text))
 }
 
 // calls writes one.json, the script that loop calls.
@@ -109,7 +109,7 @@ func (s site) writeParts(count int) {
 func (s site) loadsParts(count int) {
 	s.Exec("create table t (n integer)")
 	s.writeParts(count)
-	s.calls([]string{read("read", "in/${name}.csv"), load("t", `"max_errors": 1`)}, "read > load")
+	s.calls([]string{read("read", "in/${name}.csv"), load(`"max_errors": 1`)}, "read > load")
 }
 
 // requireEachPartOnce checks the table, the error data, and that nothing is left in the store.

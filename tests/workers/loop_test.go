@@ -73,7 +73,7 @@ func TestACallOnAWorkerGoesOnFromTheStageThatFailed(t *testing.T) {
 	s := newSite(t)
 	s.loadsParts(3)
 	s.calls([]string{
-		read("read", "in/${name}.csv"), load("t", `"max_errors": 1`),
+		read("read", "in/${name}.csv"), load(`"max_errors": 1`),
 		node("again", "table.write", `"connection": "db", "table": "late", "max_errors": 1`),
 	}, "read > load", "read >> again")
 	s.startWorker(nil)
@@ -115,7 +115,7 @@ func TestWatermarksAreTheSameOnWorkersAsInTheRunItself(t *testing.T) {
 	s := newSite(t)
 	s.Exec("create table a (n integer); create table b (n integer); create table t (n integer)")
 	s.Write("names.csv", "name\na\nb\n")
-	s.calls([]string{node("read", "table.read", `"connection": "db", "table": "${name}", "watermark": "n"`), load("t")}, "read > load")
+	s.calls([]string{node("read", "table.read", `"connection": "db", "table": "${name}", "watermark": "n"`), load()}, "read > load")
 	s.startWorker(nil)
 
 	here := strings.Replace(loop(), `"workers": "pool", `, "", 1)
@@ -164,7 +164,8 @@ func TestFilesThatWorkersLoadedAreNotLoadedAgainIfTheirArchivingFails(t *testing
 	s.loadsParts(3)
 	s.startWorker(nil)
 	document := scriptOf("", []string{
-		read("names", "names.csv"), each(), sql("check", "select * from gate"), node("archive", "files.move", `"path": "in/*.csv", "to": "done/"`),
+		read("names", "names.csv"), each(), sql("check", "select * from gate"),
+		node("archive", "files.move", `"path": "in/*.csv", "to": "done/"`),
 	}, "names > each", "each.success > check", "check.success > archive")
 
 	first := s.Record(document)

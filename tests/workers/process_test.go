@@ -136,7 +136,7 @@ var points = []point{
 
 // startWorkerThat starts a worker, and interrupts it when it comes to a point for the nth time.
 // The packet is passed on once interrupt has returned, unless the worker has ended.
-func (s site) startWorkerThat(at point, nth int64, interrupt func(*process), args ...string) *process {
+func (s site) startWorkerThat(at point, nth int64, interrupt func(*process)) *process {
 	var worker atomic.Pointer[process]
 	var seen atomic.Int64
 	connections := maps.Clone(s.Connections)
@@ -148,6 +148,6 @@ func (s site) startWorkerThat(at point, nth int64, interrupt func(*process), arg
 		return worker.Load().hasEnded()
 	})
 
-	worker.Store(s.start(connections, append(args, "worker", "pool", "--folder", ".", "--same-as-run", "db")...))
+	worker.Store(s.start(connections, "worker", "pool", "--folder", ".", "--same-as-run", "db"))
 	return worker.Load()
 }

@@ -57,16 +57,17 @@ func TestAWorkerRefusesWhatItDoesNotAllowOrCannotMakeSafe(t *testing.T) {
 		message string
 		nodes   []string
 	}{
-		{isOutside, []string{read("read", outside), load("t")}},
-		{isOutside, []string{read("read", "link/outside.csv"), load("t")}},
-		{isOutside, []string{read("read", "../*/*.csv"), load("t")}},
+		{isOutside, []string{read("read", outside), load()}},
+		{isOutside, []string{read("read", "link/outside.csv"), load()}},
+		{isOutside, []string{read("read", "../*/*.csv"), load()}},
 		{isOutside, []string{read("read", "in/part0.csv"), node("load", "file.write", `"path": "link/${name}.csv"`)}},
 		{isOutside, []string{node("load", "files.copy", `"path": "in/part0.csv", "to": "link/"`)}},
 		{isOutside, []string{node("load", "files.delete", `"path": "link/outside.csv"`)}},
 		{"start it with --allow-commands", []string{node("load", "command", `"program": "true"`)}},
 		{"start it with --allow-env HOME", []string{sql("load", "insert into t values (length(${env:HOME}))")}},
-		{"commits batch by batch", []string{read("read", "in/part0.csv"), node("load", "parallel.load", `"connection": "db", "table": "t"`)}},
-		{"cannot wait for a decision", []string{read("read", "in/part0.csv"), load("t", `"over_limit": "ask"`)}},
+		{"commits batch by batch", []string{read("read", "in/part0.csv"),
+			node("load", "parallel.load", `"connection": "db", "table": "t"`)}},
+		{"cannot wait for a decision", []string{read("read", "in/part0.csv"), load(`"over_limit": "ask"`)}},
 	}
 
 	for _, c := range cases {
@@ -106,7 +107,8 @@ func TestARunRefusesToSendASecretOrAScriptWideTransaction(t *testing.T) {
 	shared := s.Record(strings.Replace(loop(), "{", `{"transaction": "script", `, 1))
 	require.Contains(t, shared.Error.Message, "no transaction can span several machines")
 
-	s.Write("one.json", string(s.Parse(scriptOf(`"variables": [{"name": "name", "secret": true}]`, []string{sql("use", "select 1")})).JSON()))
+	s.Write("one.json", string(s.Parse(scriptOf(`"variables": [{"name": "name", "secret": true}]`,
+		[]string{sql("use", "select 1")})).JSON()))
 	require.Contains(t, s.Record(loop()).Error.Message, "the value for ${name} holds a secret")
 
 	left, _ := filepath.Glob(s.Path(".stevedore-work/*"))

@@ -24,15 +24,15 @@ func (s site) movesAWatermark() {
 	s.Write("names.csv", "name\na\n")
 	s.calls([]string{
 		node("read", "table.read", `"connection": "db", "table": "${name}", "watermark": "n", "pushdown": false`),
-		load("t", `"max_errors": 1`), sql("count", "insert into calls values (1)"),
+		load(`"max_errors": 1`), sql("count", "insert into calls values (1)"),
 	}, "read > load", "load.success > count")
 }
 
-func (s site) requireTheWatermarkMovedOnce(run int64) {
+func (s site) requireTheWatermarkMovedOnce() {
 	s.t.Helper()
 	require.Equal(s.t, "1 3", s.Rows("select n from t order by n"))
 	require.Equal(s.t, "1", s.Exec("select count(*) from calls"))
-	require.Len(s.t, s.rejectsOf(run), 1)
+	require.Len(s.t, s.rejectsOf(1), 1)
 
 	s.Exec("insert into a values (4)")
 	require.Nil(s.t, s.Record(loop()).Error)
@@ -53,7 +53,7 @@ func TestAWorkerThatDiesAroundItsCommitDoublesAndLosesNothing(t *testing.T) {
 			s.startWorker(named("second"))
 			require.Equal(t, 3, run.wait(t))
 			require.Contains(t, run.String(), "[a] the worker second takes over")
-			s.requireTheWatermarkMovedOnce(1)
+			s.requireTheWatermarkMovedOnce()
 		})
 	}
 }
@@ -81,7 +81,7 @@ func TestAWorkerThatRunsOnBesideItsReplacementDoublesNothing(t *testing.T) {
 			require.Equal(t, 3, run.wait(t))
 			first.signal(syscall.SIGTERM)
 			require.Equal(t, 0, first.wait(t))
-			s.requireTheWatermarkMovedOnce(1)
+			s.requireTheWatermarkMovedOnce()
 		})
 	}
 }
@@ -116,7 +116,7 @@ func TestAfterTheRunsProcessDiesOnlyResumeMayTouchTheWatermarksThatWorkersMoved(
 	require.Equal(t, 3, resumed.wait(t))
 	require.Contains(t, resumed.String(), "joining the workflow")
 	require.NotContains(t, resumed.String(), "calls for the workers")
-	s.requireTheWatermarkMovedOnce(1)
+	s.requireTheWatermarkMovedOnce()
 }
 
 func TestACommandThatAWorkerDiedInIsRepeatedOnlyIfAPersonSaysSo(t *testing.T) {
@@ -167,7 +167,7 @@ func TestARunThatIsCancelledAfterItsWorkerDiedCollectsWhatThatHadCommitted(t *te
 
 	s.startWorker(nil)
 	require.Equal(t, 3, s.inProject("resume", "1").wait(t))
-	s.requireTheWatermarkMovedOnce(1)
+	s.requireTheWatermarkMovedOnce()
 }
 
 // `make soak` has it make 10,000.
@@ -217,7 +217,7 @@ func TestWhatWorkersHaveCommittedIsCollectedWhileTemporalIsDown(t *testing.T) {
 	unreachable := maps.Clone(s.Connections)
 	unreachable["pool"] = "temporal://127.0.0.1:1"
 	require.Equal(t, 3, s.start(unreachable, "resume", "1", "--project", scripttest.ProjectName).wait(t))
-	s.requireTheWatermarkMovedOnce(1)
+	s.requireTheWatermarkMovedOnce()
 }
 
 func TestTheCallsOfADeadRunHoldUpItsScriptUntilTheyAreWithdrawn(t *testing.T) {

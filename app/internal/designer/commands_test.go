@@ -197,7 +197,7 @@ func TestAScheduledCommandWaitsForApprovalWithTheSchedulesValues(t *testing.T) {
 	f.Click(serveSwitch)
 	f.Expect("first")
 	f.Click("Don't run")
-	require.Empty(t, f.prefs.ServedProjects)
+	f.untilServers(0)
 	f.Click(serveSwitch, "Allow it")
 	f.expectMade("first")
 

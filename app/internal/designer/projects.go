@@ -111,7 +111,6 @@ func (c *projectController) saveTo(path string, done func()) {
 	oldFolder := p.Folder()
 	p.SaveAs(path, func(err error) {
 		if c.failed("The project was not saved", err) {
-			c.server.FollowChoice()
 			return
 		}
 		switch {

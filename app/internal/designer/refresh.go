@@ -47,7 +47,7 @@ func (d *designer) followModels() {
 		d.tests.model.Clear()
 		d.kept.Open()
 		d.operationsPage.followProject()
-		d.schedules.followProject()
+		d.schedules.model.Open()
 	}
 	d.panels.OnChange = func() {
 		d.preview.refresh(true)
@@ -79,7 +79,7 @@ func (d *designer) documentsChanged(change documents.Change) {
 		d.tests.model.Clear()
 		d.kept.Open()
 		d.operationsPage.followProject()
-		d.schedules.followProject()
+		d.schedules.model.Open()
 	case documents.SettingsChanged:
 		d.showScript()
 		d.browser.show()

@@ -59,15 +59,6 @@ func (c *scheduleController) show() {
 	c.page.frame.sidebar.Operations.SetServing(c.server.IsOn())
 }
 
-// followProject says so if the window starts to run schedules, since that was chosen in an earlier session.
-func (c *scheduleController) followProject() {
-	c.model.Open()
-	c.server.FollowChoice()
-	if c.server.IsOn() {
-		c.toast.Info("This window runs the project's schedules, as you chose under Operations.")
-	}
-}
-
 // followServer shows that the window has started or stopped serving, or that one of its scheduled runs has.
 func (c *scheduleController) followServer() {
 	c.show()
@@ -82,7 +73,7 @@ func (c *scheduleController) showServerError(err error) {
 func (c *scheduleController) setServing(isOn bool) {
 	c.show() // the switch moves only once any question has been answered
 	if !isOn {
-		c.confirmEndOfScheduledRuns("Stop running schedules", c.server.TurnOff)
+		c.confirmEndOfScheduledRuns("Stop running schedules", func() { c.server.Stop(func() {}) })
 		return
 	}
 

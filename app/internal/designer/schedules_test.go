@@ -81,23 +81,22 @@ func TestAScheduleIsAddedEditedPausedAndDeleted(t *testing.T) {
 	f.Expect("Add a schedule to run a script")
 }
 
-func TestTheWindowRunsSchedulesOnlyForTheUserWhoChoseThat(t *testing.T) {
+func TestTheWindowRunsSchedulesOnlyUntilTheProjectIsClosed(t *testing.T) {
 	f := openScheduled(t, loadOrders, "Load", nil)
 	f.untilServers(0)
 	f.Click(serveSwitch)
 	f.Expect("2020-01-01 (backfill) Succeeded with rejects Run 1")
 	require.Equal(t, "2", f.query("select count(*) from orders"))
-	require.Equal(t, []string{f.project.Project.Path()}, f.prefs.ServedProjects)
 
 	f.Click(serveSwitch)
 	f.untilServers(0)
-	require.Empty(t, f.prefs.ServedProjects)
-
-	f.prefs.SetServed(f.project.Project.Path(), true)
-	f.reopen()
+	f.Click(serveSwitch)
 	f.untilServers(1)
-	f.Click("File", "Schedules", serveSwitch)
+
+	f.reopen()
 	f.untilServers(0)
+	f.Click("File", "Schedules")
+	f.Expect("Nothing is running the schedules")
 }
 
 func TestQuittingRollsBackAScheduledRunAfterAsking(t *testing.T) {

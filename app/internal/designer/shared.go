@@ -58,7 +58,7 @@ func newShared(window fyne.Window, toolbox workspace.Toolbox, store *prefs.Store
 	s.rejects = &rejects.Model{}
 	s.lastResults = &runs.Results{}
 	s.operations = operations.New(s.docs)
-	s.server = schedules.NewServer(s.docs, store, s.launcher.Approver())
+	s.server = schedules.NewServer(s.docs, s.launcher.Approver())
 	s.panels = panels.New(s.rejects)
 	s.panes = newPanes(&store.Layout)
 	s.panels.OnOpen = s.panes.bottom.show

@@ -60,7 +60,7 @@ type Table struct {
 
 	Load Load
 	// Rehearsed is what a rehearsal takes a new table to be. It is nil in a run.
-	Rehearsed *Rehearsed
+	Rehearsed *Rehearsed `json:"-"`
 
 	outline outline
 }

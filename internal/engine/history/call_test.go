@@ -19,7 +19,8 @@ func TestAGivenCallKeepsEveryValueWithItsType(t *testing.T) {
 		{Kind: record.Decimal}, {Kind: record.Decimal, Precision: 12, Scale: 2}, {Kind: record.Boolean}, {Kind: record.JSON},
 	}
 	value := rapid.Custom(func(t *rapid.T) record.Value {
-		return record.Value{Type: rapid.SampledFrom(types).Draw(t, "type"), Null: rapid.Bool().Draw(t, "null"), Text: rapid.String().Draw(t, "text")}
+		return record.Value{Type: rapid.SampledFrom(types).Draw(t, "type"), Null: rapid.Bool().Draw(t, "null"),
+			Text: rapid.String().Draw(t, "text")}
 	})
 	values := rapid.MapOf(rapid.String(), value)
 

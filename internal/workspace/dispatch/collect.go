@@ -34,7 +34,8 @@ func (b *openBatch) collectAnnounced(ctx context.Context) error {
 func (b *openBatch) conclude(ctx context.Context, cause error) error {
 	ctx = context.WithoutCancel(ctx)
 	if err := b.files.Close(ctx); err != nil {
-		return errcode.CommitUnknown.Errorf("the workers may still be committing, since %s cannot be reached: %w; resume the run", b.store, err)
+		return errcode.CommitUnknown.Errorf("the workers may still be committing, since %s cannot be reached: %w; resume the run",
+			b.store, err)
 	}
 	if cause != nil && b.isStarted {
 		b.stopWorkers(ctx)

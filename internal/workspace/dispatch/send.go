@@ -89,7 +89,8 @@ func (b *openBatch) putEarlierStages(ctx context.Context, number int, call remot
 func (d *Dispatcher) describeJob(shared remote.Job) (job exchange.Job, err error) {
 	view := d.Workspace.View()
 	job = exchange.Job{
-		Job: shared, Run: d.Recording.ID, Dir: paths.Relative(d.Workspace.Dir(), d.Engine.Dir), Connections: map[string]exchange.Connection{},
+		Job: shared, Run: d.Recording.ID, Dir: paths.Relative(d.Workspace.Dir(), d.Engine.Dir),
+		Connections: map[string]exchange.Connection{},
 	}
 	job.Machine, _ = os.Hostname() // with no name, it is taken for another machine
 

@@ -97,7 +97,8 @@ func (w *Worker) refuse(format string, args ...any) error {
 
 func (w *Worker) tryCall(ctx context.Context, task connectors.WorkTask) (succeeded bool, err error) {
 	if task.Version != w.Version {
-		return false, w.refuse("is Stevedore %s, and the run is %s; give both the same version, and resume the run", w.Version, task.Version)
+		return false, w.refuse("is Stevedore %s, and the run is %s; give both the same version, and resume the run", w.Version,
+			task.Version)
 	}
 
 	batch, err := w.store.Batch(task.BatchID)

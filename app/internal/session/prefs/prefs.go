@@ -50,8 +50,6 @@ type Preferences struct {
 	Tabs   map[string]Tabs `json:"tabs,omitempty"`   // of the recent projects
 	// ApprovedCommands are the fingerprints of the commands that may run with no question, by project file, oldest first.
 	ApprovedCommands map[string][]string `json:"approved_commands,omitempty"`
-	// ServedProjects are the project files whose schedules the window runs while it has them open.
-	ServedProjects []string `json:"served_projects,omitempty"`
 }
 
 // Store holds the preferences and the drafts. It is used on the UI thread, and writes off it. The zero Store keeps nothing.
@@ -113,14 +111,6 @@ func (store *Store) AddApprovedCommands(path string, fingerprints []string) bool
 	}
 	store.ApprovedCommands[path] = all[max(0, len(all)-limit):]
 	return true
-}
-
-// SetServed says whether the window is to run a project's schedules.
-func (store *Store) SetServed(path string, isServed bool) {
-	store.ServedProjects = slices.DeleteFunc(store.ServedProjects, func(other string) bool { return other == path })
-	if isServed {
-		store.ServedProjects = append(store.ServedProjects, path)
-	}
 }
 
 // RemoveRecent takes a project off the recent ones.

@@ -4,27 +4,24 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 
 	"stevedore/app/internal/background"
 	"stevedore/app/internal/session/documents"
-	"stevedore/app/internal/session/prefs"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace/jobs"
 	"stevedore/internal/workspace/scheduler"
 )
 
-// Server runs the open project's schedules while the window is open, if the user has turned that on for this project.
-// The choice is kept in the user's preferences, since a project that could make it would run as soon as anyone opened it.
+// Server runs the open project's schedules while the window is open, once the user has turned that on.
+// The choice is kept nowhere, since opening a project must run nothing.
 // It is used on the UI thread.
 type Server struct {
 	// OnChange reports that it has started or stopped, or that one of its runs has.
 	OnChange func()
-	// OnError reports what went wrong with the server itself, or with saving the choice.
+	// OnError reports what went wrong with the server itself.
 	OnError func(error)
 
 	documents *documents.Model
-	store     *prefs.Store
 	approve   Approver
 	serving   *serving // nil while it is off
 	turningOn background.Job
@@ -39,8 +36,8 @@ type serving struct {
 }
 
 // NewServer returns a server that is off.
-func NewServer(docs *documents.Model, store *prefs.Store, approve Approver) *Server {
-	return &Server{documents: docs, store: store, approve: approve}
+func NewServer(docs *documents.Model, approve Approver) *Server {
+	return &Server{documents: docs, approve: approve}
 }
 
 // IsOn reports whether it is serving.
@@ -54,13 +51,6 @@ func (s *Server) Runs() int {
 	return s.serving.runs
 }
 
-// FollowChoice starts to serve the open project if the user has chosen that before.
-func (s *Server) FollowChoice() {
-	if !s.IsOn() && slices.Contains(s.store.ServedProjects, s.documents.Project.Project.Path()) {
-		s.start()
-	}
-}
-
 // TurnOn first asks about the commands that the schedules would run, while the user is there to answer.
 func (s *Server) TurnOn(done func(error)) {
 	if s.documents.Project.IsUntitled() {
@@ -70,21 +60,14 @@ func (s *Server) TurnOn(done func(error)) {
 
 	gate := s.newCommandGate()
 	background.Do(&s.turningOn, gate.approveAll, func(err error) {
-		if err == nil {
-			s.keepChoice(true)
-			s.FollowChoice()
+		if err == nil && !s.IsOn() {
+			s.start()
 		}
 		done(err)
 	})
 }
 
-// TurnOff cancels the runs that are going on.
-func (s *Server) TurnOff() {
-	s.keepChoice(false)
-	s.Stop(func() {})
-}
-
-// Stop leaves the user's choice as it is. It cancels the runs that are going on, and calls done once the project may be closed.
+// Stop cancels the runs that are going on, and calls done once the project may be closed.
 func (s *Server) Stop(done func()) {
 	s.turningOn.Cancel()
 	if s.serving == nil {
@@ -96,15 +79,6 @@ func (s *Server) Stop(done func()) {
 	s.serving.restarts = false
 	s.serving.cancel()
 	s.OnChange()
-}
-
-func (s *Server) keepChoice(isOn bool) {
-	s.store.SetServed(s.documents.Project.Project.Path(), isOn)
-	s.store.Save(func(err error) {
-		if err != nil {
-			s.OnError(err)
-		}
-	})
 }
 
 func (s *Server) newCommandGate() *commandGate {
@@ -133,7 +107,7 @@ func (s *Server) start() {
 			done()
 		}
 		if current.restarts {
-			s.FollowChoice()
+			s.start()
 		}
 	})
 	s.OnChange()
