@@ -108,7 +108,7 @@ linters:
             - "**/internal/workspace/**"
             - "!$test"
           list-mode: lax
-          allow: [stevedore/connectors/record, stevedore/connectors/errcode]
+          allow: [stevedore/connectors/record, stevedore/connectors/errcode, stevedore/connectors/cleartext]
           deny:
             - { pkg: stevedore/internal/cli, desc: imports run downward }
             - { pkg: stevedore/app, desc: imports run downward }

@@ -27,6 +27,9 @@ type Occurrence struct {
 	Late bool `json:"-"`
 }
 
+// SlotKeyStart is how the Key of each slot starts.
+const SlotKeyStart = "slot "
+
 // Outcome is what has become of an occurrence. Once it has a run, it is that run's status.
 type Outcome string
 
@@ -94,6 +97,26 @@ func (t Occurrences) LatestWith(schedule string, outcomes ...Outcome) (*Occurren
 // Between returns up to limit of a schedule's occurrences that were due from one time to another, both included, oldest first.
 func (t Occurrences) Between(schedule string, from, to time.Time, limit int) ([]Occurrence, error) {
 	return t.find(t.db, "WHERE schedule = ? AND due BETWEEN ? AND ? ORDER BY due, id LIMIT ?", schedule, from.Unix(), to.Unix(), limit)
+}
+
+// LastSlot returns the newest slot that has come due by itself, or nil.
+func (t Occurrences) LastSlot(schedule string) (*Occurrence, error) {
+	return first(t.find(t.db, "WHERE schedule = ? AND NOT backfill AND instr(key, ?) = 1 ORDER BY due DESC LIMIT 1", schedule,
+		SlotKeyStart))
+}
+
+// SlotsRunOn returns the keys of a day's slots that have a run, or are about to. during is any time of that day, in any zone.
+func (t Occurrences) SlotsRunOn(schedule, day string, during time.Time) ([]string, error) {
+	const margin = 3 * 24 * time.Hour
+	return query(t.db, func(key *string) []any { return []any{key} }, `SELECT DISTINCT key FROM occurrences INDEXED BY occurrences_by_time
+		WHERE schedule = ? AND due BETWEEN ? AND ? AND day = ? AND instr(key, ?) = 1 AND (run <> 0 OR outcome IN ('queued', 'starting'))`,
+		schedule, during.Add(-margin).Unix(), during.Add(margin).Unix(), day, SlotKeyStart)
+}
+
+// EarlierOfFile returns the occurrence that the same path had before this one, or nil. Versions that were gone do not count.
+func (t Occurrences) EarlierOfFile(o Occurrence) (*Occurrence, error) {
+	return first(t.find(t.db, "WHERE schedule = ? AND file = ? AND file <> '' AND id < ? AND outcome <> 'gone' ORDER BY id DESC LIMIT 1",
+		o.Schedule, o.File, o.ID))
 }
 
 // Get returns an occurrence, or nil.

@@ -36,6 +36,7 @@ CREATE TABLE occurrences (
 CREATE INDEX occurrences_by_key ON occurrences (schedule, key);
 CREATE INDEX occurrences_by_time ON occurrences (schedule, due);
 CREATE INDEX occurrences_by_outcome ON occurrences (schedule, outcome, due);
+CREATE INDEX occurrences_by_file ON occurrences (schedule, file) WHERE file <> '';
 CREATE INDEX occurrences_by_run ON occurrences (run) WHERE run <> 0;
 CREATE INDEX occurrences_claimed ON occurrences (server) WHERE outcome = 'starting';
 CREATE INDEX occurrences_to_review ON occurrences (id) WHERE NOT reviewed;

@@ -51,6 +51,14 @@ func (l *stageLog) HasFailedStage(run int64) (has bool, err error) {
 	return has, l.db.failed(err)
 }
 
+// IsEmptiedAfter tells whether a stage outside of a call has emptied a table since a stage of that call ended.
+func (l *stageLog) IsEmptiedAfter(table, stage, call string) (is bool, err error) {
+	err = l.db.QueryRow(`SELECT EXISTS (SELECT 1 FROM stages s, json_each(s.document, '$.Tables.Emptied') emptied
+		WHERE s.rowid > (SELECT rowid FROM stages WHERE run = ?1 AND key = ?3) AND +s.run = ?1
+			AND instr(s.key, ?4) <> 1 AND emptied.value ->> 'Digest' = ?2)`, l.run, table, stage, call).Scan(&is)
+	return is, l.db.failed(err)
+}
+
 // HoldRows stores a batch of rows that a later stage needs.
 func (l *stageLog) HoldRows(stage, link string, batch []byte) error {
 	return l.db.exec("INSERT INTO held_rows VALUES (?, ?, ?, ?)", l.run, stage, link, batch)

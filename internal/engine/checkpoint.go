@@ -58,6 +58,7 @@ func saveCheckpoint(s *stageRun, outcome plan.Outcome) (encoded []byte, err erro
 		}
 	}
 
+	c.Tables = tableEffectsOf(s, outcome, len(c.WorkLocks) > 0 || c.TookFiles)
 	c.Variables = resolve.SaveAssigned(x.scope, variables)
 	c.Called = called.ByPath()
 	for path, figures := range c.Called {
@@ -144,6 +145,9 @@ func restoreCheckpoint(s *stageRun, c *history.Checkpoint) error {
 		return err
 	}
 	if err := run.workLocks.Restore(x.keyPrefix, c.WorkLocks); err != nil {
+		return err
+	}
+	if err := x.claimTablesInUse(c); err != nil {
 		return err
 	}
 	if err := x.marks.Restore(s.Stage, x.nodePrefix, c.Scans); err != nil {

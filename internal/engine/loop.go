@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"iter"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -50,7 +51,7 @@ func (c *nodeCalls) RunLoop(ctx context.Context, settings builtinapi.Loop, calls
 		run = l.runOnWorkers
 	}
 
-	err := run(ctx, l.untilStopped(ctx, l.withEarlier(l.keyed(calls))))
+	err := run(ctx, l.withWorkTables(l.untilStopped(ctx, l.withEarlier(l.keyed(calls)))))
 	return l.tally.succeeded, cmp.Or(err, l.tally.err(l.KeepGoing))
 }
 
@@ -105,10 +106,12 @@ func (l *loop) untilStopped(ctx context.Context, calls iter.Seq2[keyedCall, erro
 	}
 }
 
-// nameItem puts the item of an outer loop first.
+// nameItem puts the item of an outer loop first. It starts a path from the run's folder, so the name still holds if that is moved.
 func (x *execution) nameItem(item string) string {
 	const mostBytes = 200
 	item = x.run.engine.Secrets.Redact(item)
+	folder, _ := filepath.Abs(x.run.engine.Dir) // it fails only without a working directory
+	item = strings.TrimPrefix(item, filepath.ToSlash(folder)+"/")
 	if len(item) > mostBytes { // the end of a path tells more than its start
 		item = "…" + strings.ToValidUTF8(item[len(item)-mostBytes:], "")
 	}

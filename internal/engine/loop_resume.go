@@ -5,6 +5,7 @@ import (
 	"iter"
 	"log/slog"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -99,7 +100,7 @@ func (l *loop) withEarlier(calls iter.Seq2[keyedCall, error]) iter.Seq2[keyedCal
 		unlisted := maps.Clone(l.earlier.byKey)
 		unlistedOfItem := map[string]int{}
 		for _, call := range unlisted {
-			unlistedOfItem[call.Item]++
+			unlistedOfItem[plainItem(call.Item)]++
 		}
 
 		// A new call with the item of an earlier one waits until it is known whether that one is still in the input.
@@ -108,10 +109,10 @@ func (l *loop) withEarlier(calls iter.Seq2[keyedCall, error]) iter.Seq2[keyedCal
 			earlier, isKnown := unlisted[call.key]
 			if isKnown {
 				delete(unlisted, call.key)
-				unlistedOfItem[earlier.Item]--
+				unlistedOfItem[plainItem(earlier.Item)]--
 			}
 
-			if !isKnown && err == nil && unlistedOfItem[call.name()] > 0 {
+			if !isKnown && err == nil && unlistedOfItem[plainItem(call.name())] > 0 {
 				doubtful = append(doubtful, call)
 			} else if !yield(call, err) {
 				return
@@ -131,11 +132,16 @@ func (l *loop) withEarlier(calls iter.Seq2[keyedCall, error]) iter.Seq2[keyedCal
 	}
 }
 
+var finalNumber = regexp.MustCompile(`(^| / )(-?)0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?$`)
+
+// plainItem drops the zeros around a number, which come and go with the type that the input's column is found to have.
+func plainItem(item string) string { return finalNumber.ReplaceAllString(item, "$1$2$3$4") }
+
 // reviewUnlisted returns the calls that are to be finished or counted, although the input no longer has them.
 func (l *loop) reviewUnlisted(unlisted map[string]runrecord.CallSummary, doubtful []keyedCall) (begun []keyedCall, err error) {
 	isDoubtful := map[string]bool{}
 	for _, call := range doubtful {
-		isDoubtful[call.name()] = true
+		isDoubtful[plainItem(call.name())] = true
 	}
 
 	for _, key := range l.earlier.keys {
@@ -151,7 +157,7 @@ func (l *loop) reviewUnlisted(unlisted map[string]runrecord.CallSummary, doubtfu
 
 		hasSucceeded := l.earlier.hasSucceeded(key)
 		isPastWatermark := hasSucceeded && l.node.marks.IsTracking() // its item may well come again, in a newer row
-		if done.wrote && isDoubtful[earlier.Item] && !isPastWatermark {
+		if done.wrote && isDoubtful[plainItem(earlier.Item)] && !isPastWatermark {
 			return nil, errcode.NotResumable.Errorf("the call for %s has committed with other values than it would get now, "+
 				"so its work could be done twice. Pass it values that stay the same, such as ${run_start} for now(), and start a new run; "+
 				"or, if these are two calls, set item to a column that tells them apart, and resume with --latest", earlier.Item)

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -35,7 +36,8 @@ func TestResumeFinishesAndCountsTheCallsThatHaveMovedTheirOwnFilesOutOfTheList(t
 
 	first := f.Record(scriptOf("", []string{
 		node("list", "files.list", `"path": "in/*.csv"`),
-		node("each", "script.run", `"script": "one.json", "item": "name", "keep_going": true, "variables": [{"name": "name", "value": "name"}]`),
+		node("each", "script.run", `"script": "one.json", "item": "name", "keep_going": true`,
+			`"variables": [{"name": "name", "value": "name"}]`),
 	}, "list > each"))
 	require.Equal(t, "too_many_errors", first.FailureType())
 	require.Contains(t, f.Resume(first, jobs.Resumption{}).Error.Message, "for b.csv, which an earlier attempt began")
@@ -66,7 +68,8 @@ func TestResumeRefusesACallThatHasCommittedAndWouldNowGetOtherValues(t *testing.
 	callers := map[string]string{
 		"in a loop": scriptOf("", []string{
 			node("control", "table.read", `"connection": "db", "table": "control"`),
-			node("each", "script.run", `"script": "one.json", "variables": [{"name": "name", "value": "name"}, {"name": "n", "value": "n"}]`),
+			node("each", "script.run", `"script": "one.json"`,
+				`"variables": [{"name": "name", "value": "name"}, {"name": "n", "value": "n"}]`),
 		}, "control > each"),
 		"alone": scriptOf("", []string{node("each", "script.run", `"script": "one.json"`, passing)}),
 	}
@@ -105,4 +108,71 @@ func TestATableThatTheCallsOutletFeedsGetsEachSuccessOnce(t *testing.T) {
 	require.Nil(t, f.Resume(first, jobs.Resumption{}).Error)
 	require.Equal(t, "part0 part1 part2", f.Rows("select item from done order by item"))
 	require.Equal(t, 3, strings.Count(f.Read("all.csv"), "succeeded"))
+}
+
+func TestResumeKnowsAnItemWhoseNumberIsNowSpeltWithDecimals(t *testing.T) {
+	f := scripttest.New(t).WithProject()
+	f.Exec("create table t (n); create table gate (n check (n <> 2))")
+	called(f, "one.json", scriptOf(nameVariable,
+		[]string{sql("add", "insert into gate select 0 + ${name}; insert into t values (${name})")}))
+	f.Write("names.csv", "name\n1\n2\n")
+	first := f.Record(eachName(`"keep_going": true`, nil))
+
+	f.Write("names.csv", "name\n1\n2.5\n")
+	require.Contains(t, f.Resume(first, jobs.Resumption{}).Error.Message, "has committed with other values")
+	require.Equal(t, "1", f.Rows("select count(*) from t where 0 + n = 1"))
+}
+
+func TestAResumedCallNeverTakesAnotherCallsRowsFromTheirWorkTable(t *testing.T) {
+	source := read("read", "${name}.csv")
+	replace := load("load", "work", `"mode": "replace"`)
+	merge := sql("merge", "insert into t select n from work")
+	cases := map[string]struct {
+		nodes, links []string
+		message      string
+		want         string
+	}{
+		"replaced": {
+			nodes: []string{source, replace, merge}, links: []string{"read > load", "load.success > merge"}, want: "1 2 3",
+		},
+		"emptied by SQL": {
+			nodes: []string{sql("clear", "delete from work"), source, load("load", "work", ""), merge},
+			links: []string{"clear.success > read", "read > load", "load.success > merge"}, want: "1 2 3",
+		},
+		"merged already": {
+			nodes: []string{source, replace, sql("merge", "insert into kept select n from work"),
+				sql("late", "insert into t select max(n) from kept where 'part' || (n - 1) = ${name}")},
+			links: []string{"read > load", "load.success > merge", "merge.success > late"}, want: "1 2 3",
+		},
+		"with other work committed": {
+			nodes:   []string{sql("note", "insert into kept values (0)"), source, replace, merge},
+			links:   []string{"note.success > read", "read > load", "load.success > merge"},
+			message: "another call has emptied work", want: "1 3",
+		},
+	}
+
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			f := scripttest.New(t).WithProject()
+			f.Exec(`create table t (n integer); create table work (n integer); create table kept (n integer);
+				create trigger gate before insert on t when new.n = 2 begin select raise(abort, 'not yet'); end`)
+			f.Write("names.csv", "name\npart0\npart1\npart2\n")
+			for i := range 3 {
+				f.Write(fmt.Sprintf("part%d.csv", i), fmt.Sprintf("n\n%d\n", i+1))
+			}
+			called(f, "one.json", scriptOf(nameVariable, c.nodes, c.links...))
+			first := f.Record(eachName(`"keep_going": true`, nil))
+			require.Equal(t, "1 3", f.Rows("select n from t order by n"))
+
+			f.Exec("drop trigger gate")
+			last := f.Resume(first, jobs.Resumption{})
+			require.Equal(t, c.want, f.Rows("select n from t order by n"))
+			if c.message != "" {
+				require.Contains(t, last.Error.Message, c.message)
+				return
+			}
+			require.Nil(t, last.Error)
+			require.EqualValues(t, 3, last.Loaded)
+		})
+	}
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 
 	"stevedore/components"
@@ -75,6 +74,10 @@ func (x *execution) hasRivals() bool {
 	return false
 }
 
+func (x *execution) claimTable(digest, name string) error {
+	return x.claim("empties "+digest, "the table "+name+", which it empties")
+}
+
 // claimEmptiedTables keeps parallel calls from sharing a work table, since each would wipe out the rows of the others.
 func claimEmptiedTables(_ context.Context, n *node) error {
 	x := n.execution
@@ -83,8 +86,7 @@ func claimEmptiedTables(_ context.Context, n *node) error {
 	}
 
 	claim := func(connection string, table connectors.TableName) error {
-		key := fmt.Sprintln("empties", x.run.pool.Location(connection).Address, strings.ToLower(table.String()))
-		return x.claim(key, "the table "+table.String()+", which it empties")
+		return x.claimTable(x.digestOf(connection, table), table.String())
 	}
 
 	if write := n.writes.table(); write != nil && write.Empties {

@@ -67,6 +67,13 @@ func Empties(sql string, table connectors.TableName) bool {
 	return slices.ContainsFunc(Emptied(sql), func(emptied connectors.TableName) bool { return IsSameTable(emptied, table) })
 }
 
+// OnlyEmpties tells whether SQL has no other kind of statement. That is true of SQL with none at all.
+func OnlyEmpties(sql string) bool {
+	return !slices.ContainsFunc(plainStatements(sql), func(statement string) bool {
+		return strings.TrimSpace(statement) != "" && !emptying.MatchString(statement)
+	})
+}
+
 // Deletes tells whether SQL has a DELETE for a table, with or without a WHERE.
 func Deletes(sql string, table connectors.TableName) bool {
 	return slices.ContainsFunc(plainStatements(sql), func(statement string) bool {

@@ -31,6 +31,9 @@ type Checkpoint struct {
 	// Sheets are those that its own nodes wrote.
 	Sheets []Sheet `json:"Sheets,omitempty"`
 
+	// Tables is kept only in a call of a loop.
+	Tables TableEffects `json:"Tables,omitzero"`
+
 	// The rest is of the stage together with the scripts that it called.
 	Called    map[string]account.Figures `json:"Called,omitempty"`
 	Files     []components.InputFile     `json:"Files,omitempty"`
@@ -38,6 +41,22 @@ type Checkpoint struct {
 	WorkLocks []WorkLock                 `json:"Claims,omitempty"`
 	Paths     []Path                     `json:"Paths,omitempty"`
 	Offers    []FileOffer                `json:"Offers,omitempty"`
+}
+
+// TableEffects is what a stage has done to whole tables, which are known by their digests.
+type TableEffects struct {
+	Emptied []EmptiedTable `json:"Emptied,omitempty"`
+	Filled  []string       `json:"Filled,omitempty"`
+	// AreAll says that the stage has changed nothing else.
+	AreAll bool `json:"AreAll,omitempty"`
+}
+
+// EmptiedTable is a table whose rows a stage has deleted or replaced.
+type EmptiedTable struct {
+	Digest string `json:"Digest"`
+	Name   string `json:"Name"`
+	// Users are the keys of the script's later stages that may depend on its rows.
+	Users []string `json:"Users,omitempty"`
 }
 
 // SavedLink is a link that leaves a node of the stage.

@@ -12,6 +12,7 @@ var _ RunStore = Discard{}
 
 func (Discard) Stage(string) ([]byte, error)                      { return nil, nil }
 func (Discard) Stages(string) ([]string, error)                   { return nil, nil }
+func (Discard) IsEmptiedAfter(_, _, _ string) (bool, error)       { return false, nil }
 func (Discard) HoldRows(string, string, []byte) error             { return nil }
 func (Discard) HeldRows(string, string, func([]byte) error) error { return nil }
 func (Discard) ForgetStage(string) error                          { return nil }

@@ -45,6 +45,8 @@ type Checkpoints interface {
 	Stage(key string) ([]byte, error)
 	// Stages returns the keys of such stages that begin with a prefix.
 	Stages(prefix string) ([]string, error)
+	// IsEmptiedAfter tells whether a stage outside of a call has emptied a table, by its digest, since a stage of that call ended.
+	IsEmptiedAfter(table, stage, call string) (bool, error)
 	// HoldRows keeps a batch of one of a stage's links for later stages, and HeldRows passes them back in order.
 	HoldRows(stage, link string, batch []byte) error
 	HeldRows(stage, link string, use func(batch []byte) error) error

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"math/bits"
 	"strings"
 	"time"
 	_ "time/tzdata" // zones must work on a machine that has no zone files
@@ -73,6 +74,12 @@ func ParseCron(expression, zoneName string) (Cron, error) {
 	}
 
 	return Cron{readings: &readings, zone: zone, isInterval: spec.Hour&everyHour == everyHour || strings.HasPrefix(expression, "*")}, nil
+}
+
+// IsDaily tells whether no day has more than one slot.
+func (c Cron) IsDaily() bool {
+	const hours, minutes = 1<<24 - 1, 1<<60 - 1
+	return bits.OnesCount64(c.readings.Hour&hours) == 1 && bits.OnesCount64(c.readings.Minute&minutes) == 1
 }
 
 // Next returns the first slot after a time.

@@ -79,7 +79,14 @@ func (m Manager) candidates(e entry, b Backfill) (candidates []projectstore.Occu
 
 	slot := cron.Next(b.From.Add(-time.Nanosecond))
 	for !slot.Time.After(b.To) && len(candidates) <= mostBackfilled {
-		candidates = append(candidates, queuedSlot(e.Name, slot))
+		otherKey, err := m.keyAtOtherTime(e, cron, slot)
+		if err != nil {
+			return nil, err
+		}
+
+		o := queuedSlot(e.Name, slot)
+		o.Key = cmp.Or(otherKey, o.Key)
+		candidates = append(candidates, o)
 		slot = cron.Next(slot.Time)
 	}
 	return candidates, nil

@@ -2,13 +2,18 @@ package scheduler
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"stevedore/components"
 	"stevedore/connectors"
 	"stevedore/connectors/errcode"
 	"stevedore/connectors/record"
@@ -17,13 +22,16 @@ import (
 	"stevedore/internal/engine"
 	"stevedore/internal/engine/connect"
 	"stevedore/internal/engine/resolve"
+	"stevedore/internal/engine/runreport"
 	"stevedore/internal/expr/template"
 	"stevedore/internal/stores/filelist"
 	"stevedore/internal/stores/localstore"
 	"stevedore/internal/stores/readiness"
 	"stevedore/internal/workspace/connections"
 	"stevedore/internal/workspace/projectview"
+	"stevedore/internal/workspace/receipt"
 	"stevedore/internal/workspace/schedule"
+	"stevedore/projectstore"
 )
 
 // storeTimeout keeps a store that never answers from holding up its schedule for good.
@@ -130,6 +138,7 @@ func versionKeyOf(file connectors.Object) string {
 
 var (
 	errFileGone      = errors.New("the file was removed or replaced before its turn")
+	errFileLoaded    = errors.New("this version of the file was loaded when the run of the one before was resumed")
 	errAmbiguousName = errors.New("the file's name has * or ?, and so would stand for other files of the store too; rename it")
 )
 
@@ -154,7 +163,12 @@ func (m Manager) checkFile(ctx context.Context, l Launch) error {
 		return err
 	case !strings.HasPrefix(l.Occurrence.Key, versionKeyOf(file)):
 		return errFileGone
-	case !filelist.InStore(path) || !wildcard.Has(path): // on this machine, a file of that very name wins over the wildcard
+	}
+
+	if err := m.checkNotLoaded(ctx, l.Occurrence, in.store, file); err != nil {
+		return err
+	}
+	if !filelist.InStore(path) || !wildcard.Has(path) { // on this machine, a file of that very name wins over the wildcard
 		return nil
 	}
 
@@ -164,4 +178,53 @@ func (m Manager) checkFile(ctx context.Context, l Launch) error {
 		}
 		return nil
 	})
+}
+
+// checkNotLoaded keeps a file that was corrected in its place from being loaded both by Resume and as a new file.
+func (m Manager) checkNotLoaded(ctx context.Context, o projectstore.Occurrence, store connectors.Store, file connectors.Object) error {
+	earlier, err := m.project.Occurrences.EarlierOfFile(o)
+	if earlier == nil || earlier.Run == 0 || o.Backfill {
+		return err
+	}
+
+	loaded, err := m.filesLoadedIfResumed(earlier.Run)
+	if loaded == nil {
+		return err
+	}
+
+	sum, err := sumOf(ctx, store, file)
+	if err == nil && slices.ContainsFunc(loaded, func(read components.InputFile) bool { return read.SHA256 == sum }) {
+		return errFileLoaded
+	}
+	return err
+}
+
+// filesLoadedIfResumed returns none for a run that has had one attempt, has committed nothing, or has been pruned.
+func (m Manager) filesLoadedIfResumed(id int64) ([]components.InputFile, error) {
+	summary, err := m.project.Runs.Summary(id)
+	if errcode.RunNotFound.Is(err) {
+		return nil, nil
+	}
+	if err != nil || summary.Attempt == 1 {
+		return nil, err
+	}
+
+	run, err := m.project.Runs.Get(id)
+	report, _ := receipt.ReportOf(run) // a damaged one names no files
+	if report.Loaded == 0 && report.Status != runreport.Succeeded {
+		return nil, err
+	}
+	return report.Files, err
+}
+
+func sumOf(ctx context.Context, store connectors.Store, file connectors.Object) (string, error) {
+	contents, err := store.Open(ctx, file, 0)
+	if err != nil {
+		return "", err
+	}
+	defer contents.Close()
+
+	hash := sha256.New()
+	_, err = io.Copy(hash, contents)
+	return hex.EncodeToString(hash.Sum(nil)), err
 }

@@ -9,8 +9,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"stevedore/internal/engine"
 	"stevedore/internal/testkit/fakes3"
 	"stevedore/internal/testkit/testssh"
+	"stevedore/internal/workspace/jobs"
 	"stevedore/projectstore"
 )
 
@@ -149,4 +151,25 @@ func TestManyFilesAreQueuedOnceAndThenForgotten(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, count, queued)
 	require.Empty(t, server.watchers["s"].firstSeen)
+}
+
+func TestAFileThatIsCorrectedInItsPlaceIsLoadedOnceByResumeAndServerTogether(t *testing.T) {
+	s := newLoadingSite(t)
+	s.add(inboxOfLoad)
+	server := s.start()
+	s.Write("in/a.csv", "id\n1\nbad\n")
+	s.serveFor(server, time.Minute)
+
+	s.Write("in/a.csv", "id\n1\n2\n")
+	job, err := jobs.Of(s.Workspace).Resume(t.Context(), 1, s.setupIn(""), jobs.Resumption{}, engine.RunOptions{})
+	require.NoError(t, err)
+	_, err = job.Execute(t.Context())
+	require.NoError(t, err)
+	s.serveFor(server, time.Minute)
+	require.Equal(t, "1 2", s.loaded())
+	require.Equal(t, "in/a.csv succeeded, in/a.csv skipped", s.record())
+
+	s.Write("in/a.csv", "id\n3\n")
+	s.serveFor(server, time.Minute)
+	require.Equal(t, "1 2 3", s.loaded())
 }

@@ -158,6 +158,9 @@ func (s *Server) giveBack(ctx context.Context, l Launch, cause error) {
 	case errors.Is(cause, errFileGone):
 		o.Outcome = projectstore.Gone
 		o.Reason = cause.Error()
+	case errors.Is(cause, errFileLoaded):
+		o.Outcome = projectstore.Skipped
+		o.Reason = cause.Error()
 	case errors.Is(cause, errAmbiguousName), o.Run != 0:
 		o.Outcome = outcomeOf(runreport.Failed)
 	default:
@@ -168,7 +171,8 @@ func (s *Server) giveBack(ctx context.Context, l Launch, cause error) {
 	if o.Reason != "" && o.Reason != l.Occurrence.Reason {
 		s.logf(slog.LevelWarn, o.Schedule, "for %s: %s", l.subject(), o.Reason)
 	}
-	if o.Reason != "" && o.Outcome != projectstore.Gone && l.Schedule.Notify.Tells(schedule.OnFailure) {
+	isFailure := o.Reason != "" && o.Outcome != projectstore.Gone && o.Outcome != projectstore.Skipped
+	if isFailure && l.Schedule.Notify.Tells(schedule.OnFailure) {
 		notifications = append(notifications, s.notification(l.Schedule, fmt.Sprintf("start %d", o.ID),
 			"cannot start a run", fmt.Sprintf("For %s, %s", l.subject(), o.Reason)))
 	}

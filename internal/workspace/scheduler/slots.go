@@ -43,9 +43,9 @@ func (m Manager) recordSlots(e entry) error {
 		return err
 	}
 
-	slot := cron.Next(e.state.Planned)
-	if slot.Time.After(now) {
-		return nil
+	slot, err := m.firstUnrecorded(e, cron)
+	if err != nil || slot.Time.After(now) {
+		return err
 	}
 
 	isBusy, err := m.project.Occurrences.IsBusy(e.queue())
@@ -58,8 +58,14 @@ func (m Manager) recordSlots(e entry) error {
 		for !slot.Time.After(now) && len(progress.Occurrences) < slotsAtOnce {
 			next := cron.Next(slot.Time)
 			due := dueSlot{Slot: slot, age: now.Sub(slot.Time), isNewest: next.Time.After(now), isBusy: isBusy}
+			otherKey, err := m.keyAtOtherTime(e, cron, slot)
+			if err != nil {
+				return err
+			}
+
+			due.dayHasRun = otherKey != ""
 			progress.Occurrences = append(progress.Occurrences, due.occurrenceOf(e))
-			progress.Planned = slot.Time
+			progress.Planned = e.notBeforeItsStart(slot.Time)
 			slot = next
 		}
 
@@ -89,9 +95,10 @@ func (e entry) notBeforeItsStart(t time.Time) time.Time {
 // dueSlot is a slot whose time has come, with what the policies ask about it.
 type dueSlot struct {
 	schedule.Slot
-	age      time.Duration
-	isNewest bool // of those that are due
-	isBusy   bool // its script is running, or an earlier slot was queued already
+	age       time.Duration
+	isNewest  bool // of those that are due
+	isBusy    bool // its script is running, or an earlier slot was queued already
+	dayHasRun bool // at the time that the schedule had before
 }
 
 func (d dueSlot) occurrenceOf(e entry) projectstore.Occurrence {
@@ -101,6 +108,9 @@ func (d dueSlot) occurrenceOf(e entry) projectstore.Occurrence {
 	case e.state.Paused:
 		o.Outcome = projectstore.Skipped
 		o.Reason = "the schedule was paused"
+	case d.dayHasRun:
+		o.Outcome = projectstore.Skipped
+		o.Reason = "its day has had a run, at the schedule's earlier time; backfill it with --again to have another"
 	case !isOnTime && e.Missed == schedule.SkipMissed:
 		o.Outcome = projectstore.Missed
 		o.Reason = "no server ran at its time, and missed slots are skipped"
@@ -114,14 +124,14 @@ func (d dueSlot) occurrenceOf(e entry) projectstore.Occurrence {
 		return o
 	}
 
-	o.Late = e.state.Paused || e.Notify.LateAfter == 0
+	o.Late = e.state.Paused || d.dayHasRun || e.Notify.LateAfter == 0
 	return o
 }
 
 func queuedSlot(name string, slot schedule.Slot) projectstore.Occurrence {
 	return projectstore.Occurrence{
 		Schedule:  name,
-		Key:       "slot " + strconv.FormatInt(slot.Time.Unix(), 10),
+		Key:       projectstore.SlotKeyStart + strconv.FormatInt(slot.Time.Unix(), 10),
 		Due:       slot.Time,
 		Day:       slot.Day,
 		Outcome:   projectstore.Queued,
