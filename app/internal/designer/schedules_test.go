@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"stevedore/app/internal/uitest"
 	"stevedore/internal/engine/runreport"
 	"stevedore/internal/workspace"
 	"stevedore/internal/workspace/schedule"
@@ -34,6 +35,13 @@ func openScheduled(t *testing.T, script, name string, variables map[string]strin
 	f.Expect("1 queued")
 	f.Expect("Nothing is running the schedules, so none will start")
 	return f
+}
+
+func (f *fixture) quit(answers ...string) {
+	isClosed := false
+	f.SetOnClosed(func() { isClosed = true })
+	f.Click(append([]string{"File", "Quit"}, answers...)...)
+	f.Until("the window to close", func() bool { return isClosed })
 }
 
 func (f *fixture) untilServers(count int) {
@@ -93,7 +101,9 @@ func TestTheWindowRunsSchedulesOnlyUntilTheProjectIsClosed(t *testing.T) {
 	f.Click(serveSwitch)
 	f.untilServers(1)
 
-	f.reopen()
+	f.quit()
+	f.UI = uitest.New(t)
+	f.show()
 	f.untilServers(0)
 	f.Click("File", "Schedules")
 	f.Expect("Nothing is running the schedules")
@@ -105,10 +115,7 @@ func TestQuittingRollsBackAScheduledRunAfterAsking(t *testing.T) {
 	f.Click(serveSwitch)
 	f.Expect("Running Run 1")
 
-	isClosed := false
-	f.SetOnClosed(func() { isClosed = true })
-	f.Click("File", "Quit", "Cancel and leave")
-	f.Until("the window to close", func() bool { return isClosed })
+	f.quit("Cancel and leave")
 
 	runs, err := f.store("loads.stv").Runs.Summaries(projectstore.RunQuery{}, 0, 0)
 	require.NoError(t, err)
