@@ -35,6 +35,11 @@ func (db *database) transact(do func(*sql.Tx) error) error {
 	if err != nil {
 		return db.failed(err)
 	}
+	return db.commitAfter(tx, do)
+}
+
+// commitAfter rolls back if do fails.
+func (db *database) commitAfter(tx *sql.Tx, do func(*sql.Tx) error) error {
 	if err := do(tx); err != nil {
 		_ = tx.Rollback()
 		return db.failed(err)
@@ -150,9 +155,5 @@ func (db *database) withAttached(path string, do func(*sql.Tx) error) error {
 	if err != nil {
 		return db.failed(err)
 	}
-	if err := do(tx); err != nil {
-		_ = tx.Rollback()
-		return db.failed(err)
-	}
-	return db.failed(tx.Commit())
+	return db.commitAfter(tx, do)
 }

@@ -66,35 +66,29 @@ func RejectOrders() []string {
 }
 
 func (q RejectQuery) where() (string, []any) {
-	conditions := []string{"run = ?"}
-	args := []any{q.Run}
-	add := func(applies bool, condition string, values ...any) {
-		if applies {
-			conditions = append(conditions, condition)
-			args = append(args, values...)
-		}
-	}
-	add(q.IDs != nil, "id IN (SELECT value FROM json_each(?))", asJSON(&q.IDs))
-	add(q.Node != "", "node = ?", q.Node)
-	add(q.Item != "", "item = ?", q.Item)
-	add(q.NodePrefix != "", "instr(node, ?) = 1", q.NodePrefix)
-	add(q.Code != "", "code = ?", q.Code)
-	add(q.State != "", "state = ?", q.State)
-	add(q.Field != nil, "field = ?", q.Field)
-	add(q.Value != nil, "value = ?", q.Value)
-	add(q.Search != "", "instr(lower(concat_ws(char(10), value, reason, raw, file, row_key, item)), lower(?))", q.Search)
-	add(q.ContextID != 0, "scene = ?", q.ContextID)
-	add(q.HasFixes, "fixes <> ''")
-	add(q.RowHolds != "", "instr(row, ?)", q.RowHolds)
-	add(q.Replay != 0, "replay = ?", q.Replay)
+	var f filter
+	f.add(true, "run = ?", q.Run)
+	f.add(q.IDs != nil, "id IN (SELECT value FROM json_each(?))", asJSON(&q.IDs))
+	f.add(q.Node != "", "node = ?", q.Node)
+	f.add(q.Item != "", "item = ?", q.Item)
+	f.add(q.NodePrefix != "", "instr(node, ?) = 1", q.NodePrefix)
+	f.add(q.Code != "", "code = ?", q.Code)
+	f.add(q.State != "", "state = ?", q.State)
+	f.add(q.Field != nil, "field = ?", q.Field)
+	f.add(q.Value != nil, "value = ?", q.Value)
+	f.add(q.Search != "", "instr(lower(concat_ws(char(10), value, reason, raw, file, row_key, item)), lower(?))", q.Search)
+	f.add(q.ContextID != 0, "scene = ?", q.ContextID)
+	f.add(q.HasFixes, "fixes <> ''")
+	f.add(q.RowHolds != "", "instr(row, ?)", q.RowHolds)
+	f.add(q.Replay != 0, "replay = ?", q.Replay)
 	if q.At != nil {
-		add(true, "file = ? AND line = ?", q.At.File, q.At.Line)
+		f.add(true, "file = ? AND line = ?", q.At.File, q.At.Line)
 	}
 	if q.IDs != nil { // the + keeps SQLite from scanning the run's index instead of looking up the ids
-		conditions[0] = "+run = ?"
+		f.conditions[0] = "+run = ?"
 	}
 
-	return "WHERE " + strings.Join(conditions, " AND "), args
+	return f.where()
 }
 
 func (q RejectQuery) order() string {

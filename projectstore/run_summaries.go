@@ -2,7 +2,6 @@ package projectstore
 
 import (
 	"cmp"
-	"strings"
 	"time"
 )
 
@@ -60,23 +59,16 @@ type RunQuery struct {
 }
 
 func (q RunQuery) where() (string, []any) {
-	conditions := []string{"true"}
-	var args []any
-	add := func(applies bool, condition string, values ...any) {
-		if applies {
-			conditions = append(conditions, condition)
-			args = append(args, values...)
-		}
-	}
-	add(q.IDs != nil, "run IN (SELECT value FROM json_each(?))", asJSON(&q.IDs))
-	add(q.Script != "", "script = ?", q.Script)
-	add(q.Kind != "", "kind = ?", q.Kind)
-	add(len(q.Statuses) > 0, "status IN (SELECT value FROM json_each(?))", asJSON(&q.Statuses))
-	add(!q.Since.IsZero(), "started >= ?", q.Since.UTC())
-	add(!q.Before.IsZero(), "started < ?", q.Before.UTC())
-	add(q.HasOpenRejects, "kind = ? AND (rejected > 0 OR NOT has_report) AND EXISTS (SELECT 1 "+openRejectsOfSummary+")", Ordinary)
-	add(q.IsUnfinished, "run IN (SELECT id FROM runs WHERE runs.status IN (?, ?))", running, waiting)
-	return "WHERE " + strings.Join(conditions, " AND "), args
+	var f filter
+	f.add(q.IDs != nil, "run IN (SELECT value FROM json_each(?))", asJSON(&q.IDs))
+	f.add(q.Script != "", "script = ?", q.Script)
+	f.add(q.Kind != "", "kind = ?", q.Kind)
+	f.add(len(q.Statuses) > 0, "status IN (SELECT value FROM json_each(?))", asJSON(&q.Statuses))
+	f.add(!q.Since.IsZero(), "started >= ?", q.Since.UTC())
+	f.add(!q.Before.IsZero(), "started < ?", q.Before.UTC())
+	f.add(q.HasOpenRejects, "kind = ? AND (rejected > 0 OR NOT has_report) AND EXISTS (SELECT 1 "+openRejectsOfSummary+")", Ordinary)
+	f.add(q.IsUnfinished, "run IN (SELECT id FROM runs WHERE runs.status IN (?, ?))", running, waiting)
+	return f.where()
 }
 
 const openRejectsOfSummary = "FROM rejects INDEXED BY open_rejects_by_run WHERE rejects.run = run_summaries.run AND state = 'open'"

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"stevedore/connectors/errcode"
 	"stevedore/internal/base/fileid"
 	"stevedore/internal/builtinapi"
+	"stevedore/internal/stores/filelist"
 )
 
 // transfer copies or moves one file at a time. It may be cut off at any point and begun again:
@@ -179,15 +179,11 @@ func (x *transfer) open(ctx context.Context, at place, object connectors.Object)
 }
 
 func (x *transfer) digest(ctx context.Context, at place, object connectors.Object) ([]byte, error) {
-	contents, err := x.open(ctx, at, object)
+	store, err := x.stores.of(ctx, at)
 	if err != nil {
 		return nil, err
 	}
-	defer contents.Close()
-
-	hash := sha256.New()
-	_, err = io.Copy(hash, contents)
-	return hash.Sum(nil), err
+	return filelist.SHA256(ctx, store, object)
 }
 
 func (x *transfer) carryOut(ctx context.Context, from, to place, source connectors.Object, state destinationState) error {

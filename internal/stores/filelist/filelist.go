@@ -3,6 +3,8 @@ package filelist
 
 import (
 	"context"
+	"crypto/sha256"
+	"io"
 	"os"
 	"strings"
 
@@ -85,4 +87,17 @@ func eachLocal(ctx context.Context, pattern wildcard.Pattern, use func(connector
 		}
 	}
 	return nil
+}
+
+// SHA256 reads the whole of a file, and returns its digest.
+func SHA256(ctx context.Context, store connectors.Store, file connectors.Object) ([]byte, error) {
+	contents, err := store.Open(ctx, file, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer contents.Close()
+
+	hash := sha256.New()
+	_, err = io.Copy(hash, contents)
+	return hash.Sum(nil), err
 }

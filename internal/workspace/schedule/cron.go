@@ -29,6 +29,12 @@ type Slot struct {
 	Day string
 }
 
+// The library keeps each field as a set of bits.
+const (
+	everyHour   = 1<<24 - 1
+	everyMinute = 1<<60 - 1
+)
+
 // With DowOrDom, a day of the month and a weekday are joined by OR, as in cron.
 var parser = cron.MustNewParser(
 	cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.Extended | cron.DowOrDom)
@@ -64,7 +70,6 @@ func ParseCron(expression, zoneName string) (Cron, error) {
 		return Cron{}, invalidf("%q has no fixed times; write one such as */15 * * * *", expression)
 	}
 
-	const everyHour = 1<<24 - 1
 	const yearsOfEveryCalendar = 40 // within which each date falls on each weekday
 	readings := *spec
 	readings.Location = time.UTC
@@ -78,8 +83,7 @@ func ParseCron(expression, zoneName string) (Cron, error) {
 
 // IsDaily tells whether no day has more than one slot.
 func (c Cron) IsDaily() bool {
-	const hours, minutes = 1<<24 - 1, 1<<60 - 1
-	return bits.OnesCount64(c.readings.Hour&hours) == 1 && bits.OnesCount64(c.readings.Minute&minutes) == 1
+	return bits.OnesCount64(c.readings.Hour&everyHour) == 1 && bits.OnesCount64(c.readings.Minute&everyMinute) == 1
 }
 
 // Next returns the first slot after a time.

@@ -2,11 +2,9 @@ package scheduler
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"path/filepath"
 	"slices"
@@ -192,8 +190,9 @@ func (m Manager) checkNotLoaded(ctx context.Context, o projectstore.Occurrence, 
 		return err
 	}
 
-	sum, err := sumOf(ctx, store, file)
-	if err == nil && slices.ContainsFunc(loaded, func(read components.InputFile) bool { return read.SHA256 == sum }) {
+	sum, err := filelist.SHA256(ctx, store, file)
+	isSame := func(read components.InputFile) bool { return read.SHA256 == hex.EncodeToString(sum) }
+	if err == nil && slices.ContainsFunc(loaded, isSame) {
 		return errFileLoaded
 	}
 	return err
@@ -215,16 +214,4 @@ func (m Manager) filesLoadedIfResumed(id int64) ([]components.InputFile, error) 
 		return nil, err
 	}
 	return report.Files, err
-}
-
-func sumOf(ctx context.Context, store connectors.Store, file connectors.Object) (string, error) {
-	contents, err := store.Open(ctx, file, 0)
-	if err != nil {
-		return "", err
-	}
-	defer contents.Close()
-
-	hash := sha256.New()
-	_, err = io.Copy(hash, contents)
-	return hex.EncodeToString(hash.Sum(nil)), err
 }

@@ -88,7 +88,7 @@ func (m Manager) Get(name string) (schedule.Schedule, error) {
 }
 
 // Save checks a schedule and adds it, or replaces the one of that name. With no time zone, it is given its script's.
-// It has no slot from before it was added, or from before its times were changed.
+// It has no slot from before it was added, or from before its times were changed, except as retimed.go says.
 func (m Manager) Save(s schedule.Schedule) error {
 	if err := Check(m.workspace, s); err != nil {
 		return err
